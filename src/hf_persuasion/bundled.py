@@ -1,0 +1,51 @@
+"""The checkpoints inside the package, and loading any checkpoint by name."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError
+from transformers import AutoConfig, AutoModel
+
+from .models.configuration_persuasion import TASK, PersuasionConfig
+from .models.pipeline_persuasion import PersuasionPipeline
+from .models.tokenization_persuasion import PersuasionTokenizer
+
+Model = str | os.PathLike[str] | PersuasionPipeline
+
+DEFAULT_MODEL = "persuasion-hier"
+BUNDLED_MODELS = (DEFAULT_MODEL, "persuasion-vae", "persuasion-hier-raop")
+
+
+def checkpoint(name: str = DEFAULT_MODEL) -> str:
+    """Give a bundled model's folder."""
+    if name not in BUNDLED_MODELS:
+        raise ValueError(f"no bundled model is named {name!r}; choose from {', '.join(BUNDLED_MODELS)}")
+    return str(Path(__file__).parent / "checkpoints" / name)
+
+
+def load_pipeline(model: str | os.PathLike[str] = DEFAULT_MODEL, device: Any = None) -> PersuasionPipeline:
+    """Load a bundled name, a folder or a Hub id. No code in the checkpoint runs."""
+    name = os.fspath(model)
+    source = checkpoint(name) if name in BUNDLED_MODELS else name
+    if not Path(source).is_dir() and (source.count("/") != 1 or source.startswith((".", "/"))):
+        raise ValueError(f"there is no model {name!r}; give a folder, a Hub id or one of {', '.join(BUNDLED_MODELS)}")
+    try:
+        config = AutoConfig.from_pretrained(source, trust_remote_code=False)
+        if not isinstance(config, PersuasionConfig):
+            raise ValueError(f"it is a {config.model_type} model; give one that `hf-persuasion train` wrote")
+        network, report = AutoModel.from_pretrained(
+            source, config=config, use_safetensors=True, output_loading_info=True
+        )
+        if report["missing_keys"]:
+            raise ValueError(f"its weights lack {min(report['missing_keys'])}; copy or download it again")
+        tokenizer = PersuasionTokenizer.from_pretrained(source)
+    except SafetensorError as error:
+        raise ValueError(f"cannot load {name}: its weights are damaged ({error}); copy or download it again") from error
+    except (OSError, ValueError) as error:
+        raise ValueError(f"cannot load {name}: {error}") from error
+    return PersuasionPipeline(model=network, tokenizer=tokenizer, task=TASK, device=device)
+
+
+def as_pipeline(model: Model, device: Any = None) -> PersuasionPipeline:
+    return model if isinstance(model, PersuasionPipeline) else load_pipeline(model, device)

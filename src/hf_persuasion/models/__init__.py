@@ -1,0 +1,5 @@
+"""The code that travels with a saved checkpoint.
+
+transformers copies these files flat, so they import only siblings (as `from .sibling import name`), torch,
+transformers and numpy, which transformers requires.
+"""

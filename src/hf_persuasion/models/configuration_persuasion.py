@@ -1,0 +1,148 @@
+"""Configurations of the two architectures."""
+
+from dataclasses import field
+from typing import Any, ClassVar
+
+from transformers import PreTrainedConfig
+
+FORMAT_VERSION = 1
+TASK = "persuasion"
+
+_INSTALLED = __name__.startswith("hf_persuasion.")
+
+
+class PersuasionConfig(PreTrainedConfig):
+    """What both architectures share. `strategies` names the sentence tags; `id2label` names the outcome."""
+
+    model_class: ClassVar[str] = ""
+    paper_preset: ClassVar[dict[str, Any]] = {}
+
+    format_version: int = FORMAT_VERSION
+    strategies: list[str] = field(
+        default_factory=lambda: ["other", "credibility", "reciprocity", "concreteness", "impact", "politeness"]
+    )
+
+    vocab_size: int = 30522
+    sep_token_id: int = 102
+    cls_token_id: int | None = 101
+    unk_token_id: int = 100
+    embedding_size: int = 128
+    hidden_size: int = 40
+    bidirectional: bool = True
+    attention_size: int = 32
+    request_size: int = 32
+    dropout: float = 0.2
+    # A longer sentence is read in windows of at most this many tokens, and attention pools over them all.
+    # Short windows tag as well as whole sentences do, in a fraction of the sequential steps.
+    window: int = 12
+
+    # "binary", "amount" (counts too), or None for a tagger alone.
+    outcome: str | None = "binary"
+    # The training outcomes' success rate; for an amount, the mean and deviation of log(1 + amount).
+    outcome_mean: float = 0.5
+    outcome_scale: float = 1.0
+    # Whether any training amount was below zero; if not, no prediction is.
+    negative_amounts: bool = False
+    # The value that meant success in the training table, where that was not 1, yes or true.
+    positive: str | None = None
+    context: list[dict[str, Any]] = field(default_factory=list)
+    # Hash buckets for token pairs in the linear model; 0 leaves that model out.
+    pair_buckets: int = 100_003
+
+    # γ and β in the loss of Yang et al.
+    labelled_weight: float = 0.5
+    sentence_weight: float = 10.0
+
+    # How many fingerprints of training requests the weights file holds.
+    seen_by_tagger: int = 0
+    seen_by_outcome: int = 0
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        if self.format_version > FORMAT_VERSION:
+            raise ValueError(
+                f"this checkpoint has format version {self.format_version} and this release reads up to "
+                f"{FORMAT_VERSION}; upgrade hf-persuasion"
+            )
+        if self.outcome not in ("binary", "amount", None):
+            raise ValueError(f"outcome is {self.outcome!r}; give 'binary', 'amount' or None")
+        if _INSTALLED:
+            # With this key, pipeline() asks to trust remote code even though the task is registered.
+            kwargs.pop("custom_pipelines", None)
+        amount = self.outcome == "amount"
+        self.id2label = {0: "log1p_amount"} if amount else {0: "failure", 1: "success"}
+        self.label2id = {name: index for index, name in self.id2label.items()}
+        self.problem_type = "regression" if amount else "single_label_classification"
+        super().__post_init__(**kwargs)
+
+    def to_diff_dict(self) -> dict[str, Any]:
+        """Write every setting, so that a later change of defaults cannot alter a stored model."""
+        saved = self.to_dict()
+        saved.pop("_name_or_path", None)
+        saved["auto_map"] = {
+            "AutoConfig": f"configuration_persuasion.{type(self).__name__}",
+            "AutoModel": self.model_class,
+            "AutoModelForSequenceClassification": self.model_class,
+        }
+        saved["custom_pipelines"] = {
+            TASK: {"impl": "pipeline_persuasion.PersuasionPipeline", "pt": ["AutoModel"], "type": "text"}
+        }
+        return saved
+
+    @classmethod
+    def paper(cls, **overrides: Any) -> "PersuasionConfig":
+        """The published setting."""
+        shared = {"bidirectional": False, "dropout": 0.0, "pair_buckets": 0, "window": 512}
+        return cls(**{**shared, **cls.paper_preset, **overrides})
+
+
+class HierarchicalConfig(PersuasionConfig):
+    """The hierarchical semi-supervised model of Yang et al. 2019."""
+
+    model_type = "persuasion-hier"
+    model_class = "modeling_hierarchical.HierarchicalModel"
+    paper_preset: ClassVar[dict[str, Any]] = {
+        "hidden_size": 256,
+        "attention_size": 256,
+        "request_size": 256,
+        "content_size": 0,
+        "neighbours": False,
+    }
+
+    # A Hugging Face encoder's configuration, to use in place of the GRU.
+    sentence_encoder: dict[str, Any] | None = None
+    # Whether a tag also depends on the sentences before and after.
+    neighbours: bool = False
+    # How much of the sentence vector the request level reads beside the strategies; 0 for none.
+    content_size: int = 16
+
+
+class VaeConfig(PersuasionConfig):
+    """The semi-supervised VAE with attentional LSTM of Shaikh et al. 2020."""
+
+    model_type = "persuasion-vae"
+    model_class = "modeling_vae.VaeModel"
+    paper_preset: ClassVar[dict[str, Any]] = {
+        "hidden_size": 128,
+        "attention_size": 128,
+        "request_size": 128,
+        "embedding_size": 128,
+        "sentence_weight": 5.0,
+    }
+
+    embedding_size: int = 96
+    hidden_size: int = 48
+    latent_size: int = 64
+    decoder_size: int = 128
+    # The decoder spells this many of the most frequent tokens; the rest count as unknown.
+    decoder_vocab_size: int = 2000
+    sentence_weight: float = 50.0
+    word_dropout: float = 0.8
+    # Free bits: a KL below its floor costs nothing. The content floor is per dimension of z.
+    strategy_kl_floor: float = 1.5
+    content_kl_floor: float = 0.15
+    first_temperature: float = 1.0
+    last_temperature: float = 0.4
+
+
+HierarchicalConfig.register_for_auto_class()
+VaeConfig.register_for_auto_class()
