@@ -1,0 +1,39 @@
+"""Describes context columns: how each is scaled, or which categories it has."""
+
+from collections import Counter
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+from scipy.stats import skew
+
+from ..models.context import Field, as_number, category_name
+from .request import Request
+
+_MAX_CATEGORIES = 100
+_MIN_CATEGORY_COUNT = 3
+
+
+def context_fields(requests: list[Request]) -> list[Field]:
+    names = dict.fromkeys(name for request in requests for name in request.context)
+    return [_context_field(name, [request.context.get(name) for request in requests]) for name in names]
+
+
+def _context_field(name: str, values: list[Any]) -> Field:
+    present = [value for value in values if value is not None]
+    if not present:
+        raise ValueError(f"the context column {name!r} is empty in the training rows; leave it out")
+    if isinstance(present[0], str):
+        common = Counter(map(category_name, present)).most_common(_MAX_CATEGORIES)
+        return {"name": name, "kind": "category", "categories": [c for c, n in common if n >= _MIN_CATEGORY_COUNT]}
+    field: Field = {"name": name, "kind": "date" if isinstance(present[0], datetime) else "number"}
+    field["log"] = bool(field["kind"] == "number" and len(set(present)) > 2 and abs(skew(present)) > 1)
+    numbers = np.array([as_number(field, value) for value in present])
+    spread = float(numbers.std())
+    return field | {
+        "mean": float(numbers.mean()),
+        "scale": spread or 1.0,
+        "low": float(numbers.min()) - spread,
+        "high": float(numbers.max()) + spread,
+        "has_missing": len(present) < len(values),
+    }

@@ -1,0 +1,83 @@
+"""The record shape, after reading."""
+
+import re
+import zlib
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..models.splitter import split_sentences
+
+Row = dict[str, Any]
+
+# In the order of the raw labels of the Borrow and RAOP corpora.
+STRATEGIES = (
+    "other",
+    "credibility",
+    "reciprocity",
+    "concreteness",
+    "commitment",
+    "scarcity",
+    "identity",
+    "emotion",
+    "impact",
+    "politeness",
+)
+
+_WORD = re.compile(r"\w+")
+
+
+@dataclass(slots=True)
+class Request:
+    sentences: list[str]
+    strategies: list[str | None] | None = None
+    outcome: float | None = None
+    context: dict[str, Any] = field(default_factory=dict)
+    group: str | None = None
+    time: Any = None
+    split: str | None = None
+
+    @classmethod
+    def from_text(cls, text: str, **fields: Any) -> "Request":
+        return cls([text[start:end] for start, end in split_sentences(text)], **fields)
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.sentences)
+
+    @property
+    def labelled(self) -> bool:
+        return self.strategies is not None and any(self.strategies)
+
+    @property
+    def tags(self) -> list[str | None]:
+        """One entry a sentence, None where unlabelled."""
+        return self.strategies or [None] * len(self.sentences)
+
+    def pipeline_input(self) -> Row:
+        return {"sentences": self.sentences, "context": self.context}
+
+
+@dataclass
+class Corpus:
+    """Requests read from one table. `outcome` is "binary", "amount" or None."""
+
+    name: str
+    requests: list[Request]
+    outcome: str | None = None
+    positive: str | None = None
+
+
+def duplicate_key(text: str) -> str:
+    """Equal for texts that differ only in case, spacing or punctuation."""
+    return " ".join(_WORD.findall(text.casefold())) or text.strip()
+
+
+def fingerprint(text: str) -> int:
+    """A signed 32-bit checksum. Checkpoints store these, so it must never change."""
+    return zlib.crc32(duplicate_key(text).encode(errors="replace")) - 2**31
+
+
+def ordered_strategies(requests: list[Request]) -> list[str]:
+    """The labels in use: the built-in ones in their usual order, then the rest by name."""
+    used = {name for request in requests for name in request.strategies or () if name}
+    return [name for name in STRATEGIES if name in used] + sorted(used - set(STRATEGIES))

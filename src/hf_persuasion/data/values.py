@@ -1,0 +1,185 @@
+"""Cells as people type them. A column is read as a whole, since one cell can settle how the others are spelled."""
+
+import ast
+import json
+import math
+import re
+from collections.abc import Sequence
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+from dateutil import parser as date_parser
+
+_MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "?", "."))
+_YES_NO = dict.fromkeys(("yes", "y", "true", "t"), 1.0) | dict.fromkeys(("no", "n", "false", "f"), 0.0)
+_DECORATION = re.compile(r"[\s'’$€£¥₹%]|USD|EUR|GBP")
+_POINT = re.compile(r"[-+]?(?:(?:\d+|[1-9]\d{0,2}(?:,\d{2,3})*,\d{3})(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?")
+_COMMA = re.compile(r"[-+]?(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?(?:[eE][-+]?\d+)?")
+_NUMERIC_DATE = re.compile(r"(\d{1,2})[./-](\d{1,2})[./-]\d{2,4}\b")
+_DATE_LIKE = re.compile(r"\d{1,4}[./-]\d{1,2}[./-]\d{1,4}|\d.*[A-Za-z]{3}.*\d|[A-Za-z]{3}.*\d.*\d{4}")
+
+
+class CellError(ValueError):
+    """A problem with the value at `index` of a column."""
+
+    def __init__(self, index: int, problem: str) -> None:
+        super().__init__(problem)
+        self.index = index
+
+
+class AmbiguousCellError(CellError):
+    """The value can be read in two ways."""
+
+
+def is_missing(value: Any) -> bool:
+    if isinstance(value, str):
+        return value.strip().casefold() in _MISSING
+    return value is None or (isinstance(value, float) and math.isnan(value))
+
+
+def parse_numbers(values: Sequence[Any], semicolons: bool = False) -> list[float | None]:
+    texts = {index: _bare_number(v) for index, v in enumerate(values) if isinstance(v, str) and not is_missing(v)}
+    not_point = [index for index, text in texts.items() if not _POINT.fullmatch(text)]
+    not_comma = [index for index, text in texts.items() if not _COMMA.fullmatch(text)]
+    if not_point and not_comma:
+        index = min(set(not_point) & set(not_comma), default=max(not_point[0], not_comma[0]))
+        raise CellError(index, f"{values[index]!r} is not a number spelled like the others; write it as in 1234.5")
+    if semicolons and not not_point and not not_comma:
+        for index, text in texts.items():
+            if "." in text or "," in text:
+                raise AmbiguousCellError(
+                    index, f"{values[index]!r} may hold thousands or decimals; drop the thousands mark"
+                )
+    spelling = str.maketrans(",", ".", ".") if not_point else str.maketrans("", "", ",")
+    numbers: list[float | None] = []
+    for index, value in enumerate(values):
+        if is_missing(value):
+            numbers.append(None)
+            continue
+        number = float(texts[index].translate(spelling)) if index in texts else value
+        if not isinstance(number, Real | Decimal) or not math.isfinite(number):
+            raise CellError(index, f"{value!r} is not a finite number; mend it or leave it empty")
+        numbers.append(float(number))
+    return numbers
+
+
+def _bare_number(text: str) -> str:
+    bare = _DECORATION.sub("", text).replace("−", "-")
+    if bare.startswith("(") and bare.endswith(")"):
+        return f"-{bare[1:-1]}"
+    return f"-{bare[:-1]}" if bare.endswith("-") else bare
+
+
+def parse_dates(values: Sequence[Any]) -> list[datetime | None]:
+    numeric = {i: m for i, v in enumerate(values) if isinstance(v, str) and (m := _NUMERIC_DATE.match(v.strip()))}
+    day_first = any(int(match[1]) > 12 for match in numeric.values())
+    month_first = [index for index, match in numeric.items() if int(match[2]) > 12]
+    unclear = [index for index, match in numeric.items() if int(match[1]) != int(match[2])]
+    if unclear and day_first == bool(month_first):
+        index = (month_first or unclear)[0]
+        raise AmbiguousCellError(index, f"{values[index]!r} may be day or month first; write dates as in 2024-01-31")
+    moments = []
+    for index, value in enumerate(values):
+        try:
+            moments.append(None if is_missing(value) else _as_moment(value, day_first and index in numeric))
+        except (ValueError, OverflowError):
+            raise CellError(index, f"{value!r} is not a date; write it as in 2024-01-31") from None
+    return moments
+
+
+def _as_moment(value: Any, day_first: bool) -> datetime:
+    if isinstance(value, date):
+        moment = datetime.fromisoformat(value.isoformat())
+    elif isinstance(value, str) and _DATE_LIKE.search(value[:80]):
+        moment = date_parser.parse(value, dayfirst=day_first)
+    else:
+        raise ValueError(value)
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def parse_context(values: Sequence[Any], kind: str | None = None, semicolons: bool = False) -> list[Any]:
+    """Give floats, datetimes or category names. Without a `kind`, the values decide."""
+    present = [value for value in values if not is_missing(value)]
+    if kind is None:
+        kind = "category"
+        if _most(present, _looks_like_number):
+            kind = "number"
+        elif _most(present, _looks_like_date):
+            kind = "date"
+    if kind == "number":
+        return parse_numbers(values, semicolons)
+    if kind == "date":
+        return parse_dates(values)
+    # NA is Namibia and "none" is an answer, so only an empty cell is a missing category.
+    return [None if value is None or not str(value).strip() else str(value).strip() for value in values]
+
+
+def _most(values: Sequence[Any], test: Any) -> bool:
+    sample = values[:: len(values) // 500 + 1]
+    return sum(map(test, sample)) > 0.8 * len(sample)
+
+
+def _looks_like_number(value: Any) -> bool:
+    if isinstance(value, str):
+        bare = _bare_number(value)
+        return bool(_POINT.fullmatch(bare) or _COMMA.fullmatch(bare))
+    return isinstance(value, Real | Decimal) and not isinstance(value, bool)
+
+
+def _looks_like_date(value: Any) -> bool:
+    try:
+        return bool(_as_moment(value, day_first=False))
+    except (ValueError, OverflowError):
+        return False
+
+
+def parse_outcomes(
+    values: Sequence[Any], positive: str | None = None, kind: str | None = None, semicolons: bool = False
+) -> tuple[list[float | None], str | None]:
+    """Give the outcomes and their kind: "binary", "amount", or None if all are missing."""
+    words = [None if is_missing(value) else _word(value) for value in values]
+    distinct = list(dict.fromkeys(word for word in words if word is not None))
+    if not distinct:
+        return [None] * len(values), None
+    if positive is not None and _word(positive) in distinct:
+        if len(distinct) > 2:
+            third = words.index(distinct[2])
+            raise CellError(third, f"{values[third]!r} is a third outcome value, and --positive needs two; mend it")
+        return [None if word is None else float(word == _word(positive)) for word in words], "binary"
+    answers = _YES_NO | {"1": 1.0, "0": 0.0}
+    if kind != "amount" and all(word in answers for word in distinct) and (positive is None or kind):
+        return [None if word is None else answers[word] for word in words], "binary"
+    odd = next((word for word in distinct if word not in answers), distinct[0])
+    if kind != "amount" and (len(distinct) == 2 or positive is not None):
+        found = " and ".join(map(repr, distinct[:3]))
+        raise CellError(words.index(odd), f"the outcomes are {found}; name the one that means success with --positive")
+    if kind == "binary" or any(word in _YES_NO for word in distinct):
+        raise CellError(words.index(odd), f"{odd!r} is not a yes/no outcome; write yes or no, or leave it empty")
+    return parse_numbers(values, semicolons), "amount"
+
+
+def _word(value: Any) -> str:
+    return re.sub(r"^(\d+)[.,]00?$", r"\1", str(value).strip().casefold())
+
+
+def parse_list(value: Any, separators: str = "") -> list[Any] | None:
+    """Read a list, or a cell that spells one as JSON, as Python does, or between `separators`."""
+    if not isinstance(value, str):
+        if is_missing(value):
+            return None
+        return list(value) if hasattr(value, "__len__") and not isinstance(value, dict) else [value]
+    text = value.strip()
+    if not text:
+        return None
+    if text.startswith("[") and text.endswith("]"):
+        for load in (json.loads, ast.literal_eval):
+            try:
+                return list(load(text))
+            except (ValueError, SyntaxError, RecursionError):
+                continue
+    if not separators or text.startswith("["):
+        raise ValueError(f'{text[:30]!r} is not a list; write it as ["first", "second"]')
+    separator = next((mark for mark in separators if mark in text), separators[0])
+    return text.split(separator)
