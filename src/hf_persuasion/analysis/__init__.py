@@ -1,0 +1,1 @@
+"""Metrics, orderings, edits and their reports."""

@@ -1,0 +1,69 @@
+"""The editing experiment of Shaikh et al. (section 5, table 4)."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..bundled import Model, as_pipeline
+from ..data.reader import ReadOptions
+from ..progress import progress
+from .evaluation import score_requests
+from .orderings import PAPER_MODEL, read_with_outcomes, unseen
+from .paper_views import Reading, attended_triplets, triplet_table
+from .tagging import context_kinds
+
+_EXTREME_TRIPLETS = 3
+
+
+def edit_experiment(
+    data: Any, model: Model = PAPER_MODEL, read: ReadOptions | None = None, runs: int = 30, seed: int = 0
+) -> pd.DataFrame:
+    """Edit the requests whose attended triplet is among the worst three, using a random one of the best three.
+
+    Insert appends a good triplet, delete removes the bad one, and swap does both. The changes are in the model's
+    prediction; nobody read the edited requests. A request that deletion would empty is left out of all three.
+    """
+    pipe = as_pipeline(model)
+    corpus, _ = read_with_outcomes(data, read, context_kinds(pipe.model.config))
+    requests = unseen(corpus.requests, pipe, "outcome")
+    too_few = ValueError(f"{corpus.name} has too few requests that the model was not trained on; give several hundred")
+    if not requests:
+        raise too_few
+    reading = Reading.of(requests, pipe)
+    triplets = attended_triplets(reading)
+    ranked = triplet_table(reading, triplets)["pattern"].tolist()
+    best, worst = ranked[:_EXTREME_TRIPLETS], ranked[_EXTREME_TRIPLETS:][-_EXTREME_TRIPLETS:]
+
+    donors, targets, remainders = [], [], []
+    for request, (pattern, first, end) in zip(requests, triplets[["pattern", "first", "end"]].to_numpy(), strict=True):
+        if pattern in best:
+            donors.append(request.sentences[first:end])
+        elif pattern in worst and (rest := request.sentences[:first] + request.sentences[end:]):
+            targets.append(request)
+            remainders.append(rest)
+    if not targets:
+        raise too_few
+
+    def mean_score(edited: list[list[str]]) -> float:
+        changed = [replace(request, sentences=sentences) for request, sentences in zip(targets, edited, strict=True)]
+        return float(score_requests(pipe, changed).mean())
+
+    rng, original = np.random.default_rng(seed), float(score_requests(pipe, targets).mean())
+    scores: dict[str, list[float]] = {"insert": [], "delete": [mean_score(remainders)] * runs, "swap": []}
+    for _ in progress(range(runs), "Editing"):
+        endings = [donors[index] for index in rng.integers(len(donors), size=len(targets))]
+        scores["insert"].append(mean_score([r.sentences + end for r, end in zip(targets, endings, strict=True)]))
+        scores["swap"].append(mean_score([rest + end for rest, end in zip(remainders, endings, strict=True)]))
+    return pd.DataFrame(
+        {
+            "edit": edit,
+            "requests": len(targets),
+            "original_prediction": original,
+            "edited_prediction": np.mean(values),
+            "prediction_change": np.mean(values) - original,
+            "sd_over_runs": np.std(values),
+        }
+        for edit, values in scores.items()
+    )
