@@ -1,0 +1,22 @@
+"""Sentence metrics for `evaluate.load`."""
+
+from typing import Any
+
+import datasets
+import evaluate
+
+from hf_persuasion.analysis.metrics import sentence_metrics
+
+
+class PersuasionSentences(evaluate.Metric):
+    def _info(self) -> evaluate.MetricInfo:
+        labels = datasets.List(datasets.Value("string"))
+        return evaluate.MetricInfo(
+            description="Macro-F1, accuracy and per-class F1 of sentence tags, with intervals over requests.",
+            citation="",
+            inputs_description="One list of label names a request. A reference of None is unlabelled.",
+            features=datasets.Features({"predictions": labels, "references": labels}),
+        )
+
+    def _compute(self, predictions: list[list[str]], references: list[list[str | None]]) -> dict[str, Any]:
+        return sentence_metrics(references, predictions)
