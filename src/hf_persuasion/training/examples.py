@@ -1,0 +1,70 @@
+"""Tokenized requests with their targets, and the order in which an epoch visits them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from ..data.request import Request
+from ..models.configuration_persuasion import PersuasionConfig
+from ..models.context import encode_context
+from ..models.modeling_persuasion import UNLABELLED, PersuasionModel, SentenceStates
+from ..models.ragged import Batch, take
+from ..models.tokenization_persuasion import PersuasionTokenizer
+
+_READ_TOKENS = 16_384
+# Requests are sorted by length within this many batches, so that a batch's sentences end at about the same step.
+_BATCHES_SORTED_TOGETHER = 8
+
+
+@dataclass
+class Examples:
+    batch: Batch
+    strategies: np.ndarray
+    outcomes: np.ndarray
+    # The teacher's probabilities, zero for a sentence that it did not label.
+    lessons: np.ndarray
+    # The sentence level's results, once it is frozen.
+    states: SentenceStates | None = None
+
+    @classmethod
+    def encode(cls, requests: list[Request], tokenizer: PersuasionTokenizer, config: PersuasionConfig) -> "Examples":
+        batch = tokenizer.encode_requests([request.sentences for request in requests])
+        batch.context = np.array([encode_context(config.context, r.context) for r in requests], dtype=np.float32)
+        index = {name: number for number, name in enumerate(config.strategies)}
+        strategies = np.array([index.get(tag or "", UNLABELLED) for r in requests for tag in r.tags], dtype=np.int64)
+        outcomes = np.array([request.outcome for request in requests], dtype=np.float32)
+        return cls(batch, strategies, outcomes, np.zeros((len(strategies), len(index)), dtype=np.float32))
+
+    def __len__(self) -> int:
+        return len(self.outcomes)
+
+    def select(self, requests: np.ndarray) -> "Examples":
+        rows, _ = self.batch.requests.select(requests)
+        states = self.states and SentenceStates(take(self.states.logits, rows), take(self.states.content, rows))
+        return Examples(
+            self.batch.select(requests), self.strategies[rows], self.outcomes[requests], self.lessons[rows], states
+        )
+
+    def in_parts(self) -> Iterator["Examples"]:
+        """Consecutive parts that are small enough to read at once."""
+        part = self.batch.request_tokens.starts // _READ_TOKENS
+        return map(self.select, np.split(np.arange(len(self)), np.flatnonzero(np.diff(part)) + 1))
+
+    @torch.no_grad()
+    def read_sentences(self, model: PersuasionModel) -> SentenceStates:
+        model.eval()
+        parts = [model.read_sentences(part.batch) for part in self.in_parts()]
+        return SentenceStates(
+            torch.cat([p.logits for p in parts]).float(), torch.cat([p.content for p in parts]).float()
+        )
+
+    def shuffled_batches(self, rows: np.ndarray, size: int, rng: np.random.Generator) -> list[np.ndarray]:
+        lengths, batches = self.batch.request_tokens.lengths, []
+        shuffled = rng.permutation(rows)
+        for start in range(0, len(rows), size * _BATCHES_SORTED_TOGETHER):
+            pool = shuffled[start : start + size * _BATCHES_SORTED_TOGETHER]
+            pool = pool[np.argsort(lengths[pool] * rng.uniform(0.7, 1.3, len(pool)))]
+            batches += np.array_split(pool, -(-len(pool) // size))
+        return [batches[index] for index in rng.permutation(len(batches))]

@@ -1,0 +1,66 @@
+"""What each stage minimises, as modules whose `forward` gives named loss terms."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ..models.modeling_persuasion import PersuasionModel
+from ..models.modeling_vae import VaeModel
+from .examples import Examples
+
+
+def class_weights(strategies: np.ndarray, classes: int, power: float = 0.5) -> np.ndarray:
+    """Weights of n^-power that average 1 over the labelled sentences, since every class counts alike in macro-F1."""
+    labels = strategies[strategies >= 0]
+    weights = np.bincount(labels, minlength=classes).clip(min=1) ** -power
+    return (weights / weights[labels].mean()).astype(np.float32)
+
+
+class SentenceObjective(nn.Module):
+    """The architecture's own semi-supervised loss, plus cross-entropy against the teacher."""
+
+    def __init__(self, model: PersuasionModel, weights: np.ndarray, token_dropout: float) -> None:
+        super().__init__()
+        self.model, self.weights, self.token_dropout = model, weights, token_dropout
+
+    def forward(self, examples: Examples, progress: float) -> dict[str, Tensor]:
+        model, config = self.model, self.model.config
+        strategies, outcomes, lessons, weights = (
+            torch.as_tensor(values, device=model.device)
+            for values in (examples.strategies, examples.outcomes, examples.lessons, self.weights)
+        )
+        batch = examples.batch
+        hidden = (torch.rand(len(batch.ids)).numpy() < self.token_dropout) & (batch.ids != config.sep_token_id)
+        noisy = replace(batch, ids=np.where(hidden, config.unk_token_id, batch.ids))
+
+        predictions, terms = None, {}
+        if isinstance(model, VaeModel):
+            logits, _ = model.classify(noisy)
+            terms = model.elbo_losses(batch, logits, strategies, progress)
+        else:
+            sentences = model.read_sentences(noisy)
+            logits = sentences.logits
+            if config.outcome:
+                predictions = model.predict_outcome(batch, model.read_requests(batch, sentences))
+        terms |= model.supervised_losses(batch, logits, strategies, predictions, outcomes, weights)
+        disagreement = -(lessons * logits.float().log_softmax(1)).sum()
+        terms["distillation"] = config.labelled_weight * config.sentence_weight * disagreement / len(examples)
+        return terms
+
+
+class OutcomeObjective(nn.Module):
+    """The outcome loss over frozen sentence states."""
+
+    def __init__(self, model: PersuasionModel) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, examples: Examples, progress: float = 1.0) -> dict[str, Tensor]:
+        model, batch = self.model, examples.batch
+        assert examples.states is not None
+        predictions = model.predict_outcome(batch, model.read_requests(batch, examples.states))
+        assert predictions is not None
+        outcomes = torch.as_tensor(examples.outcomes, device=model.device)
+        return {"outcome": model.outcome_losses(predictions, outcomes).mean()}

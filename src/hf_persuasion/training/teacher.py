@@ -1,0 +1,127 @@
+"""The teacher: pretrained encoders that learn from the labelled sentences and label the rest for the student."""
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.kernel_ridge import KernelRidge
+
+from ..data.request import Request
+from ..files import atomic_file
+from ..models.modeling_persuasion import UNLABELLED
+from ..progress import log
+from .building import new_model
+from .examples import Examples
+from .features import digest, sentence_features
+from .loop import Workspace
+from .objectives import class_weights
+from .settings import Settings
+from .splits import SCARCE_SENTENCES
+from .stages import fit_sentences
+
+_MAX_PROBE_LABELS = 5000
+_ENOUGH_SENTENCES = 4000
+_MADE_UP_PER_SENTENCE = 8
+# Ridge scores lie between about 0 and 1; this makes probabilities of them.
+_SHARPNESS = 8.0
+# Slightly flatter than the labels' own shares, which suits macro-F1.
+_PRIOR_POWER = 0.8
+
+
+def choose_pool(requests: list[Request], limit: int, rng: np.random.Generator) -> tuple[list[Request], list[Request]]:
+    """Divide the requests into the `limit` sentences that the teacher reads, labelled ones first, and the rest."""
+    ordered = sorted((requests[index] for index in rng.permutation(len(requests))), key=lambda r: not r.labelled)
+    pool = _within(ordered, limit) or ordered[:1]
+    return pool, ordered[len(pool) :]
+
+
+def practice_text(pool: list[Request], extra: list[Request], limit: int, rng: np.random.Generator) -> list[Request]:
+    """Fill a small pool: first with `extra` text, then with real sentences cut short or spliced together."""
+    added = [Request(request.sentences) for request in _within(extra, limit - _count(pool))]
+    words = [split for request in pool for sentence in request.sentences if (split := sentence.split()[:60])]
+    made_up = []
+    for _ in range(
+        min(min(limit, _ENOUGH_SENTENCES) - _count(pool) - _count(added), _MADE_UP_PER_SENTENCE * len(words))
+    ):
+        first, second = words[rng.integers(len(words))], words[rng.integers(len(words))]
+        head, tail = first[: rng.integers(len(first) // 3, len(first)) + 1], second[rng.integers(len(second)) :]
+        made_up.append(" ".join((head, tail, head[:8] + tail[-8:])[rng.integers(3)]))
+    return added + [Request(list(made_up[start : start + 4])) for start in range(0, len(made_up), 4)]
+
+
+def teach(
+    pool: list[Request], practice: list[Request], strategies: list[str], settings: Settings, workspace: Workspace
+) -> np.ndarray:
+    """Give probabilities for each sentence of `pool`, then of `practice`."""
+    assert settings.teacher is not None
+    sentences = [sentence for request in pool + practice for sentence in request.sentences]
+    tags = [tag for request in pool + practice for tag in request.tags]
+    labels = np.array([strategies.index(tag) if tag else UNLABELLED for tag in tags])
+    log.info("Teacher: learning from %d labelled sentences, labelling %d", (labels >= 0).sum(), len(sentences))
+    counts = np.bincount(labels[labels >= 0], minlength=len(strategies))
+    prior = np.where(counts, counts + 2.0, 0) ** _PRIOR_POWER
+
+    real = _count(pool)
+    features = sentence_features(settings.teacher, sentences, workspace.cache, workspace.accelerator)
+    opinions = [_probe(features, sentences, labels, real, len(strategies))]
+    del features
+    # Fine-tuning adds to the probe only when labels are plentiful.
+    if counts.sum() >= SCARCE_SENTENCES and settings.base_model:
+        opinions.append(_fine_tuned(sentences, labels, strategies, settings, workspace))
+    return _align(np.mean(opinions, 0), prior / prior.sum(), real)
+
+
+def _probe(features: np.ndarray, sentences: list[str], labels: np.ndarray, real: int, classes: int) -> np.ndarray:
+    """Kernel ridge regression on the frozen features and on character n-grams."""
+    known = np.flatnonzero(labels >= 0)[:_MAX_PROBE_LABELS]
+    characters = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True, dtype=np.float32)
+    spelling = characters.fit(sentences[:real]).transform(sentences)
+    kernel = np.empty((len(sentences), len(known)), dtype=np.float32)
+    for start in range(0, len(sentences), 2048):
+        kernel[start : start + 2048] = 0.15 * (spelling[start : start + 2048] @ spelling[known].T).toarray()
+    for block in range(features.shape[1]):
+        values = features[:, block].astype(np.float32)
+        values = (values - values[:real].mean(0)) / (values[:real].std(0) + 1e-3)
+        values /= np.linalg.norm(values, axis=1, keepdims=True) + 1e-6
+        kernel += (0.85 / features.shape[1] * values) @ values[known].T
+    ridge = KernelRidge(alpha=(len(known) / 350) ** 0.3, kernel="precomputed")
+    weights = class_weights(labels[known], classes, power=1.0)[labels[known]]
+    ridge.fit(kernel[known], np.eye(classes, dtype=np.float32)[labels[known]] - 1 / classes, sample_weight=weights)
+    return softmax(_SHARPNESS * ridge.predict(kernel), axis=1)
+
+
+def _fine_tuned(
+    sentences: list[str], labels: np.ndarray, strategies: list[str], settings: Settings, workspace: Workspace
+) -> np.ndarray:
+    assert settings.base_model is not None
+    path = workspace.cache / f"lessons-{digest(settings.base_model, sentences, labels.tolist(), strategies)}.npy"
+    cached = path.exists()
+    workspace.accelerator.wait_for_everyone()
+    if cached:
+        return np.load(path)
+    requests = [Request([s], [strategies[n]] if n >= 0 else None) for s, n in zip(sentences, labels, strict=True)]
+    tuning = Settings(encoder=settings.base_model, batch_size=24, seed=settings.seed).checked()
+    model, tokenizer = new_model(tuning, requests, strategies, {"outcome": None})
+    examples = Examples.encode(requests, tokenizer, model.config)
+    known = np.flatnonzero(labels >= 0)
+    fit_sentences("teacher", model, examples.select(known), examples.select(known[:0]), tuning, workspace)
+    probabilities = examples.read_sentences(model).logits.softmax(1).cpu().numpy()
+    if workspace.accelerator.is_main_process:
+        with atomic_file(path) as staged:
+            np.save(staged, probabilities)
+    return probabilities
+
+
+def _align(probabilities: np.ndarray, prior: np.ndarray, real: int) -> np.ndarray:
+    """Rescale the classes until their shares among the real sentences match `prior`, so that rare ones survive."""
+    for _ in range(30):
+        probabilities = probabilities * prior / (probabilities[:real].mean(0) + 1e-9)
+        probabilities /= probabilities.sum(1, keepdims=True) + 1e-12
+    return probabilities
+
+
+def _count(requests: list[Request]) -> int:
+    return sum(len(request.sentences) for request in requests)
+
+
+def _within(requests: list[Request], sentences: int) -> list[Request]:
+    return requests[: np.searchsorted(np.cumsum([len(r.sentences) for r in requests]), sentences, side="right")]

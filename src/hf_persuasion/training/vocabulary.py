@@ -1,0 +1,77 @@
+"""A new model's tokenizer and word vectors: from a pretrained encoder, or learned from the corpus."""
+
+import zlib
+from collections import Counter
+
+import numpy as np
+import torch
+from sklearn.decomposition import PCA
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
+from transformers import AutoModel, AutoTokenizer, PreTrainedModel
+
+from ..models.ragged import Batch
+from ..models.tokenization_persuasion import PersuasionTokenizer
+
+_SPECIAL_TOKENS = {"pad_token": "[PAD]", "unk_token": "[UNK]", "sep_token": "[SEP]"}
+_MAX_WORDS = 30_000
+
+
+def pretrained_tokenizer(name: str) -> PersuasionTokenizer:
+    base = AutoTokenizer.from_pretrained(name)
+    separator = base.sep_token or base.eos_token
+    if separator is None or not hasattr(base, "backend_tokenizer"):
+        raise ValueError(f"{name} has no fast tokenizer with a separator token; choose a BERT-style encoder")
+    return PersuasionTokenizer.from_backend(
+        base.backend_tokenizer,
+        sep_token=separator,
+        cls_token=base.cls_token,
+        unk_token=base.unk_token or separator,
+        pad_token=base.pad_token or separator,
+    )
+
+
+def pretrained_encoder(name: str) -> PreTrainedModel:
+    return AutoModel.from_pretrained(name, dtype=torch.float32)
+
+
+def corpus_tokenizer(sentences: list[str]) -> PersuasionTokenizer:
+    """Whole words that occur at least twice, as in the papers."""
+    normalizer, splitter = normalizers.BertNormalizer(), pre_tokenizers.BertPreTokenizer()
+    texts = (normalizer.normalize_str(sentence.encode(errors="replace").decode()) for sentence in sentences)
+    counts = Counter(word for text in texts for word, _ in splitter.pre_tokenize_str(text))
+    words = [*_SPECIAL_TOKENS.values(), *(word for word, count in counts.most_common(_MAX_WORDS) if count > 1)]
+    backend = Tokenizer(models.WordLevel({word: index for index, word in enumerate(words)}, unk_token="[UNK]"))
+    backend.normalizer, backend.pre_tokenizer = normalizer, splitter
+    return PersuasionTokenizer.from_backend(backend, **_SPECIAL_TOKENS)
+
+
+def input_vectors(model: PreTrainedModel) -> np.ndarray:
+    return model.get_input_embeddings().get_parameter("weight").detach().cpu().numpy()
+
+
+def pretrained_vectors(name: str, size: int) -> np.ndarray:
+    """The encoder's input vectors, cut to `size` by PCA."""
+    vectors = input_vectors(pretrained_encoder(name))
+    kept = min(size, *vectors.shape)
+    reduced = PCA(kept, svd_solver="covariance_eigh").fit_transform(vectors)
+    return np.pad(reduced / reduced.std(), ((0, 0), (0, size - kept)))
+
+
+def cbow_vectors(batch: Batch, vocab_size: int, size: int, seed: int) -> np.ndarray:
+    from gensim.models import Word2Vec
+
+    sentences = [ids.astype(str).tolist() for ids in np.split(batch.ids, batch.sentences.ends[:-1])]
+    # One worker and a fixed hash make the result repeatable.
+    model = Word2Vec(
+        sentences,
+        vector_size=size,
+        sg=0,
+        min_count=1,
+        workers=1,
+        seed=seed,
+        epochs=int(np.clip(5e6 // len(batch.ids), 5, 30)),
+        hashfxn=lambda word: zlib.crc32(word.encode()),
+    )
+    vectors = np.zeros((vocab_size, size), dtype=np.float32)
+    vectors[np.array(model.wv.index_to_key, dtype=int)] = model.wv.vectors / model.wv.vectors.std()
+    return vectors
