@@ -1,0 +1,71 @@
+"""The `hf-persuasion` command."""
+
+import logging
+import os
+import signal
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import transformers
+
+from ..printable import printable
+from ..progress import is_first_process, log
+from .parser import build_parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = build_parser().parse_args(argv)
+    try:
+        with _command_line_manners(arguments.verbose):
+            arguments.run(arguments)
+            sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has what it wanted. Without this, Python fails again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _fail("the output pipe was closed", 141)
+    except KeyboardInterrupt:
+        advice = "; add --resume to go on" if arguments.command == "train" else ""
+        return _fail(f"interrupted, and no output was left half-written{advice}", 130)
+    except (ValueError, OSError, ImportError) as error:
+        if arguments.verbose:
+            raise
+        return _fail(f"error: {_describe(error)}", 1)
+    return 0
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        place = f"{error.filename}: " if error.filename else ""
+        return f"{place}{error.strerror}; check the path, its permissions and the free space"
+    return str(error)
+
+
+def _fail(message: str, status: int) -> int:
+    print(f"hf-persuasion: {printable(' '.join(message.split()))}", file=sys.stderr)
+    return status
+
+
+class _PrintableFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(record.getMessage())
+
+
+@contextmanager
+def _command_line_manners(verbose: bool) -> Iterator[None]:
+    """Show our messages and not the libraries' chatter, and let a termination clean up as Ctrl-C does."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(_PrintableFormatter())
+    if not is_first_process():
+        handler.setLevel(logging.ERROR)
+    log.setLevel(logging.DEBUG if verbose else logging.INFO)
+    log.addHandler(handler)
+    if not verbose:
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+        log.removeHandler(handler)
