@@ -7,6 +7,7 @@ from scipy import linalg, sparse, stats
 
 ALPHA = 0.05
 
+_F_TEST_LEVEL = 0.005
 _PATTERNS_AT_ONCE = 64
 _MIN_DEGREES_OF_FREEDOM = 20
 _MIN_DISTINCT_TEXTS = 3
@@ -34,6 +35,9 @@ class Estimates:
     effect: np.ndarray
     error: np.ndarray
     degrees: np.ndarray
+    # Of the model without any pattern: its residual sum of squares and degrees of freedom.
+    unexplained: float = np.nan
+    freedom: int = 0
 
     @property
     def p_value(self) -> np.ndarray:
@@ -83,18 +87,37 @@ def estimate(present: sparse.csc_array, design: Design) -> Estimates:
         scores = texts @ (patterns * (outcomes - slopes * patterns) * inflation)
         robust = np.einsum("ij,ij->j", scores, scores) / information**2
         error[columns] = np.sqrt(np.maximum(robust, np.square(outcomes).sum() / freedom / information))
-    return Estimates(effect, error, degrees)
+    return Estimates(effect, error, degrees, np.square(outcomes).sum(), freedom)
 
 
-def replicates(present: sparse.csc_array, design: Design, seed: int) -> np.ndarray:
+def assess(present: sparse.csc_array, lean: Design, strict: Design, seed: int) -> tuple[Estimates, np.ndarray]:
+    """Give each pattern's estimate, and whether it replicates between two random halves.
+
+    `strict` adjusts for more than `lean` does, at the cost of up to half the information. So `lean` is used unless
+    the extra terms explain the outcome (an F test) or move the pattern's estimate (a Hausman test).
+    """
+    light, full = estimate(present, lean), estimate(present, strict)
+    extra = max(light.freedom - full.freedom, 1)
+    ratio = (light.unexplained - full.unexplained) / extra / (full.unexplained / max(full.freedom, 1) + 1e-12)
+    shift = np.abs(light.effect - full.effect) / np.sqrt(np.maximum(full.error**2 - light.error**2, 1e-12))
+    use_lean = (stats.f.sf(ratio, extra, full.freedom) > _F_TEST_LEVEL) & (2 * stats.norm.sf(shift) > ALPHA)
+
+    def chosen(light: Estimates, full: Estimates) -> Estimates:
+        parts = ("effect", "error", "degrees")
+        return Estimates(*(np.where(use_lean, getattr(light, part), getattr(full, part)) for part in parts))
+
+    first = (np.random.default_rng(seed).permutation(lean.texts.max() + 1) % 2 == 0)[lean.texts]
+    halves = [chosen(*(estimate(present[rows], d.select(rows)) for d in (lean, strict))) for rows in (first, ~first)]
+    return chosen(light, full), _cross_screen(halves) & (full.p_value < ALPHA)
+
+
+def _cross_screen(halves: list[Estimates]) -> np.ndarray:
     """Which patterns one half of the data finds and the other half confirms.
 
     Each half screens for the other at ALPHA / 2 (cross-screening), sharing that among its finds in proportion to
     1 / rank. So the chance of confirming any pattern without an effect is at most ALPHA.
     """
-    first = (np.random.default_rng(seed).permutation(design.texts.max() + 1) % 2 == 0)[design.texts]
-    halves = [estimate(present[rows], design.select(rows)) for rows in (first, ~first)]
-    confirmed = np.zeros(present.shape[1], dtype=bool)
+    confirmed = np.zeros(len(halves[0].effect), dtype=bool)
     for finder, judge in (halves, halves[::-1]):
         found = np.flatnonzero(finder.p_value < ALPHA)
         found = found[np.argsort(finder.p_value[found])]

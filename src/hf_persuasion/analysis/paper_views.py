@@ -45,7 +45,7 @@ def attended_triplets(reading: Reading) -> pd.DataFrame:
         peak = int(attention[start:stop].argmax())
         first, end = max(peak - 1, 0), min(peak + 2, stop - start)
         window = slice(start + first, start + end)
-        labels = [START] * (peak == 0) + reading.tags[window].tolist() + [END] * (start + peak + 1 == stop)
+        labels = [START] * (peak == 0) + reading.tags[window].tolist() + [END] * int(start + peak + 1 == stop)
         share = np.nan if shares is None else shares[window].mean()
         rows.append((pattern_name(labels), request.outcome, attention[window].sum(), share, first, end))
     return pd.DataFrame(rows, columns=["pattern", "outcome", "attention_held", "strategy_attention", "first", "end"])

@@ -10,7 +10,7 @@ from scipy import sparse, stats
 from sklearn.feature_extraction.text import CountVectorizer
 
 from ..models.context import signed_log
-from .effects import ALPHA, Design, estimate, replicates
+from .effects import ALPHA, Design, assess
 
 START, END = "SOS", "EOS"
 MIN_REQUESTS = 20
@@ -56,8 +56,8 @@ def rank_patterns(
     clusters = np.arange(len(values)) if texts is None else pd.factorize(np.array(texts, dtype=object))[0]
     base = Design(values if binary else signed_log(values), given, length, clusters)
 
-    def table(columns: np.ndarray, design: Design) -> pd.DataFrame:
-        found = estimate(present[:, columns], design)
+    def table(columns: np.ndarray, lean: Design, strict: Design) -> pd.DataFrame:
+        found, replicated = assess(present[:, columns], lean, strict, seed)
         return pd.DataFrame(
             {
                 "pattern": names[columns],
@@ -67,18 +67,19 @@ def rank_patterns(
                 "ci_low": found.effect - found.margin,
                 "ci_high": found.effect + found.margin,
                 "q_value": found.p_value,
-                "confirmed": replicates(present[:, columns], design, seed),
+                "confirmed": replicated,
                 "kind": np.array(["strategy", "pair", "triplet"])[sizes[columns] - 1],
             }
         )
 
     common = requests >= MIN_REQUESTS
-    orderings = table(np.flatnonzero(common & (sizes > 1)), _holding_mix(base, mix))
-    strategies = [
-        table(np.array([column]), replace(base, covariates=np.column_stack((given, np.delete(mix > 0, own, 1)))))
-        for own, column in enumerate(np.flatnonzero(single))
-        if common[column]
-    ]
+    lean = replace(base, covariates=np.column_stack((given, mix, mix > 0)))
+    orderings = table(np.flatnonzero(common & (sizes > 1)), lean, _holding_mix(lean, mix))
+    strategies = []
+    for own, column in enumerate(np.flatnonzero(single)):
+        if common[column]:
+            others = replace(base, covariates=np.column_stack((given, np.delete(mix > 0, own, 1))))
+            strategies.append(table(np.array([column]), others, others))
     families = [orderings, pd.concat(strategies)] if strategies else [orderings]
     ranked = pd.concat(map(_control_false_discoveries, families))
     return ranked.sort_values(["confirmed", "q_value", "pattern"], ascending=[False, True, True], ignore_index=True)
@@ -91,7 +92,7 @@ def _holding_mix(base: Design, mix: np.ndarray) -> Design:
     used = mix > 0
     commonest = np.argsort(-used.sum(0))[:_MAX_INTERACTING_STRATEGIES]
     together = [used[:, a] & used[:, b] for a, b in combinations(commonest, 2)]
-    terms = (base.covariates, mix, used, mix > 1, mix > 2, mix / mix.sum(1, keepdims=True), *together)
+    terms = (base.covariates, mix > 1, mix > 2, mix / mix.sum(1, keepdims=True), *together)
     return replace(base, covariates=np.column_stack(terms), strata=strata)
 
 

@@ -27,14 +27,14 @@ class PersuasionConfig(PreTrainedConfig):
     cls_token_id: int | None = 101
     unk_token_id: int = 100
     embedding_size: int = 128
-    hidden_size: int = 40
+    hidden_size: int = 56
     bidirectional: bool = True
     attention_size: int = 32
     request_size: int = 32
-    dropout: float = 0.2
+    dropout: float = 0.1
     # A longer sentence is read in windows of at most this many tokens, and attention pools over them all.
-    # Short windows tag as well as whole sentences do, in a fraction of the sequential steps.
-    window: int = 12
+    # That bounds the sequential steps, whatever the input.
+    window: int = 32
 
     # "binary", "amount" (counts too), or None for a tagger alone.
     outcome: str | None = "binary"

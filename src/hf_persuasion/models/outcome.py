@@ -47,7 +47,9 @@ class LinearOutcome(nn.Module):
 
     def forward(self, batch: Batch, context: np.ndarray) -> Tensor:
         # Nothing here needs a gradient, and the terms are on the CPU anyway.
-        idf, term_weight, dense_weight = (buffer.float().cpu().numpy() for buffer in (self.idf, self.term_weight, self.dense_weight))
+        idf, term_weight, dense_weight = (
+            buffer.float().cpu().numpy() for buffer in (self.idf, self.term_weight, self.dense_weight)
+        )
         terms, counts, requests = self.terms(batch)
         weights = (1 + np.log(counts)) * idf[terms]
         words, squares = (

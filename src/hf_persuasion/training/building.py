@@ -52,7 +52,7 @@ def new_model(
         described = {key: value for key, value in encoder.config.to_dict().items() if not key.startswith("_")}
         # Attention dropout rules out the fused attention kernel on a CPU.
         described |= dict.fromkeys({"attention_probs_dropout_prob"} & set(described), 0.0)
-        options = {"sentence_encoder": described, "window": 128, "dropout": 0.1, **options}
+        options = {"sentence_encoder": described, "window": 128, **options}
     config_class = VaeConfig if settings.arch == "vae" else HierarchicalConfig
     config = config_class.paper(**options) if settings.preset == "paper" else config_class(**options)
 

@@ -47,7 +47,7 @@ class Fitter:
         rng, limit = np.random.default_rng(0), settings.teacher_sentences
         self.has_teacher = bool(self.labels) and (self.keeps_labels or settings.teacher is not None)
         self.pool, self.rest = choose_pool(splits.train, limit, rng) if self.has_teacher else ([], splits.train)
-        self.practice = practice_text(self.pool, list(extra), limit, rng) if self.has_teacher else []
+        self.practice = practice_text(self.pool, [*self.rest, *extra], settings, rng) if self.has_teacher else []
 
     def add_labels(self, requests: list[Request]) -> None:
         """Learn these requests' labels too. Their outcomes stay unseen, to calibrate on."""

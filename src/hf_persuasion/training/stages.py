@@ -15,12 +15,12 @@ from .loop import Schedule, Workspace, fit
 from .objectives import OutcomeObjective, SentenceObjective, class_weights
 from .settings import Settings
 
-_RECURRENT = Schedule(epochs=12, batch_size=32, learning_rate=5e-3, patience=8)
+_RECURRENT = Schedule(epochs=10, batch_size=32, learning_rate=6e-3, patience=8)
 _VAE = Schedule(epochs=8, batch_size=24, learning_rate=4e-3, patience=8)
 _TRANSFORMER = Schedule(epochs=3, batch_size=8, learning_rate=1e-4, patience=3)
 _REQUESTS = Schedule(epochs=20, batch_size=32, learning_rate=2e-3, patience=4)
 
-_TOKEN_DROPOUT = 0.08
+_TOKEN_DROPOUT = 0.05
 # Labels that the teacher has already learned from count for less, or the student memorises their noise.
 _TAUGHT_LABEL_WEIGHT = 0.25
 # A small training set repeats within an epoch until it fills this many batches.

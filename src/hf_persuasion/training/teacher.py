@@ -15,16 +15,17 @@ from .features import digest, sentence_features
 from .loop import Workspace
 from .objectives import class_weights
 from .settings import Settings
-from .splits import SCARCE_SENTENCES
+from .splits import SCARCE_SENTENCES, count_labels
 from .stages import fit_sentences
 
 _MAX_PROBE_LABELS = 5000
 _ENOUGH_SENTENCES = 4000
 _MADE_UP_PER_SENTENCE = 8
+_REWORDED = 0.1
 # Ridge scores lie between about 0 and 1; this makes probabilities of them.
 _SHARPNESS = 8.0
-# Slightly flatter than the labels' own shares, which suits macro-F1.
-_PRIOR_POWER = 0.8
+# Flatter than the labels' own shares, which suits macro-F1, and more so when those shares are uncertain.
+_SCARCE_PRIOR_POWER, _PRIOR_POWER = 0.8, 0.9
 
 
 def choose_pool(requests: list[Request], limit: int, rng: np.random.Generator) -> tuple[list[Request], list[Request]]:
@@ -34,18 +35,27 @@ def choose_pool(requests: list[Request], limit: int, rng: np.random.Generator) -
     return pool, ordered[len(pool) :]
 
 
-def practice_text(pool: list[Request], extra: list[Request], limit: int, rng: np.random.Generator) -> list[Request]:
-    """Fill a small pool: first with `extra` text, then with real sentences cut short or spliced together."""
-    added = [Request(request.sentences) for request in _within(extra, limit - _count(pool))]
-    words = [split for request in pool for sentence in request.sentences if (split := sentence.split()[:60])]
+def practice_text(
+    pool: list[Request], more: list[Request], settings: Settings, rng: np.random.Generator
+) -> list[Request]:
+    """Further text for the student: first from `more`, then the pool's sentences cut, spliced and reworded."""
+    limit = settings.teacher_sentences
+    if _fine_tunes(count_labels(pool), settings):
+        real_limit, total = 2 * limit, 3 * limit
+    else:
+        real_limit, total = limit, min(limit, _ENOUGH_SENTENCES)
+    added = [Request(request.sentences) for request in _within(more, real_limit - _count(pool))]
+    sentences = [words for request in pool for sentence in request.sentences if (words := sentence.split()[:40])]
+    vocabulary = [word for words in sentences for word in words]
     made_up = []
-    for _ in range(
-        min(min(limit, _ENOUGH_SENTENCES) - _count(pool) - _count(added), _MADE_UP_PER_SENTENCE * len(words))
-    ):
-        first, second = words[rng.integers(len(words))], words[rng.integers(len(words))]
+    for _ in range(min(total - _count(pool) - _count(added), _MADE_UP_PER_SENTENCE * len(sentences))):
+        first, second = sentences[rng.integers(len(sentences))], sentences[rng.integers(len(sentences))]
         head, tail = first[: rng.integers(len(first) // 3, len(first)) + 1], second[rng.integers(len(second)) :]
-        made_up.append(" ".join((head, tail, head[:8] + tail[-8:])[rng.integers(3)]))
-    return added + [Request(list(made_up[start : start + 4])) for start in range(0, len(made_up), 4)]
+        words = (head, tail, head[:10] + tail[-10:])[rng.integers(3)]
+        made_up.append(
+            " ".join(vocabulary[rng.integers(len(vocabulary))] if rng.random() < _REWORDED else w for w in words)
+        )
+    return added + [Request(made_up[start : start + 4]) for start in range(0, len(made_up), 4)]
 
 
 def teach(
@@ -56,18 +66,28 @@ def teach(
     sentences = [sentence for request in pool + practice for sentence in request.sentences]
     tags = [tag for request in pool + practice for tag in request.tags]
     labels = np.array([strategies.index(tag) if tag else UNLABELLED for tag in tags])
-    log.info("Teacher: learning from %d labelled sentences, labelling %d", (labels >= 0).sum(), len(sentences))
     counts = np.bincount(labels[labels >= 0], minlength=len(strategies))
-    prior = np.where(counts, counts + 2.0, 0) ** _PRIOR_POWER
+    log.info("Teacher: learning from %d labelled sentences, labelling %d", counts.sum(), len(sentences))
+    prior = np.where(counts, counts + 2.0, 0) ** (
+        _PRIOR_POWER if counts.sum() >= SCARCE_SENTENCES else _SCARCE_PRIOR_POWER
+    )
 
-    real = _count(pool)
-    features = sentence_features(settings.teacher, sentences, workspace.cache, workspace.accelerator)
-    opinions = [_probe(features, sentences, labels, real, len(strategies))]
+    real, fine_tunes = _count(pool), _fine_tunes(counts.sum(), settings)
+    # The large encoder is slow, so it leaves the practice text to the small one if there is one.
+    probed = sentences[:real] if fine_tunes else sentences
+    features = sentence_features(settings.teacher, probed, workspace.cache, workspace.accelerator)
+    lessons = _probe(features, probed, labels[: len(probed)], real, len(strategies))
     del features
-    # Fine-tuning adds to the probe only when labels are plentiful.
-    if counts.sum() >= SCARCE_SENTENCES and settings.base_model:
-        opinions.append(_fine_tuned(sentences, labels, strategies, settings, workspace))
-    return _align(np.mean(opinions, 0), prior / prior.sum(), real)
+    lessons = _align(lessons, prior / prior.sum(), real)
+    if fine_tunes:
+        tuned = _align(_fine_tuned(sentences, labels, strategies, settings, workspace), prior / prior.sum(), real)
+        lessons = np.concatenate(((lessons + tuned[:real]) / 2, tuned[real:]))
+    return lessons
+
+
+def _fine_tunes(labels: int, settings: Settings) -> bool:
+    """Fine-tuning beats a frozen encoder only when labels are plentiful."""
+    return labels >= SCARCE_SENTENCES and settings.base_model is not None
 
 
 def _probe(features: np.ndarray, sentences: list[str], labels: np.ndarray, real: int, classes: int) -> np.ndarray:
