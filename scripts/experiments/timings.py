@@ -1,0 +1,176 @@
+"""The benchmark's measurements. A step times our code and its peer in one process, so that their ratio holds."""
+
+import itertools
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import datasets
+import numpy as np
+import torch
+from transformers import pipeline
+
+from hf_persuasion import load_pipeline
+from hf_persuasion.analysis.suggestions import suggest
+from hf_persuasion.analysis.tagging import analyze_to_file
+from hf_persuasion.data.corpora import load_corpus
+from hf_persuasion.data.request import Request
+from hf_persuasion.data.writers import write_rows
+
+from .baselines import labelled_sentences, tfidf
+from .common import Figures, splits_of
+
+STOCK_MODELS = {"MiniLM": "sentence-transformers/all-MiniLM-L6-v2", "BERT-base": "google-bert/bert-base-cased"}
+
+
+def texts_of(corpus: str, count: int) -> Iterator[str]:
+    """A corpus repeats only after more requests than a batch holds, and nothing is kept between batches."""
+    return itertools.islice(itertools.cycle(_texts(corpus)), count)
+
+
+@cache
+def _texts(corpus: str) -> list[str]:
+    texts = [row["text"] for row in load_corpus(corpus)]
+    return [texts[index] for index in np.random.default_rng(0).permutation(len(texts))]
+
+
+@cache
+def _peer() -> Any:
+    return tfidf(10).fit(*labelled_sentences(splits_of("borrow").train))
+
+
+def _peer_call(texts: Iterable[str]) -> Callable[[], Any]:
+    """The peer only tags, and gets its sentences already split."""
+    sentences, peer = [s for text in texts for s in Request.from_text(text).sentences], _peer()
+    return lambda: peer.predict(sentences)
+
+
+def seconds(calls: dict[str, Callable[[], Any]], rounds: int) -> dict[str, float]:
+    """Median times. The calls take turns, so that a slow moment hits them alike."""
+    times: dict[str, list[float]] = {name: [] for name in calls}
+    for _ in range(rounds):
+        for name, call in calls.items():
+            start = time.perf_counter()
+            call()
+            times[name].append(time.perf_counter() - start)
+    return {name: statistics.median(values) for name, values in times.items()}
+
+
+def headline() -> Figures:
+    pipe, texts = load_pipeline(), [request.text for request in splits_of("borrow").test]
+    requests = [pipe.parse(text) for text in texts]
+    calls = {"pipeline": lambda: pipe(texts), "peer": _peer_call(texts), "tokenizer": lambda: pipe.preprocess(requests)}
+    return {name: len(texts) / value for name, value in seconds(calls, 21).items()}
+
+
+def one_request(corpus: str, model: str) -> Figures:
+    """Median milliseconds over different requests."""
+    from gradio_client import Client
+
+    from hf_persuasion.app import launch
+
+    pipe, texts = load_pipeline(model), list(texts_of(corpus, 200))
+    server, url, _ = launch([model], prevent_thread_lock=True, quiet=True)
+    client = Client(url, verbose=False, analytics_enabled=False)
+    interfaces: dict[str, Callable[[str], Any]] = {
+        "forward": lambda text: _forward(pipe, [text]),
+        "pipeline": pipe,
+        "suggest": lambda text: suggest(text, pipe),
+        "demo endpoint": lambda text: client.predict(text, model, api_name="/analyze"),
+        "TF-IDF": lambda text: _peer().predict(Request.from_text(text).sentences or [""]),
+    }
+    figures = {}
+    for name, call in interfaces.items():
+        chosen = texts[:20] if name == "demo endpoint" else texts
+        figures[name] = 1000 * statistics.median(seconds({"": lambda t=t, call=call: call(t)}, 1)[""] for t in chosen)
+    server.get_blocks().close()
+    return figures
+
+
+def many_requests(corpus: str, model: str, count: int) -> Figures:
+    """Requests a second."""
+    pipe, texts = load_pipeline(model), list(texts_of(corpus, count))
+    dataset = datasets.Dataset.from_dict({"text": texts})
+    datasets.disable_progress_bars()
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "in.csv"
+        write_rows(path, ["id", "text"], ({"id": index, "text": text} for index, text in enumerate(texts)))
+        calls = {
+            "list": lambda: pipe(texts),
+            "generator": lambda: sum(1 for _ in pipe(iter(texts))),
+            "analyze to JSONL": lambda: analyze_to_file(path, path.with_name("out.jsonl"), pipe),
+            "analyze to CSV": lambda: analyze_to_file(path, path.with_name("out.csv"), pipe),
+        }
+        if count <= 1000:
+            calls["forward"] = lambda: [_forward(pipe, texts[start : start + 250]) for start in range(0, count, 250)]
+            calls["datasets.map"] = lambda: dataset.map(
+                lambda rows: {"result": pipe(rows["text"])}, batched=True, new_fingerprint="x"
+            )
+        rates = {name: count / value for name, value in seconds(calls, 3 if count <= 1000 else 1).items()}
+    return rates | {"TF-IDF": 1000 / seconds({"": _peer_call(texts[:1000])}, 3)[""]}
+
+
+def stock_pipelines(corpus: str) -> Figures:
+    """Requests a second when a stock classifier tags the sentences. Its head is untrained, which costs the same."""
+    texts = list(texts_of(corpus, 30))
+    sentences = sorted((s for text in texts for s in Request.from_text(text).sentences), key=len)
+    pipes = {name: pipeline("text-classification", model) for name, model in STOCK_MODELS.items()}
+    calls = {name: lambda pipe=pipe: pipe(sentences, batch_size=16, truncation=True) for name, pipe in pipes.items()}
+    return {name: len(texts) / value for name, value in seconds(calls, 1).items()}
+
+
+def start_up() -> Figures:
+    commands = {
+        "command": ["-m", "hf_persuasion", "analyze", "--text", "Thanks!"],
+        "import": ["-c", "from transformers import pipeline"],
+    }
+    return seconds({name: lambda command=command: _run(*command) for name, command in commands.items()}, 5)
+
+
+def whole_command(command: str, count: int) -> Figures:
+    """Seconds and peak memory of a command on a file of `count` requests."""
+    rows: Iterable[Any] = (
+        ({"text": text} for text in texts_of("borrow", count))
+        if command == "analyze"
+        else _remixed(count, command == "train")
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / ("in.csv" if command == "analyze" else "in.jsonl")
+        write_rows(path, ["text"], rows)
+        return _run("-m", "hf_persuasion", command, str(path), "--output", f"{folder}/out.jsonl")
+
+
+def _remixed(count: int, labelled: bool) -> Iterator[dict[str, Any]]:
+    """Distinct requests made of Borrow's training sentences, after 100 real labelled ones if asked for."""
+    train, rng = splits_of("borrow").train, np.random.default_rng(0)
+    first = train[:100] if labelled else []
+    yield from ({"sentences": r.sentences, "strategies": r.strategies, "outcome": r.outcome} for r in first)
+    for index in range(count - len(first)):
+        main, other = (train[row] for row in rng.integers(len(train), size=2))
+        # The number keeps the teacher from meeting a sentence twice.
+        sentences = [f"{rng.integers(1000)} {sentence}" for sentence in [*main.sentences[:-1], other.sentences[-1]]]
+        yield {"id": index, "text": " ".join(sentences), "outcome": main.outcome}
+
+
+@torch.inference_mode()
+def _forward(pipe: Any, texts: list[str]) -> Any:
+    return pipe.model(**pipe.tokenizer(texts, padding=True, return_tensors="pt"))
+
+
+def _run(*arguments: str) -> Figures:
+    start = time.perf_counter()
+    with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise RuntimeError(f"{' '.join(arguments)} failed")
+    return {
+        "seconds": time.perf_counter() - start,
+        "gigabytes": usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6),
+    }
