@@ -1,0 +1,42 @@
+import evaluate
+import numpy as np
+import pytest
+from sklearn import metrics
+
+from hf_persuasion.analysis.metrics import advantage, outcome_metrics, sentence_metrics
+from hf_persuasion.hub import metric_path
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_values_match_scikit_learn_and_lie_in_their_intervals(seed):
+    rng = np.random.default_rng(seed)
+    truth, guesses = rng.choice(list("abc"), (40, 3)), rng.choice(list("abcd"), (40, 3))
+    figures = sentence_metrics(truth.tolist(), guesses.tolist())
+    outcomes, scores = rng.integers(2, size=80), rng.integers(10, size=80) / 10
+    binary = outcome_metrics(outcomes, scores)
+    for figure, expected in [
+        (figures["macro_f1"], metrics.f1_score(truth.ravel(), guesses.ravel(), labels=list("abc"), average="macro")),
+        (figures["f1"]["b"], metrics.f1_score(truth.ravel() == "b", guesses.ravel() == "b")),
+        (figures["accuracy"], metrics.accuracy_score(truth.ravel(), guesses.ravel())),
+        (binary["auc"], metrics.roc_auc_score(outcomes, scores)),
+        (binary["brier"], metrics.brier_score_loss(outcomes, scores)),
+        (binary["macro_f1"], metrics.f1_score(outcomes, scores >= 0.5, average="macro")),
+        (
+            outcome_metrics(9 * outcomes, scores, "amount")["log_rmse"],
+            metrics.root_mean_squared_log_error(9 * outcomes, scores),
+        ),
+        (advantage(outcomes, scores, np.zeros(80)), metrics.roc_auc_score(outcomes, scores) - 0.5),
+    ]:
+        assert figure["value"] == pytest.approx(expected, abs=1e-6)
+        assert figure["low"] < figure["value"] < figure["high"]
+
+
+def test_what_cannot_be_measured_is_none():
+    assert outcome_metrics([1, 1], [0.2, 0.9])["auc"] == {"value": None, "low": None, "high": None}
+
+
+def test_the_evaluate_modules_load_offline():
+    tags = {"references": [["a", None], ["b"]], "predictions": [["a", "b"], ["a"]]}
+    assert evaluate.load(metric_path("persuasion_sentences")).compute(**tags) == sentence_metrics(*tags.values())
+    amounts = {"references": [3, 0, 8], "predictions": [2.5, 1, 7], "kind": "amount"}
+    assert evaluate.load(metric_path("persuasion_outcome")).compute(**amounts) == outcome_metrics(*amounts.values())

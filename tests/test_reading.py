@@ -1,0 +1,190 @@
+import csv
+import io
+import json
+import sys
+from datetime import UTC, datetime
+
+import datasets
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import write_jsonl
+
+from hf_persuasion.data.reader import Reader, ReadOptions
+from hf_persuasion.data.request import Request
+from hf_persuasion.data.values import CellError, parse_context, parse_dates, parse_numbers, parse_outcomes
+
+HEADER = ["id", "text", "strategies", "outcome"]
+ROWS = [["007", "Zoë’s café needs €5; soon, please.\n\nThanks", "impact|Politeness", "yes"], ["008", "NA", "", "No"]]
+EXPECTED = [
+    Request(["Zoë’s café needs €5; soon, please.", "Thanks"], ["impact", "politeness"], 1.0),
+    Request(["NA"], None, 0.0),
+]
+RECORDS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
+
+
+def read(data, **options):
+    return Reader(data, ReadOptions(**options)).corpus().requests
+
+
+def as_csv(rows, delimiter=","):
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter).writerows(rows)
+    return text.getvalue()
+
+
+def as_workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+@pytest.mark.parametrize(("ending", "delimiter"), [("csv", ","), ("CSV", ";"), ("tsv", "\t"), ("txt", "\t")])
+def test_files_as_people_save_them(tmp_path, encoding, ending, delimiter):
+    path = tmp_path / f"a.{ending}"
+    rows = [["Requests, spring"], [], [f" {name.upper()}" for name in HEADER], ROWS[0], ["", ""], ROWS[1], []]
+    path.write_bytes(as_csv(rows, delimiter).encode(encoding))
+    assert read(path) == EXPECTED
+    assert [(number, row["ID"]) for number, row in Reader(path).table.rows()] == [(4, "007"), (6, "008")]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_only_accent_may_come_late(tmp_path, encoding):
+    path = tmp_path / "a.csv"
+    path.write_bytes(("text\n" + ("x" * 999 + "\n") * 1100 + "café\n").encode(encoding))
+    assert read(path)[-1].text == "café"
+
+
+def test_other_formats_and_containers(tmp_path, monkeypatch):
+    frame, dataset = pd.DataFrame(RECORDS), datasets.Dataset.from_list(RECORDS)
+    frame.to_parquet(tmp_path / "a.parquet")
+    dataset.save_to_disk(tmp_path / "saved")
+    (tmp_path / "a.json").write_text(json.dumps(RECORDS, indent=1))
+    (tmp_path / "wrapped.json").write_text(json.dumps({"data": RECORDS}))
+    write_jsonl(tmp_path / "a.jsonl", RECORDS)
+    write_jsonl(tmp_path / "lines.json", RECORDS)
+    as_workbook(tmp_path / "a.xlsx", notes=[["About"]], data=[["Title"], HEADER, ROWS[0], [], ROWS[1]])
+    for data in (*tmp_path.iterdir(), frame, dataset, RECORDS):
+        assert read(data) == EXPECTED, data
+    for piped in (as_csv([HEADER, *ROWS]), json.dumps(RECORDS), (tmp_path / "a.jsonl").read_text()):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(piped.encode())))
+        assert read("-") == EXPECTED
+
+
+def test_plain_text_has_a_request_a_line(tmp_path):
+    (tmp_path / "a.txt").write_text('[REQ] "help, text\n\ntext\n')
+    assert [request.text for request in read(tmp_path / "a.txt")] == ['[REQ] "help, text', "text"]
+
+
+def test_class_labels_are_read_by_name():
+    features = datasets.Features(
+        {"text": datasets.Value("string"), "strategies": datasets.List(datasets.ClassLabel(names=["a", "b"]))}
+    )
+    dataset = datasets.Dataset.from_dict({"text": ["One. Two."], "strategies": [[1, -1]]}, features)
+    assert read(dataset)[0].strategies == ["b", None]
+
+
+def test_one_sentence_a_row(tmp_path):
+    rows = [
+        ["id", "sentence", "strategy", "outcome"],
+        ["1", "A. B.", "Ask", "1"],
+        ["2", "C", "", "0"],
+        ["", "D", "ask", ""],
+        ["1", "E", "Ask", "1"],
+    ]
+    (tmp_path / "a.csv").write_text(as_csv(rows))
+    assert read(tmp_path / "a.csv") == [
+        Request(["A. B.", "E"], ["Ask", "Ask"], 1.0),
+        Request(["C", "D"], [None, "Ask"], 0.0),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", "", "is empty"),
+        ("a.csv", "text\n", "has no requests"),
+        ("a.csv", "id,body\n1,x\n", r"no column is named 'text' \(found 'id', 'body'\).*--text-column"),
+        ("a.csv", "id,text\n1,a, b\n", "row 2: more cells"),
+        ("a.csv", 'id,text\n1,ok\n2,"open\n3,lost\n', "row 3: broken quoting"),
+        ("a.csv", "text,text\na,b\n", "two columns"),
+        ("a.csv", "text,strategies\nOne. Two.,impact\n", "row 2: 1 labels for 2 sentences"),
+        ("a.csv", "text,outcome\na,funded\nb,expired\n", "row 2: .*--positive"),
+        ("a.csv", "text,outcome\na,yes\nb,no\nc,maybe\n", "row 4: .*'maybe'"),
+        ("a.csv", "id,sentence,outcome\n1,a,1\n1,b,0\n", "row 3: .*one value for each id"),
+        ("a.csv", "text\n" + "x" * 200_000, "row 2: .*limit is 100,000"),
+        ("a.csv", "\0\1\2\x81", "not text"),
+        ("a.jsonl", '{"text": "a"}\n{"text": \n', "row 2: not JSON"),
+        ("a.jsonl", '{"text": ["a"]}\n', "row 1: expected text"),
+        ("a.xlsx", "junk", "not a readable workbook"),
+        ("a.parquet", "junk", "not a readable Parquet"),
+        ("a.doc", "junk", "cannot read this kind"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_bad_input_names_the_file_the_row_and_the_fix(tmp_path, name, content, message):
+    (tmp_path / name).write_text(content, encoding="latin-1")
+    with pytest.raises(ValueError, match=f"{name}.*{message}"):
+        read(tmp_path / name)
+
+
+def test_two_sheets_of_requests_need_a_choice(tmp_path):
+    path = as_workbook(tmp_path / "a.xlsx", spring=[HEADER, ROWS[0]], autumn=[HEADER, ROWS[1]])
+    with pytest.raises(ValueError, match="--sheet"):
+        read(path)
+    assert read(path, sheet="autumn") == EXPECTED[1:]
+
+
+@pytest.mark.parametrize(
+    ("values", "options", "expected"),
+    [
+        (["TRUE", "no", " ", 1, "0.0", "N/A"], {}, ([1, 0, None, 1, 0, None], "binary")),
+        (["Funded", "expired"], {"positive": "funded"}, ([1, 0], "binary")),
+        (["1", "2"], {"positive": "2"}, ([0, 1], "binary")),
+        (["yes"], {"positive": "funded", "kind": "binary"}, ([1], "binary")),
+        (["$1,200", "0", "35.5"], {}, ([1200, 0, 35.5], "amount")),
+        (["1.200,50 €", "3", "1.000"], {}, ([1200.5, 3, 1000], "amount")),
+        ([0, 1], {"kind": "amount"}, ([0, 1], "amount")),
+    ],
+)
+def test_outcomes(values, options, expected):
+    assert parse_outcomes(values, **options) == expected
+
+
+@given(st.lists(st.integers(-(10**9), 10**9).map(lambda cents: cents / 100)))
+def test_both_number_spellings_give_the_same_values(numbers):
+    english = [f"{number:,.2f}" for number in numbers]
+    assert (
+        parse_numbers(english)
+        == parse_numbers([n.translate(str.maketrans(",.", ".,")) for n in english], True)
+        == numbers
+    )
+
+
+def test_dates_are_settled_by_their_column():
+    february = datetime(2024, 2, 1, tzinfo=UTC)
+    for column in (["01/02/2024", "13/02/2024"], ["2/1/24", "2/13/24"], ["2024-02-01", "13.02.2024"], ["1 Feb 2024"]):
+        assert parse_context(column)[0] == february
+
+
+@pytest.mark.parametrize(
+    "attempt",
+    [
+        lambda: parse_dates(["01/02/2024"]),
+        lambda: parse_numbers(["1.234"], semicolons=True),
+        lambda: parse_numbers(["1,5", "1.5"]),
+        lambda: parse_outcomes(["1", "2"]),
+        lambda: parse_outcomes(["funded", "expired"], positive="won"),
+        lambda: parse_context(["1"] * 9 + ["ten"]),
+    ],
+)
+def test_ambiguous_cells_are_not_guessed(attempt):
+    with pytest.raises(CellError):
+        attempt()

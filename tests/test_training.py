@@ -1,0 +1,251 @@
+import json
+import os
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+import torch
+from accelerate.tracking import GeneralTracker
+from hypothesis import given
+from hypothesis import strategies as st
+from safetensors.torch import load_file
+from support import LABELS, close_to, made_up_rows, read_jsonl, write_jsonl
+
+from hf_persuasion import load_pipeline
+from hf_persuasion.analysis.summary import summarise
+from hf_persuasion.data.reader import ReadOptions
+from hf_persuasion.data.request import Corpus, Request
+from hf_persuasion.training import Settings, loop, stages, train
+from hf_persuasion.training.leakage import find_leaks
+from hf_persuasion.training.splits import make_splits
+
+SMALL = {"embedding_size": 16, "hidden_size": 12, "attention_size": 8, "request_size": 8, "pair_buckets": 101}
+
+
+@pytest.fixture
+def quick(tiny_encoder):
+    return Settings(
+        teacher=tiny_encoder, base_model=tiny_encoder, teacher_sentences=400, epochs=3, learning_rate=0.02, config=SMALL
+    )
+
+
+def weights(folder):
+    return load_file(folder / "model.safetensors")
+
+
+def assert_same_weights(first, second):
+    torch.testing.assert_close(weights(first), weights(second), rtol=0, atol=0)
+
+
+def test_the_default_route_learns_a_codebook_and_an_outcome(quick, tmp_path):
+    class Tracker(GeneralTracker):
+        name, requires_logging_directory, tracker = "list", False, []
+
+        def log(self, values, step=None):
+            self.tracker += values
+
+    report = train(made_up_rows(400, labelled=60), tmp_path / "model", replace(quick, log_with=[Tracker()]))
+    assert report["sentences"]["macro_f1"]["value"] > 0.9
+    assert report["sentences"]["before_refit"]
+    assert report["outcome"]["auc"]["low"] > 0.7
+    assert report["outcome"]["not_beaten"] == []
+    assert {"tagger/sentence", "tagger/unlabelled_outcome", "tagger/distillation", "outcome/outcome"} <= set(
+        Tracker.tracker
+    )
+    assert load_pipeline(tmp_path / "model")("Thank you kindly.")["sentences"][0]["label"] == "thanks"
+    card = (tmp_path / "model" / "README.md").read_text()
+    assert all(line in card for line in summarise(report))
+    assert "dollars" not in card
+    assert str(tmp_path.parent) not in card + json.dumps(report)
+    assert [path.name for path in tmp_path.iterdir()] == ["model"]
+
+
+@pytest.mark.parametrize("route", ["paper", "vae", "encoder", "fine-tuned teacher"])
+def test_every_route_gives_a_model_that_tags(quick, tiny_encoder, tmp_path, route):
+    changes = {
+        "paper": {"preset": "paper", "config": SMALL | {"pair_buckets": 0}},
+        "vae": {
+            "arch": "vae",
+            "base_model": None,
+            "teacher": None,
+            "config": SMALL | {"latent_size": 4, "decoder_size": 8},
+        },
+        "encoder": {"encoder": tiny_encoder},
+        "fine-tuned teacher": {"teacher_sentences": 1500},
+    }[route]
+    report = train(made_up_rows(520), tmp_path, replace(quick, **changes))
+    assert report["sentences"]["macro_f1"]["value"] > 0.9
+    assert report["outcome"]["auc"]["value"] > 0.7
+    assert load_pipeline(tmp_path).model.config.strategies == list(LABELS)
+
+
+def test_without_labels_tags_stay_the_bundled_ones_and_noise_is_called_noise(bundled, cli, tmp_path):
+    rows = [row | {"outcome": ("won", "lost")[index % 2]} for index, row in enumerate(made_up_rows(300, labelled=0))]
+    printed = cli("train", write_jsonl(tmp_path / "a.jsonl", rows), "--output", tmp_path / "model", "--positive", "won")
+    assert "no reliable signal" in printed
+    pipe = load_pipeline(tmp_path / "model")
+    assert pipe("Thanks", top_k=None)["sentences"] == bundled("Thanks", top_k=None)["sentences"]
+    assert pipe.model.seen.tagger.equal(bundled.model.seen.tagger)
+    assert "AUC" in cli("evaluate", tmp_path / "a.jsonl", "--model", tmp_path / "model")
+    assert "--overwrite" in cli("train", tmp_path / "a.jsonl", "--output", tmp_path / "model", status=1)
+
+
+def test_a_tagger_alone_then_fine_tuned_to_an_amount_with_context(quick, cli, tmp_path):
+    rows = made_up_rows(300, labelled=60)
+    train([row | {"outcome": None} for row in rows], tmp_path / "tagger", quick)
+    assert load_pipeline(tmp_path / "tagger")("Thanks")["score"] is None
+
+    for index, row in enumerate(rows):
+        size = 10 + index % 90
+        row |= {
+            "outcome": size * (3 if index % 2 else 1),
+            "size": size,
+            "team": "ab"[index % 2],
+            "day": f"2024-01-{1 + index % 28:02}",
+        }
+    settings = Settings(start_from=str(tmp_path / "tagger"), epochs=1)
+    report = train(rows, tmp_path / "model", settings, ReadOptions(context=["size", "team", "day"]))
+    assert report["sentences"]["macro_f1"]["value"] > 0.9
+    assert set(report["outcome"]["baselines"]) == {"base rate", "length only", "context only"}
+    path = write_jsonl(tmp_path / "new.jsonl", [{"text": "Thanks", "size": "50", "team": "B", "day": "3 Jan 2024"}])
+    cli("analyze", path, "--model", tmp_path / "model", "--output", tmp_path / "out.jsonl")
+    assert read_jsonl(tmp_path / "out.jsonl")[0]["persuasion_score"] == pytest.approx(150, rel=0.3)
+    assert "no column is named 'size'" in cli(
+        "analyze", write_jsonl(path, [{"text": "x"}]), "--model", tmp_path / "model", status=1
+    )
+
+
+@pytest.mark.parametrize("arch", ["hier", "vae"])
+def test_resuming_after_every_epoch_reaches_the_weights_of_an_unbroken_run(quick, tmp_path, monkeypatch, arch):
+    rows, settings = made_up_rows(120, labelled=40), replace(quick, arch=arch, epochs=2, teacher_sentences=150)
+    monkeypatch.setattr(stages, "_REQUESTS", replace(stages._REQUESTS, epochs=2))
+    monkeypatch.setattr(stages, "_MIN_BATCHES", 3)
+    train(rows, tmp_path / "unbroken", settings)
+
+    save, saves = torch.save, []
+
+    def die_while_saving(state, file):
+        saves.append(state)
+        if len(saves) % 2 == 0:
+            file.write(b"half")
+            raise KeyboardInterrupt
+        save(state, file)
+
+    monkeypatch.setattr(loop.torch, "save", die_while_saving)
+    for _ in range(5):
+        with pytest.raises(KeyboardInterrupt):
+            train(rows, tmp_path / "broken", settings, resume=True)
+    assert not (tmp_path / "broken").exists()
+    with pytest.raises(ValueError, match="other data, flags"):
+        train(rows[1:], tmp_path / "broken", settings, resume=True)
+    assert train(rows, tmp_path / "broken", settings, resume=True) == train(
+        rows, tmp_path / "broken", settings, resume=True
+    )
+    assert_same_weights(tmp_path / "unbroken", tmp_path / "broken")
+
+
+TWO_RANKS = """
+import json, os, sys, torch
+from hf_persuasion.cli import main
+from hf_persuasion.training import run
+
+rank, judge = int(os.environ["RANK"]), run.judge_outcome
+torch.distributed.init_process_group("gloo", f"file://{os.getcwd()}/rendezvous", rank=rank, world_size=2)
+run.judge_outcome = lambda pipe, splits: torch.save(pipe.model.state_dict(), f"{rank}.pt") or judge(pipe, splits)
+sys.exit(max(main(command) for command in json.loads(sys.argv[1])))
+"""
+
+
+def test_two_ranks_train_equal_weights_in_mixed_precision_and_analyze_in_order(tiny_encoder, table, tmp_path):
+    encoders = ["--teacher", tiny_encoder, "--base-model", tiny_encoder, "--teacher-sentences", "300"]
+    commands = [
+        ["train", str(table), "--output", "model", "--epochs", "2", "--mixed-precision", "bf16", *encoders],
+        ["analyze", str(table), "--model", "model", "--output", "out.jsonl"],
+    ]
+    shared = {
+        "WORLD_SIZE": "2",
+        "LOCAL_WORLD_SIZE": "2",
+        "ACCELERATE_USE_CPU": "true",
+        "GLOO_SOCKET_IFNAME": "lo",
+        "MASTER_ADDR": "127.0.0.1",
+    }
+    ranks = [
+        subprocess.Popen(
+            [sys.executable, "-c", TWO_RANKS, json.dumps(commands)],
+            cwd=tmp_path,
+            env=os.environ | shared | {"RANK": rank, "LOCAL_RANK": rank},
+        )
+        for rank in "01"
+    ]
+    try:
+        assert [rank.wait(timeout=300) for rank in ranks] == [0, 0]
+    finally:
+        for rank in ranks:
+            rank.kill()
+    torch.testing.assert_close(torch.load(tmp_path / "0.pt"), torch.load(tmp_path / "1.pt"), rtol=0, atol=0)
+    assert json.loads((tmp_path / "model" / "training.json").read_text())["sentences"]["macro_f1"]["value"] > 0.8
+    rows, written = read_jsonl(table), read_jsonl(tmp_path / "out.jsonl")
+    assert [row["id"] for row in written] == [row["id"] for row in rows]
+    assert [row["persuasion_score"] for row in written] == close_to(
+        [r["score"] for r in load_pipeline(tmp_path / "model")(rows)]
+    )
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, 60), st.none() | st.integers(0, 40), st.integers(0, 30)), min_size=1),
+    st.booleans(),
+)
+def test_duplicates_and_groups_never_cross_splits(entries, timed):
+    requests = [
+        Request(
+            [f"Text {text}" + "!" * (index % 2)],
+            outcome=index % 2,
+            group=group and str(group),
+            time=day if timed else None,
+        )
+        for index, (text, group, day) in enumerate(entries)
+    ]
+    splits = make_splits(Corpus("test", requests, "binary"), seed=0)
+    parts = [splits.train, splits.validation, splits.test]
+    keys = [{r.text.rstrip("!") for r in part} | {r.group for r in part if r.group} for part in parts]
+    assert sum(map(len, keys)) == len(set().union(*keys))
+    if timed:
+        times = [time for part in parts for time in sorted(request.time for request in part)]
+        assert times == sorted(times)
+    else:
+        assert sum(map(len, parts)) == len(requests)
+
+
+def test_leaks_are_named_and_honest_data_is_not_accused():
+    rows = made_up_rows(400)
+    honest = [
+        Request(row["sentences"], outcome=row["outcome"], context={"size": float(i)}) for i, row in enumerate(rows)
+    ]
+    assert find_leaks(honest, "binary") == []
+    leaky = [
+        Request(
+            r.sentences + ["EDIT: funded"] * (r.outcome and i % 4 == 0),
+            outcome=r.outcome,
+            context={"paid": r.outcome * 5.0},
+        )
+        for i, r in enumerate(honest)
+    ]
+    found = " ".join(find_leaks(leaky, "binary"))
+    assert all(name in found for name in ("'EDIT: funded'", "column 'paid'", "phrase 'edit funded'"))
+
+
+@pytest.mark.parametrize(
+    ("change", "flags", "message"),
+    [
+        ({"outcome": 1}, [], "one outcome"),
+        ({"outcome": None, "strategies": None}, [], "no sentence labels and no outcomes"),
+        ({}, ["--context", "absent"], "no column is named 'absent'"),
+        ({}, ["--context", "outcome"], "gives the outcome away"),
+        ({}, ["--arch", "vae", "--encoder", "x"], "drop --encoder"),
+    ],
+)
+def test_what_cannot_be_learned_is_refused_before_any_work(cli, tmp_path, change, flags, message):
+    path = write_jsonl(tmp_path / "a.jsonl", [row | change for row in made_up_rows(30)])
+    assert message in cli("train", path, "--output", tmp_path / "model", *flags, status=1)
+    assert list(tmp_path.iterdir()) == [path]
