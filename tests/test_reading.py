@@ -135,6 +135,15 @@ def test_bad_input_names_the_file_the_row_and_the_fix(tmp_path, name, content, m
         read(tmp_path / name)
 
 
+def test_a_row_of_totals_does_not_change_how_columns_are_read(tmp_path):
+    (tmp_path / "a.csv").write_text(
+        "text,outcome,size,day\n,,$,\na,1,５,2024-01-02\nb\0,0,6,2024-01-03\nc,1,7,2024-01-04\n,2,18,Total\n"
+    )
+    corpus = Reader(tmp_path / "a.csv", ReadOptions(context=["size"], time="day")).corpus()
+    assert corpus.outcome == "binary"
+    assert [request.context["size"] for request in corpus.requests] == [None, 5, 6, 7, None]
+
+
 def test_two_sheets_of_requests_need_a_choice(tmp_path):
     path = as_workbook(tmp_path / "a.xlsx", spring=[HEADER, ROWS[0]], autumn=[HEADER, ROWS[1]])
     with pytest.raises(ValueError, match="--sheet"):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from . import baselines, latents, simulation, studies
+from . import baselines, findings, latents, simulation, studies
 from .common import run_once, speak_plainly
 from .results_page import BUDGETS, SEEDS, write_results
 
@@ -34,6 +34,7 @@ def steps() -> dict[str, Callable[[], Any]]:
     return plan | {
         "raop-cross-validation": studies.raop_cross_validation,
         "kiva": studies.kiva,
+        "findings": findings.tables,
         "model-persuasion-minilm-0": partial(studies.recipe, "persuasion-minilm", 0),
         "model-persuasion-mpnet-0": partial(studies.recipe, "persuasion-mpnet", 0),
         "bert-0": partial(baselines.bert_outcome, "borrow"),

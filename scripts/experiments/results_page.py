@@ -54,6 +54,8 @@ def write_results() -> None:
         "simulation": _simulation(),
     }
     fill_page("results.md", tables)
+    if findings := stored("results", "findings"):
+        fill_page("findings.md", findings)
 
 
 def _baselines(corpus: str) -> dict[str, str]:

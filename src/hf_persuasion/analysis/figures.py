@@ -55,6 +55,7 @@ def triplet_plot(triplets: pd.DataFrame, binary: bool) -> str:
     for axes, (column, title, tone) in zip(grid, panels, strict=True):
         axes.barh(rows, shown[column], color=tone)
         axes.set_xlabel(title)
+        axes.margins(y=0.01)
     grid[0].set_yticks(rows, [_label(pattern) for pattern in shown["pattern"]], fontsize=9)
     return _inline(figure)
 

@@ -21,8 +21,8 @@ def reading(result: Result, config: PersuasionConfig) -> str:
     """The score beside the base rate, the tagged sentences, and what the tags mean."""
     tones = colours(config.strategies)
     sentences = " ".join(
-        f'<span class="sentence" style="--tone: {tones[s["label"]]}">{as_text(s["text"])} '
-        f'<span class="tag">{as_text(s["label"])}</span></span>'
+        f'<span class="sentence" style="--tone: {tones[s["label"]]}">'
+        f'<span class="tag">{as_text(s["label"])}</span>&nbsp;{as_text(s["text"])}</span>'
         for s in result["sentences"]
     )
     body = f'<p class="sentences">{sentences}</p>' if sentences else "<p>Paste a draft or pick an example.</p>"

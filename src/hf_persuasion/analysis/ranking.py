@@ -66,7 +66,7 @@ def rank_patterns(
                 "effect": found.effect,
                 "ci_low": found.effect - found.margin,
                 "ci_high": found.effect + found.margin,
-                "q_value": found.p_value,
+                "p_value": found.p_value,
                 "confirmed": replicated,
                 "kind": np.array(["strategy", "pair", "triplet"])[sizes[columns] - 1],
             }
@@ -82,7 +82,7 @@ def rank_patterns(
             strategies.append(table(np.array([column]), others, others))
     families = [orderings, pd.concat(strategies)] if strategies else [orderings]
     ranked = pd.concat(map(_control_false_discoveries, families))
-    return ranked.sort_values(["confirmed", "q_value", "pattern"], ascending=[False, True, True], ignore_index=True)
+    return ranked.sort_values(["confirmed", "p_value"], ascending=[False, True], ignore_index=True)[list(COLUMNS)]
 
 
 def _holding_mix(base: Design, mix: np.ndarray) -> Design:
@@ -97,7 +97,7 @@ def _holding_mix(base: Design, mix: np.ndarray) -> Design:
 
 
 def _control_false_discoveries(family: pd.DataFrame) -> pd.DataFrame:
-    """Turn the p-values into Benjamini-Hochberg q-values, which a confirmed pattern must also pass."""
+    """Add Benjamini-Hochberg q-values, which a confirmed pattern must also pass."""
     family = family.dropna(subset="effect")
-    q_values = stats.false_discovery_control(family["q_value"].to_numpy())
+    q_values = stats.false_discovery_control(family["p_value"].to_numpy())
     return family.assign(q_value=q_values, confirmed=family["confirmed"] & (q_values < ALPHA))

@@ -11,7 +11,7 @@ DEFINITIONS = {
     "scarcity": "Stresses urgency or a limit.",
     "identity": "Appeals to a shared group.",
     "emotion": "Appeals to feelings.",
-    "impact": "Says what the help would achieve.",
+    "impact": "Says what the help is for.",
     "politeness": "Greets, thanks or shows courtesy.",
 }
 

@@ -99,7 +99,7 @@ class _TextFile:
         match = charset_normalizer.from_bytes(
             self._telling_block(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1e9, preemptive_behaviour=False
         ).best()
-        if match is None or "\0" in str(match)[:200]:
+        if match is None or str(match)[:200].count("\0") > 10:
             raise ValueError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252; save it again as UTF-8")
         self.encoding = "utf-8-sig" if match.encoding == "utf_8" else match.encoding
 

@@ -43,6 +43,10 @@ class Entry(NamedTuple):
     text: str | None
     sentences: list[str] | None
 
+    @property
+    def blank(self) -> bool:
+        return not (self.text or "".join(self.sentences or ())).strip()
+
 
 class Reader:
     def __init__(self, data: Any, options: ReadOptions | None = None) -> None:
@@ -131,6 +135,9 @@ class Reader:
             if column:
                 for request, value in zip(requests, self._parse(entries, column, parse), strict=True):
                     setattr(request, attribute, value)
+        for entry, request in zip(entries, requests, strict=True):
+            if options.time and request.time is None and not entry.blank:
+                raise self.table.error(entry.rows[0][0], f"{options.time!r} is empty; fill it in, or drop --time")
         return Corpus(self.table.name, requests, kind, options.positive)
 
     def contexts(self, kinds: Mapping[str, str | None], entries: Sequence[Entry] | None = None) -> list[Row]:
@@ -139,8 +146,10 @@ class Reader:
         if columns and entries is None:
             # Only these cells are kept, so that a large file's text still streams.
             entries = [
-                Entry([(number, {c: row.get(c) for c in columns.values()}) for number, row in rows], None, None)
-                for rows in self._rows_by_request()
+                Entry(
+                    [(n, {c: row.get(c) for c in columns.values()}) for n, row in e.rows], "" if e.blank else "…", None
+                )
+                for e in self.entries()
             ]
         parsed = [
             self._parse(
@@ -176,6 +185,11 @@ class Reader:
     def _parse(self, entries: Sequence[Entry], column: str, parse: Callable[..., Any]) -> Any:
         cells, numbers = [], []
         for entry in entries:
+            if entry.blank:
+                # Often a row of totals or units, which must not decide how the column is read.
+                cells.append(None)
+                numbers.append(entry.rows[0][0])
+                continue
             filled = [(number, row[column]) for number, row in entry.rows if not is_missing(row.get(column))]
             number, value = filled[0] if filled else (entry.rows[0][0], entry.rows[0][1].get(column))
             for other_number, other in filled[1:]:
@@ -189,11 +203,9 @@ class Reader:
         except CellError as error:
             raise self.table.error(numbers[error.index], f"in {column!r}, {error}") from None
 
-    def _parse_times(self, cells: list[Any]) -> list[Any]:
+    @staticmethod
+    def _parse_times(cells: list[Any]) -> list[Any]:
         """Dates, or numbers such as years and Unix times."""
-        for index, cell in enumerate(cells):
-            if is_missing(cell):
-                raise CellError(index, "the date is missing; give every request one, or drop --time")
         try:
             return parse_numbers(cells)
         except CellError:

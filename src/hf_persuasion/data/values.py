@@ -4,6 +4,7 @@ import ast
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -66,7 +67,7 @@ def parse_numbers(values: Sequence[Any], semicolons: bool = False) -> list[float
 
 
 def _bare_number(text: str) -> str:
-    bare = _DECORATION.sub("", text).replace("−", "-")
+    bare = _DECORATION.sub("", unicodedata.normalize("NFKC", text)).replace("−", "-")
     if bare.startswith("(") and bare.endswith(")"):
         return f"-{bare[1:-1]}"
     return f"-{bare[:-1]}" if bare.endswith("-") else bare
@@ -118,7 +119,7 @@ def parse_context(values: Sequence[Any], kind: str | None = None, semicolons: bo
 
 def _most(values: Sequence[Any], test: Any) -> bool:
     sample = values[:: len(values) // 500 + 1]
-    return sum(map(test, sample)) > 0.8 * len(sample)
+    return sum(map(test, sample)) > len(sample) / 2
 
 
 def _looks_like_number(value: Any) -> bool:
