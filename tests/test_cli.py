@@ -49,6 +49,12 @@ def test_sentence_rows_come_back_in_their_own_order(cli, tmp_path):
     assert written[0]["persuasion_score"] == written[2]["persuasion_score"] != written[1]["persuasion_score"]
 
 
+def test_json_output_is_valid_whatever_the_input_held(tmp_path):
+    rows = [{"text": "half \ud83d", "id": 2**70}, {"text": float("nan")}]
+    writers.write_rows(tmp_path / "a.jsonl", [], rows)
+    assert read_jsonl(tmp_path / "a.jsonl") == [rows[0], {"text": None}]
+
+
 def test_formulas_stay_text_in_spreadsheets(tmp_path):
     rows = [{"text": HOSTILE, "@n": "-5"}]
     for ending in ("csv", "xlsx"):

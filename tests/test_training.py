@@ -1,5 +1,6 @@
 import json
 import os
+import resource
 import subprocess
 import sys
 from dataclasses import replace
@@ -215,6 +216,27 @@ def test_duplicates_and_groups_never_cross_splits(entries, timed):
         assert times == sorted(times)
     else:
         assert sum(map(len, parts)) == len(requests)
+
+
+@pytest.mark.parametrize("room", [5_000, 2_000_000])
+def test_running_out_of_room_gives_one_line_and_no_model(cli, tmp_path, room):
+    path = write_jsonl(tmp_path / "a.jsonl", made_up_rows(40, labelled=0))
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+    try:
+        message = cli("train", path, "--output", tmp_path / "model", status=1)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert "free space" in message
+    assert not (tmp_path / "model").exists()
+
+
+@pytest.mark.parametrize("count", [6, 14])
+def test_a_handful_of_rows_still_gives_a_model(quick, tmp_path, count):
+    rows = [row | {"outcome": index % 2} for index, row in enumerate(made_up_rows(count, labelled=3))]
+    report = train(rows, tmp_path, replace(quick, epochs=1))
+    assert "no reliable signal" in " ".join(summarise(report))
+    assert 0 < load_pipeline(tmp_path)("Thanks")["score"] < 1
 
 
 def test_leaks_are_named_and_honest_data_is_not_accused():

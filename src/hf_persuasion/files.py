@@ -1,6 +1,7 @@
 """Outputs that are either complete or absent."""
 
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -15,7 +16,15 @@ def _staging(destination: Path) -> Iterator[Path]:
     # Beside the destination, because only a rename within one file system is atomic.
     destination.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=destination.parent, prefix=f".{destination.name}.") as folder:
-        yield Path(folder) / destination.name
+        try:
+            yield Path(folder) / destination.name
+        except Exception as error:
+            # On a full disk, torch, safetensors and tokenizers each raise an error of their own.
+            if isinstance(error, RuntimeError) and isinstance(error.__context__, OSError):
+                raise error.__context__ from None
+            if not isinstance(error, OSError | ValueError) and (found := re.search(r"os error (\d+)", str(error))):
+                raise OSError(int(found[1]), os.strerror(int(found[1])), str(destination)) from error
+            raise
 
 
 @contextmanager

@@ -1,14 +1,15 @@
 """Writes rows in the format that a file name asks for, atomically, with text kept as text."""
 
-import csv
 import json
 import re
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime, time
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
+
+import orjson
 
 from ..extras import require
 from ..files import PathLike, atomic_file
@@ -32,15 +33,12 @@ def _plain(value: Any) -> Any:
     )
 
 
-_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False, default=_plain)
-
-
 def to_json(value: Any) -> str:
     try:
-        return _ENCODER.encode(value)
-    except ValueError:
-        # JSON has no NaN or infinity.
-        return _ENCODER.encode(json.loads(json.dumps(value, default=_plain), parse_constant=lambda _: None))
+        return orjson.dumps(value, _plain).decode()
+    except orjson.JSONEncodeError:
+        # orjson refuses half a surrogate pair and integers past 64 bits, both of which JSON input can hold.
+        return json.dumps(value, default=_plain)
 
 
 def check_output(path: PathLike) -> str:
@@ -59,7 +57,7 @@ def write_rows(path: PathLike, columns: Sequence[str], rows: Iterable[Row]) -> N
 
 
 def _open_text(path: Path, encoding: str = "utf-8") -> Any:
-    # Half a surrogate pair becomes the escape that JSON has for it.
+    # Half a surrogate pair cannot be encoded, so it is spelled out.
     return path.open("w", encoding=encoding, errors="backslashreplace", newline="", buffering=2**20)
 
 
@@ -75,20 +73,24 @@ def _write_json(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None
         file.write("\n]\n")
 
 
-def _csv_cell(value: Any) -> Any:
-    if isinstance(value, str):
+def _csv_cell(value: Any) -> str:
+    if isinstance(value, list | dict):
+        value = to_json(value)
+    elif not isinstance(value, str):
+        return "" if value is None else str(value)
+    elif value.lstrip(" \n").startswith(_FORMULA_START) and not _PLAIN_NUMBER.fullmatch(value.strip(" ")):
         # A spreadsheet would run this as a formula; the apostrophe keeps it text.
-        risky = value.lstrip(" \n").startswith(_FORMULA_START) and not _PLAIN_NUMBER.fullmatch(value.strip(" "))
-        return f"'{value}" if risky else value
-    return to_json(value) if isinstance(value, list | dict) else value
+        value = f"'{value}"
+    # Always quoted, so that no other separator can split it. The csv module would take half as long as the model.
+    return '"' + value.replace('"', '""') + '"'
 
 
 def _write_csv(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    separator = "\t" if file_format(path) == "tsv" else ","
+    lines = chain([columns], ([row.get(name) for name in columns] for row in rows))
     # Without the byte-order mark, Excel reads UTF-8 as Windows-1252.
     with _open_text(path, "utf-8-sig") as file:
-        writer = csv.writer(file, delimiter="\t" if file_format(path) == "tsv" else ",")
-        writer.writerow(map(_csv_cell, columns))
-        writer.writerows(map(_csv_cell, map(row.get, columns)) for row in rows)
+        file.writelines(separator.join(map(_csv_cell, cells)) + "\r\n" for cells in lines)
 
 
 def _write_workbook(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:

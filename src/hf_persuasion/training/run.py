@@ -48,7 +48,7 @@ def train(
         mixed_precision=settings.mixed_precision,
         log_with=settings.log_with,
         project_dir=logs,
-        kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)],
+        kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
     )
     choices = asdict(replace(settings, log_with=None, cache=None))
     run = digest(choices, splits, accelerator.num_processes, accelerator.mixed_precision)

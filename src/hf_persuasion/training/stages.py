@@ -14,14 +14,18 @@ from .examples import Examples
 from .loop import Schedule, Workspace, fit
 from .objectives import OutcomeObjective, SentenceObjective, class_weights
 from .settings import Settings
+from .splits import SCARCE_SENTENCES
 
 _RECURRENT = Schedule(epochs=10, batch_size=32, learning_rate=6e-3, patience=8)
+_FEW_LABELS = replace(_RECURRENT, epochs=16)
 _VAE = Schedule(epochs=8, batch_size=24, learning_rate=4e-3, patience=8)
 _TRANSFORMER = Schedule(epochs=3, batch_size=8, learning_rate=1e-4, patience=3)
 _REQUESTS = Schedule(epochs=20, batch_size=32, learning_rate=2e-3, patience=4)
 
 _TOKEN_DROPOUT = 0.05
-# Labels that the teacher has already learned from count for less, or the student memorises their noise.
+# Of tokens and of units. A teacher with few labels is often wrong, and noise keeps the student from copying that.
+_FEW_LABELS_DROPOUTS = (0.12, 0.25)
+# Plentiful labels that the teacher has learned count for less, or the student memorises their noise.
 _TAUGHT_LABEL_WEIGHT = 0.25
 # A small training set repeats within an epoch until it fills this many batches.
 _MIN_BATCHES = 20
@@ -34,7 +38,10 @@ def fit_sentences(
 ) -> None:
     config = model.config
     encoder = getattr(config, "sentence_encoder", None)
-    schedule = _VAE if isinstance(model, VaeModel) else _RECURRENT
+    known = train.strategies != UNLABELLED
+    taught = train.lessons[known].any()
+    few_labels = taught and known.sum() < SCARCE_SENTENCES
+    schedule = _VAE if isinstance(model, VaeModel) else _FEW_LABELS if few_labels else _RECURRENT
     if encoder:
         wide = encoder.get("hidden_size", 768) > 512
         schedule = replace(_TRANSFORMER, learning_rate=4e-5) if wide else _TRANSFORMER
@@ -47,7 +54,7 @@ def fit_sentences(
 
     rows = np.arange(len(train))
     if not train.lessons.any():
-        labelled = train.batch.requests.total(train.strategies != UNLABELLED) > 0
+        labelled = train.batch.requests.total(known) > 0
         repeats = math.ceil(_LABELLED_SHARE * (~labelled).sum() / labelled.sum())
         rows = rows.repeat(np.where(labelled, max(repeats, 1), 1))
     rows = rows.repeat(math.ceil(_MIN_BATCHES * schedule.batch_size / len(rows)))
@@ -62,10 +69,14 @@ def fit_sentences(
 
     plain = encoder or settings.preset == "paper"
     weights = class_weights(train.strategies, len(config.strategies), 0.0 if settings.preset == "paper" else 0.5)
-    if train.lessons[train.strategies != UNLABELLED].any():
+    token_dropout = 0.0 if plain else _TOKEN_DROPOUT
+    if few_labels:
+        token_dropout, model.dropout.p = _FEW_LABELS_DROPOUTS
+    elif taught:
         weights *= _TAUGHT_LABEL_WEIGHT
-    objective = SentenceObjective(model, weights, 0.0 if plain else _TOKEN_DROPOUT)
+    objective = SentenceObjective(model, weights, token_dropout)
     fit(name, objective, train, rows, score if gold.any() else None, schedule, workspace)
+    model.dropout.p = config.dropout
 
 
 def fit_requests(model: PersuasionModel, train: Examples, validation: Examples, workspace: Workspace) -> None:
