@@ -40,11 +40,14 @@ def test_estimates_match_statsmodels():
     assert ours.error[0] == pytest.approx(max(model.fit().bse[0], model.fit(cov_type="HC2").bse[0]), rel=0.01)
 
 
-@pytest.mark.parametrize(
-    ("scenario", "allowed"), [("shuffled", {0, 1}), ("length", {0, 1}), ("mix", {0, 1}), ("planted", {7, 8})]
-)
-def test_simulated_runs_confirm_only_a_planted_ordering(scenario, allowed):
-    assert confirmation_rate(scenario, runs=8)["confirmed"] in allowed
+@pytest.mark.parametrize("scenario", ["shuffled", "length", "mix"])
+def test_without_an_order_effect_runs_rarely_confirm_one(scenario):
+    assert confirmation_rate(scenario, runs=8)["confirmed"] <= 1
+
+
+def test_most_runs_confirm_a_planted_ordering():
+    # Two misses are expected in 20 runs. scripts/reproduce measures the rate over 100.
+    assert confirmation_rate("planted", runs=20)["confirmed"] >= 16
 
 
 def test_copies_of_a_request_are_not_more_evidence():

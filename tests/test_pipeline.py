@@ -28,6 +28,10 @@ def test_batching_changes_nothing_and_results_are_sound(tiny, texts):
             assert math.isfinite(sentence["score"] + sentence["attention"])
 
 
+def test_a_large_batch_changes_nothing(tiny):
+    assert tiny(TEXTS * 120) == close_to(tiny(TEXTS) * 120)
+
+
 def test_the_request_level_sees_order(make_model, tokenizer):
     for kind in ("paper", "vae"):
         pipe = PersuasionPipeline(model=make_model(kind, pair_buckets=0), tokenizer=tokenizer)

@@ -83,7 +83,7 @@ def ablation(budget: int, condition: int, seed: int) -> Figures:
     rows[-1]["split"] = "test"
     if not condition:
         rows = [row | {"outcome": None} for row in rows]
-    settings = Settings(seed=seed, epochs=6, cache=RUNS / "cache", config={"pair_buckets": 0})
+    settings = Settings(seed=seed, epochs=6, teacher_sentences=5200, cache=RUNS / "cache", config={"pair_buckets": 0})
     with tempfile.TemporaryDirectory() as folder:
         train(rows, Path(folder) / "model", settings if condition == 3 else replace(settings, teacher=None))
         return model_figures(Path(folder) / "model", "borrow")

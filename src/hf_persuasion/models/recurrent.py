@@ -4,8 +4,9 @@ They compute what `nn.GRU` and `nn.LSTM` do, but step both directions at once, s
 distinct input only once.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
+from itertools import accumulate, pairwise
 from typing import ClassVar
 
 import numpy as np
@@ -15,6 +16,9 @@ from torch.nn import functional
 from transformers import initialization
 
 from .ragged import Segments, take
+
+# Past this many rows, gathering a step at a time is faster, since the rows stay in the CPU's cache.
+_GATHER_AT_ONCE = 4096
 
 
 class Recurrent(nn.Module):
@@ -47,11 +51,11 @@ class Recurrent(nn.Module):
         sources[items:] += 1
 
         projected = functional.linear(inputs, self.input_weight, self.input_bias).to(self.state_weight.dtype)
-        gates = take(projected.view(-1, self.gates * self.hidden_size), sources).view(self.directions, items, -1)
+        projected = projected.view(len(inputs), self.directions, -1)
         # Rounding errors compound along a sequence, so the steps stay out of mixed precision.
         device = inputs.device.type
         with torch.autocast(device, enabled=False) if torch.is_autocast_enabled(device) else nullcontext():
-            states = torch.cat(list(self._scan(gates, active)), 1)
+            states = torch.cat(list(self._scan(projected, sources.reshape(-1, items), active)), 1)
         return take(states.view(-1, self.hidden_size), slots.ravel()).view(items, self.output_size)
 
     def _schedule(self, segments: Segments) -> tuple[list[int], np.ndarray]:
@@ -69,34 +73,45 @@ class Recurrent(nn.Module):
             slots[:, 1] = first_slot[(lengths - 1).repeat(lengths) - segments.position] + rank + len(rank)
         return active.tolist(), slots
 
-    def _scan(self, gates: Tensor, active: list[int]) -> Iterator[Tensor]:
+    def _steps(self, table: Tensor, sources: np.ndarray, active: list[int]) -> Iterable[Tensor]:
+        """Give each step's rows of an [inputs, directions, width] table."""
+        rows, shape = table.flatten(0, 1), (self.directions, -1, table.shape[2])
+        if table.requires_grad or sources.size < _GATHER_AT_ONCE:
+            return take(rows, sources.ravel()).view(shape).split_with_sizes(active, 1)
+        bounds = pairwise(accumulate(active, initial=0))
+        return (take(rows, sources[:, start:end].ravel()).view(shape) for start, end in bounds)
+
+    def _scan(self, projected: Tensor, sources: np.ndarray, active: list[int]) -> Iterator[Tensor]:
         raise NotImplementedError
 
 
 class GRU(Recurrent):
     gates = 3
 
-    def _scan(self, gates: Tensor, active: list[int]) -> Iterator[Tensor]:
-        weight, bias, size = self.state_weight, self.state_bias, self.hidden_size
-        parts, running = (2 * size, size), active[0]
+    def _scan(self, projected: Tensor, sources: np.ndarray, active: list[int]) -> Iterator[Tensor]:
+        weight, size, running = self.state_weight, self.hidden_size, active[0]
+        # All that is added to the state's product goes into one table. The new state's input is added after the reset.
+        input_gates, input_new = projected.split_with_sizes((2 * size, size), 2)
+        added = functional.pad(input_gates, (0, size)) + self.state_bias.transpose(0, 1)
+        steps = (self._steps(table, sources, active) for table in (added, input_new))
         state = weight.new_zeros(self.directions, running, size)
-        steps = (part.split_with_sizes(active, 1) for part in gates.split_with_sizes(parts, 2))
-        for count, input_gates, input_new in zip(active, *steps, strict=True):
+        for count, step_added, step_new in zip(active, *steps, strict=True):
             if count < running:
                 state, running = state.narrow(1, 0, count), count
-            state_gates, state_new = torch.baddbmm(bias, state, weight).split_with_sizes(parts, 2)
-            reset, keep = torch.add(input_gates, state_gates).sigmoid_().chunk(2, 2)
-            state = torch.addcmul(input_new, reset, state_new).tanh_().lerp(state, keep)
+            gates, state_new = torch.baddbmm(step_added, state, weight).split_with_sizes((2 * size, size), 2)
+            reset, keep = gates.sigmoid().chunk(2, 2)
+            state = torch.addcmul(step_new, reset, state_new).tanh_().lerp(state, keep)
             yield state
 
 
 class LSTM(Recurrent):
     gates = 4
 
-    def _scan(self, gates: Tensor, active: list[int]) -> Iterator[Tensor]:
+    def _scan(self, projected: Tensor, sources: np.ndarray, active: list[int]) -> Iterator[Tensor]:
         weight, size, running = self.state_weight, self.hidden_size, active[0]
+        steps = self._steps(projected + self.state_bias.transpose(0, 1), sources, active)
         state = cell = weight.new_zeros(self.directions, running, size)
-        for count, step in zip(active, (gates + self.state_bias).split_with_sizes(active, 1), strict=True):
+        for count, step in zip(active, steps, strict=True):
             if count < running:
                 state, cell, running = state.narrow(1, 0, count), cell.narrow(1, 0, count), count
             summed = torch.baddbmm(step, state, weight)
