@@ -114,6 +114,7 @@ def test_one_sentence_a_row(tmp_path):
         ("a.csv", "id,body\n1,x\n", r"no column is named 'text' \(found 'id', 'body'\).*--text-column"),
         ("a.csv", "id,text\n1,a, b\n", "row 2: more cells"),
         ("a.csv", 'id,text\n1,ok\n2,"open\n3,lost\n', "row 3: broken quoting"),
+        ("a.csv", "text,split\na,test\nb,trian\n", "row 3: .*'trian' is no split"),
         ("a.csv", "text,text\na,b\n", "two columns"),
         ("a.csv", "text,strategies\nOne. Two.,impact\n", "row 2: 1 labels for 2 sentences"),
         ("a.csv", "text,outcome\na,funded\nb,expired\n", "row 2: .*--positive"),

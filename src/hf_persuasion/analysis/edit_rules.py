@@ -22,11 +22,10 @@ _AMOUNT_OR_DATE = re.compile(
     + _any_word(
         r"one two three four five six seven eight nine ten eleven twelve \w+teen(?:th)? twent\w+ thirt\w+ "
         r"fort(?:y|ieth) fifty sixty seventy eighty ninety hundreds? thousands? millions? grand dozen "
-        r"half double twice couple "
         r"first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth percent interest "
         r"dollars? bucks pounds? quid euros? cents? usd jan(?:uary)? feb(?:ruary)? mar(?:ch)? apr(?:il)? may "
         r"june? july? aug(?:ust)? sept?(?:ember)? oct(?:ober)? nov(?:ember)? dec(?:ember)? "
-        r"\w*days? mon tues? wed thu(?:rs?)? fri sat sun "
+        r"\w*days? mon tues? wed thu(?:rs?)? fri sat sun half double twice couple "
         r"tomorrow tonight noon midnight morning afternoon evening hours? week\w* fortnight month\w* years? "
         r"christmas easter thanksgiving spring summer autumn winter"
     ).pattern,

@@ -183,7 +183,8 @@ class Reader:
         return "" if is_missing(cell) else str(cell)
 
     def _parse(self, entries: Sequence[Entry], column: str, parse: Callable[..., Any]) -> Any:
-        cells, numbers = [], []
+        cells: list[Any] = []
+        numbers = []
         for entry in entries:
             if entry.blank:
                 # Often a row of totals or units, which must not decide how the column is read.
@@ -258,6 +259,9 @@ def _label(cell: Any) -> str | None:
 def _parse_splits(cells: list[Any]) -> list[str | None]:
     """A `split` column counts only if it holds split names; it may mean something else."""
     names = [SPLITS.get("train" if is_missing(cell) else column_key(cell)) for cell in cells]
+    if None in names and {"validation", "test"} & set(names):
+        index = names.index(None)
+        raise CellError(index, f"{cells[index]!r} is no split; write train, validation, test or unlabeled")
     return names if all(names) else [None] * len(cells)
 
 
