@@ -40,7 +40,8 @@ def test_without_the_package_a_folder_loads_saves_and_loads_again(make_model, to
     code = """
 import importlib.util, json, sys
 from transformers import AutoModelForSequenceClassification as Model, AutoTokenizer, pipeline
-assert importlib.util.find_spec("hf_persuasion") is None
+# An editable install leaves a folder of that name, with no code in it.
+assert getattr(importlib.util.find_spec("hf_persuasion"), "origin", None) is None
 results = []
 for folder in sys.argv[2:]:
     pipeline("persuasion", model=folder, trust_remote_code=True).save_pretrained(folder + "2")

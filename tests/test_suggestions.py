@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import ROOT, read_jsonl
 
+from hf_persuasion import load_pipeline
 from hf_persuasion.analysis.edit_rules import Draft
 from hf_persuasion.analysis.suggestions import diff, suggest
 from hf_persuasion.data.request import STRATEGIES, Request
@@ -73,9 +74,10 @@ def test_text_far_from_the_model_is_declined(bundled, text):
     assert result["note"].startswith("Declined")
 
 
-def test_it_says_when_no_edit_is_worth_making(bundled, monkeypatch):
-    monkeypatch.setattr(bundled.model.calibration, "coefficients", 1e-3 * bundled.model.calibration.coefficients)
-    assert suggest("I need $150 for rent.", bundled)["note"].startswith("No edit is worth making")
+def test_it_says_when_no_edit_is_worth_making():
+    indifferent = load_pipeline()
+    indifferent.model.calibration.coefficients *= 1e-3
+    assert suggest("I need $150 for rent.", indifferent)["note"].startswith("No edit is worth making")
 
 
 def test_diff():
