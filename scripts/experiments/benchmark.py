@@ -21,13 +21,14 @@ COMMANDS = (("analyze", 100_000), ("analyze", 1_000_000), ("orderings", 1000), (
 def steps() -> dict[str, Callable[[], Any]]:
     pairs = [(corpus, model) for corpus in CORPORA for model in MODELS]
     return {
+        # First, because a child process inherits its parent's peak memory.
+        **{f"command-{name}-{n}": partial(timings.whole_command, name, n) for name, n in COMMANDS},
         "headline": timings.headline,
         "start-up": timings.start_up,
         "vae-training": latents.training_speed,
         **{f"one-{c}-{m}": partial(timings.one_request, c, m) for c, m in pairs},
         **{f"stock-{c}": partial(timings.stock_pipelines, c) for c in CORPORA},
         **{f"many-{n}-{c}-{m}": partial(timings.many_requests, c, m, n) for n in COUNTS for c, m in pairs},
-        **{f"command-{name}-{n}": partial(timings.whole_command, name, n) for name, n in COMMANDS},
     }
 
 
@@ -86,9 +87,9 @@ if __name__ == "__main__":
     )
     chosen = parser.parse_args().steps
     speak_plainly()
+    run_once("speed", steps(), chosen)
     if not chosen or "headline" in chosen:
         print_accuracy()
-    run_once("speed", steps(), chosen)
     filled = tables()
     print(*filter(None, filled.values()), sep="\n\n")
     fill_page("speed.md", filled)

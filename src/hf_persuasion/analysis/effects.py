@@ -96,7 +96,12 @@ def assess(present: sparse.csc_array, lean: Design, strict: Design, seed: int) -
     `strict` adjusts for more than `lean` does, at the cost of up to half the information. So `lean` is used unless
     the extra terms explain the outcome (an F test) or move the pattern's estimate (a Hausman test).
     """
-    light, full = estimate(present, lean), estimate(present, strict)
+
+    def both(rows: np.ndarray) -> tuple[Estimates, Estimates]:
+        light = estimate(present[rows], lean.select(rows))
+        return light, light if strict is lean else estimate(present[rows], strict.select(rows))
+
+    light, full = both(np.arange(len(lean.outcomes)))
     extra = max(light.freedom - full.freedom, 1)
     ratio = (light.unexplained - full.unexplained) / extra / (full.unexplained / max(full.freedom, 1) + 1e-12)
     shift = np.abs(light.effect - full.effect) / np.sqrt(np.maximum(full.error**2 - light.error**2, 1e-12))
@@ -107,7 +112,7 @@ def assess(present: sparse.csc_array, lean: Design, strict: Design, seed: int) -
         return Estimates(*(np.where(use_lean, getattr(light, part), getattr(full, part)) for part in parts))
 
     first = (np.random.default_rng(seed).permutation(lean.texts.max() + 1) % 2 == 0)[lean.texts]
-    halves = [chosen(*(estimate(present[rows], d.select(rows)) for d in (lean, strict))) for rows in (first, ~first)]
+    halves = [chosen(*both(rows)) for rows in (first, ~first)]
     return chosen(light, full), _cross_screen(halves) & (full.p_value < ALPHA)
 
 

@@ -17,7 +17,7 @@ Result = dict[str, Any]
 
 DEFAULT_BATCH_SIZE = 1024
 # Closing a batch by size keeps memory flat however long the requests are.
-_BATCH_CHARACTERS = 250_000
+_BATCH_CHARACTERS = 120_000
 
 
 class Parsed(NamedTuple):
