@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ..bundled import DEFAULT_MODEL, Model, as_pipeline
-from ..data.context import context_fields
+from ..data.context import encoded_columns
 from ..data.marks import EDIT_MARK, PRE_ARRANGED
 from ..data.reader import Reader, ReadOptions, with_corpus_context
 from ..data.request import Corpus, Request, duplicate_key, ordered_strategies
-from ..models.context import encode_context
 from ..models.pipeline_persuasion import PersuasionPipeline
 from . import paper_views
 from .ranking import rank_patterns
@@ -125,11 +124,9 @@ def _covariates(requests: list[Request]) -> tuple[np.ndarray, list[str]]:
         if (marked := np.array([mark.search(text) is not None for text in texts])).sum() >= _MIN_MARKED:
             columns.append(marked)
             names.append(name)
-    for context in context_fields(requests):
-        name = context["name"]
-        values = np.array([encode_context([context], {name: request.context[name]}) for request in requests])
+    for context, values in encoded_columns(requests):
         columns += [values] if context["kind"] == "category" else [*_curve(values[:, 0]), values[:, 1]]
-        names.append(name)
+        names.append(context["name"])
     return np.column_stack(columns), names
 
 

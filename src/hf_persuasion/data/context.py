@@ -1,13 +1,14 @@
 """Describes context columns: how each is scaled, or which categories it has."""
 
 from collections import Counter
+from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
 import numpy as np
 from scipy.stats import skew
 
-from ..models.context import Field, as_number, category_name
+from ..models.context import Field, as_number, category_name, encode_context
 from .request import Request
 
 _MAX_CATEGORIES = 100
@@ -17,6 +18,13 @@ _MIN_CATEGORY_COUNT = 3
 def context_fields(requests: list[Request]) -> list[Field]:
     names = dict.fromkeys(name for request in requests for name in request.context)
     return [_context_field(name, [request.context.get(name) for request in requests]) for name in names]
+
+
+def encoded_columns(requests: list[Request]) -> Iterator[tuple[Field, np.ndarray]]:
+    """Give each context column with its part of the vector c, a row a request."""
+    for field in context_fields(requests):
+        name = field["name"]
+        yield field, np.array([encode_context([field], {name: request.context.get(name)}) for request in requests])
 
 
 def _context_field(name: str, values: list[Any]) -> Field:

@@ -7,10 +7,10 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.tree import DecisionTreeRegressor
 
-from ..data.context import context_fields
+from ..data.context import encoded_columns
 from ..data.marks import EDIT_MARK
 from ..data.request import Request
-from ..models.context import encode_context, signed_log
+from ..models.context import signed_log
 
 _MAX_REQUESTS = 5000
 _MIN_REQUESTS = 20
@@ -47,9 +47,7 @@ def _edit_marks(requests: list[Request]) -> list[str]:
 
 def _columns(requests: list[Request], outcomes: np.ndarray, binary: bool) -> list[str]:
     leaks = []
-    for field in context_fields(requests):
-        name = field["name"]
-        values = np.array([encode_context([field], {name: request.context.get(name)}) for request in requests])
+    for field, values in encoded_columns(requests):
         if not values.size:
             continue
         tree = DecisionTreeRegressor(min_samples_leaf=max(len(requests) // 100, 2), random_state=0)
@@ -60,7 +58,7 @@ def _columns(requests: list[Request], outcomes: np.ndarray, binary: bool) -> lis
             measure, strength, limit = "correlation", stats.spearmanr(outcomes, guesses).statistic, _TELLING_CORRELATION
         if strength >= limit:
             leaks.append(
-                f"the column {name!r} alone predicts the outcome ({measure} {strength:.2f}). "
+                f"the column {field['name']!r} alone predicts the outcome ({measure} {strength:.2f}). "
                 "If it was recorded afterwards, drop it from --context."
             )
     return leaks
