@@ -91,6 +91,12 @@ def test_class_labels_are_read_by_name():
     assert read(dataset)[0].strategies == ["b", None]
 
 
+@pytest.mark.parametrize("column", ["sentences", "Sentence"])
+@pytest.mark.parametrize("cells", [["2", "1"], [2, None], ["", ""]])
+def test_a_column_that_counts_sentences_is_not_their_text(column, cells):
+    assert read([row | {column: cell} for row, cell in zip(RECORDS, cells, strict=True)]) == EXPECTED
+
+
 def test_one_sentence_a_row(tmp_path):
     rows = [
         ["id", "sentence", "strategy", "outcome"],

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any, NamedTuple
 
 from ..files import PathLike
@@ -11,10 +12,20 @@ from .corpora import CORPORA
 from .formats import NumberedRows, Table, column_key
 from .request import STRATEGIES, Corpus, Request, Row
 from .tables import open_table
-from .values import CellError, is_missing, parse_context, parse_dates, parse_list, parse_numbers, parse_outcomes
+from .values import (
+    CellError,
+    is_missing,
+    looks_like_number,
+    parse_context,
+    parse_dates,
+    parse_list,
+    parse_numbers,
+    parse_outcomes,
+)
 
 SPLITS = {"train": "train", "unlabeled": "train", "validation": "validation", "test": "test"}
 SPLITS |= {"unlabelled": "train", "val": "validation", "valid": "validation", "dev": "validation"}
+_CELLS_TO_TELL = 20
 
 
 @dataclass(frozen=True)
@@ -57,8 +68,8 @@ class Reader:
         if not self.table.columns:
             raise self._empty()
         self.text = self.column(options.text_column, "text")
-        self.sentences = None if options.text_column else self.column(None, "sentences")
-        self.sentence = self.column(options.sentence_column, *(() if options.text_column else ("sentence",)))
+        self.sentences = self._usual_text_column("sentences")
+        self.sentence = self.column(options.sentence_column) or self._usual_text_column("sentence")
         if not (self.text or self.sentences or self.sentence):
             raise self._no_column("text", "name yours with --text-column")
         self.id = self.column(options.id_column, "id") if self.sentence or options.id_column else None
@@ -158,6 +169,14 @@ class Reader:
             for name, column in columns.items()
         ]
         return [dict(zip(columns, values, strict=True)) for values in zip(*parsed, strict=True)]
+
+    def _usual_text_column(self, name: str) -> str | None:
+        """Beside a text column, one of this name may only count or number the sentences."""
+        column = None if self.options.text_column else self.column(None, name)
+        if not (column and self.text):
+            return column
+        cells = (row[column] for _, row in self.table.rows() if not is_missing(row.get(column)))
+        return None if all(map(looks_like_number, islice(cells, _CELLS_TO_TELL))) else column
 
     def _rows_by_request(self) -> Iterator[list[tuple[int, Row]]]:
         rows = self.table.rows()

@@ -105,7 +105,7 @@ def parse_context(values: Sequence[Any], kind: str | None = None, semicolons: bo
     present = [value for value in values if not is_missing(value)]
     if kind is None:
         kind = "category"
-        if _most(present, _looks_like_number):
+        if _most(present, looks_like_number):
             kind = "number"
         elif _most(present, _looks_like_date):
             kind = "date"
@@ -122,7 +122,7 @@ def _most(values: Sequence[Any], test: Any) -> bool:
     return sum(map(test, sample)) > len(sample) / 2
 
 
-def _looks_like_number(value: Any) -> bool:
+def looks_like_number(value: Any) -> bool:
     if isinstance(value, str):
         bare = _bare_number(value)
         return bool(_POINT.fullmatch(bare) or _COMMA.fullmatch(bare))
