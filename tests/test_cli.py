@@ -104,6 +104,16 @@ def test_a_closed_pipe_ends_without_a_traceback(tmp_path):
     assert process.returncode == 141
 
 
+def test_ctrl_c_while_the_libraries_load_gets_one_line():
+    code = """
+import signal, sys, hf_persuasion_command
+sys.addaudithook(lambda event, about: event == "import" and about[0] == "torch" and signal.raise_signal(signal.SIGINT))
+hf_persuasion_command.main()
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stderr) == (130, "hf-persuasion: interrupted before it began\n")
+
+
 def test_mistakes_get_one_line(cli, table, tmp_path, monkeypatch):
     assert "no such file" in cli("analyze", tmp_path / "absent.csv", status=1)
     assert "is the input file" in cli("analyze", table, "--output", table, status=1)

@@ -55,6 +55,7 @@ def test_the_default_route_learns_a_codebook_and_an_outcome(quick, tmp_path):
         Tracker.tracker
     )
     assert load_pipeline(tmp_path / "model")("Thank you kindly.")["sentences"][0]["label"] == "thanks"
+    assert len({file.stat().st_mode for file in (tmp_path / "model").iterdir()}) == 1
     card = (tmp_path / "model" / "README.md").read_text()
     assert all(line in card for line in summarise(report))
     assert "dollars" not in card

@@ -50,13 +50,16 @@ def atomic_folder(path: PathLike) -> Iterator[Path]:
         yield staged
         for file in staged.rglob("*"):
             if file.is_file():
+                # safetensors ignores the umask, which would leave weights that only their owner can load.
+                file.chmod(staged.stat().st_mode & 0o666)
                 _flush(file)
         for entry in destination.iterdir() if destination.exists() else ():
-            if not (kept := staged / entry.name).exists():
-                is_folder = entry.is_dir() and not entry.is_symlink()
-                shutil.copytree(entry, kept, symlinks=True) if is_folder else shutil.copy2(
-                    entry, kept, follow_symlinks=False
-                )
+            if (kept := staged / entry.name).exists():
+                continue
+            if entry.is_dir() and not entry.is_symlink():
+                shutil.copytree(entry, kept, symlinks=True)
+            else:
+                shutil.copy2(entry, kept, follow_symlinks=False)
         previous = staged.with_name(f"{staged.name}.previous")
         try:
             if destination.exists():
