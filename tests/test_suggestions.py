@@ -4,12 +4,14 @@ from collections import Counter
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import ROOT, read_jsonl
+from support import ROOT, TEXTS, close_to, made_up_rows, read_jsonl
 
 from hf_persuasion import load_pipeline
 from hf_persuasion.analysis.edit_rules import Draft
-from hf_persuasion.analysis.suggestions import diff, suggest
+from hf_persuasion.analysis.suggestions import diff, suggest, suggest_for_table
+from hf_persuasion.data.reader import Reader
 from hf_persuasion.data.request import STRATEGIES, Request
+from hf_persuasion.models.splitter import MAX_CHARACTERS
 
 FACTS = ["I need $150 for rent.", "Payment comes on Friday.", "I can send back fifty extra.", "I still owe a friend."]
 DEPENDENT = ["It is urgent.", "So I am stuck.", "They never told me."]
@@ -78,6 +80,18 @@ def test_it_says_when_no_edit_is_worth_making():
     indifferent = load_pipeline()
     indifferent.model.calibration.coefficients *= 1e-3
     assert suggest("I need $150 for rent.", indifferent)["note"].startswith("No edit is worth making")
+
+
+def test_a_table_gets_what_each_draft_gets_alone(bundled):
+    drafts = [*TEXTS, "12345 !!!", *(" ".join(row["sentences"]) for row in made_up_rows(40))]
+    together = [result for _, result in suggest_for_table(Reader(drafts), bundled)]
+    assert together == close_to([suggest(draft, bundled) for draft in drafts])
+    assert {bool(result["suggestions"]) for result in together} == {True, False}
+
+
+def test_no_edit_passes_the_length_limit(bundled):
+    text = ("I need money for rent " * 5000)[:MAX_CHARACTERS]
+    assert suggest(text, bundled)["suggestions"] == []
 
 
 def test_diff():

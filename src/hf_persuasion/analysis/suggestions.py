@@ -1,7 +1,7 @@
 """Suggests up to three edits to a draft, ranked by the change in the model's score."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from itertools import chain, islice
 from typing import Any
@@ -11,11 +11,12 @@ import numpy as np
 from ..bundled import DEFAULT_MODEL, Model, as_pipeline
 from ..data.reader import Reader, ReadOptions
 from ..data.request import Request, Row
-from ..data.writers import write_rows
+from ..data.writers import chunks, write_rows
 from ..files import PathLike
 from ..models.pipeline_persuasion import PersuasionPipeline, Result
+from ..models.splitter import MAX_CHARACTERS
 from ..progress import progress
-from .edit_rules import Draft
+from .edit_rules import Draft, Edit
 from .tagging import Job, jobs
 
 MAX_SUGGESTIONS = 3
@@ -25,7 +26,9 @@ RESULT_COLUMNS = ("persuasion_score", "persuasion_suggestions", "persuasion_note
 # A point of probability, or this share of a predicted amount.
 _MIN_GAIN = 0.01
 _MAX_CANDIDATES = 120
+_DRAFTS_AT_ONCE = 32
 _MIN_FAMILIAR_SHARE = 0.6
+_NO_GAIN = "No edit is worth making: none that is safe raises the model's score noticeably."
 _WORD = re.compile(r"[^\W\d_]{2,}")
 
 
@@ -35,33 +38,12 @@ def suggest(draft: str | Mapping[str, Any], model: Model = DEFAULT_MODEL) -> Res
     A suggestion is {"kind", "text", "score_change", "reason"}. Its score change is the model's opinion, not an
     observed gain. Pass a loaded pipeline as `model` to suggest for many drafts.
     """
-    pipe = as_pipeline(model)
-    config = pipe.model.config
-    if config.outcome is None:
-        raise ValueError("this model was trained without outcomes, so it cannot rank edits; pass one that has them")
-    pipe.parse(draft)
-    text, context = draft_text(draft), None if isinstance(draft, str) else draft.get("context")
-    original = pipe({"text": text, "context": context})
-    score = original["score"]
-    if note := _reason_to_decline(text, original, pipe):
-        return {"score": score, "suggestions": [], "note": note}
-
-    parts = Draft(text, original["sentences"])
-    edits = list(islice(chain(parts.additions(config.strategies), parts.deletions(), parts.moves()), _MAX_CANDIDATES))
-    changes = [result["score"] - score for result in pipe([{"text": edit.text, "context": context} for edit in edits])]
-    needed = _MIN_GAIN * (1 if config.outcome == "binary" else 1 + abs(score))
-    best: dict[int | str, Row] = {}
-    for change, edit in sorted(zip(changes, edits, strict=True), key=lambda pair: -pair[0]):
-        if change >= needed:
-            best.setdefault(
-                edit.subject, {"kind": edit.kind, "text": edit.text, "score_change": change, "reason": edit.reason}
-            )
-    note = None if best else "No edit is worth making: none that is safe raises the model's score noticeably."
-    return {"score": score, "suggestions": list(best.values())[:MAX_SUGGESTIONS], "note": note}
+    return _suggest_together([draft], as_pipeline(model))[0]
 
 
 def suggest_for_table(reader: Reader, pipe: PersuasionPipeline) -> Iterator[tuple[Job, Result]]:
-    return ((job, suggest(job.request, pipe)) for job in jobs(reader, pipe.model.config))
+    for chunk in chunks(jobs(reader, pipe.model.config), _DRAFTS_AT_ONCE):
+        yield from zip(chunk, _suggest_together([job.request for job in chunk], pipe), strict=True)
 
 
 def suggest_to_file(data: Any, output: PathLike, model: Model = DEFAULT_MODEL, read: ReadOptions | None = None) -> None:
@@ -100,6 +82,49 @@ def familiar_share(text: str, pipe: PersuasionPipeline) -> float:
         known &= pipe.model.linear.idf.cpu().numpy()[first] > 0
     # By letters, so that another language's short words do not pass for English ones.
     return float(np.average(known, weights=[len(word) for word in words]))
+
+
+def _suggest_together(drafts: Sequence[Any], pipe: PersuasionPipeline) -> list[Result]:
+    """The model runs twice in all: on the drafts, and on their edits."""
+    config = pipe.model.config
+    if config.outcome is None:
+        raise ValueError("this model was trained without outcomes, so it cannot rank edits; pass one that has them")
+    inputs = [_as_running_text(draft, pipe) for draft in drafts]
+    results, candidates = [], []
+    for request, original in zip(inputs, pipe(inputs), strict=True):
+        note = _reason_to_decline(request["text"], original, pipe)
+        results.append({"score": original["score"], "suggestions": [], "note": note})
+        candidates.append([] if note else _candidates(Draft(request["text"], original["sentences"]), config.strategies))
+
+    edited = pipe(r | {"text": edit.text} for r, edits in zip(inputs, candidates, strict=True) for edit in edits)
+    for result, edits in zip(results, candidates, strict=True):
+        if not result["note"]:
+            changes = [after["score"] - result["score"] for after in islice(edited, len(edits))]
+            needed = _MIN_GAIN * (1 if config.outcome == "binary" else 1 + abs(result["score"]))
+            result["suggestions"] = _best(edits, changes, needed)
+            result["note"] = None if result["suggestions"] else _NO_GAIN
+    return results
+
+
+def _as_running_text(draft: Any, pipe: PersuasionPipeline) -> Row:
+    """Edits are split by our rules, so the draft that they are compared with must be too."""
+    pipe.parse(draft)
+    return {"text": draft_text(draft), "context": None if isinstance(draft, str) else draft.get("context")}
+
+
+def _candidates(draft: Draft, strategies: Sequence[str]) -> list[Edit]:
+    edits = chain(draft.additions(strategies), draft.deletions(), draft.moves())
+    return [edit for edit in islice(edits, _MAX_CANDIDATES) if len(edit.text) <= MAX_CHARACTERS]
+
+
+def _best(edits: list[Edit], changes: list[float], needed: float) -> list[Row]:
+    best: dict[int | str, Row] = {}
+    for change, edit in sorted(zip(changes, edits, strict=True), key=lambda pair: -pair[0]):
+        if change >= needed:
+            best.setdefault(
+                edit.subject, {"kind": edit.kind, "text": edit.text, "score_change": change, "reason": edit.reason}
+            )
+    return list(best.values())[:MAX_SUGGESTIONS]
 
 
 def _reason_to_decline(text: str, result: Result, pipe: PersuasionPipeline) -> str | None:

@@ -120,7 +120,7 @@ def _add_training(parser: ArgumentParser) -> None:
     # Flags that are not given keep the defaults of `Settings`.
     model = parser.add_argument_group("the model and its training", argument_default=SUPPRESS)
     model.add_argument("--arch", choices=("hier", "vae"))
-    model.add_argument("--encoder", metavar="gru|NAME", help="a Hugging Face encoder is more accurate and far slower")
+    model.add_argument("--encoder", metavar="gru|NAME", help="fine-tune a Hugging Face encoder; far slower to run")
     model.add_argument("--preset", choices=("default", "paper"))
     model.add_argument("--from", dest="start_from", metavar="MODEL", help="fine-tune this checkpoint")
     model.add_argument("--teacher", metavar="NAME|none", type=name_or_none, help="the encoder that labels your text")

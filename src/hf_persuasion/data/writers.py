@@ -24,13 +24,9 @@ _XLSX_ROWS, _XLSX_CELL = 1_048_576, 32_767
 
 
 def _plain(value: Any) -> Any:
-    return (
-        value.isoformat()
-        if isinstance(value, date | time)
-        else value.tolist()
-        if hasattr(value, "tolist")
-        else str(value)
-    )
+    if isinstance(value, date | time):
+        return value.isoformat()
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def to_json(value: Any) -> str:
@@ -139,7 +135,7 @@ def _write_parquet(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> N
         try:
             parts: list[Path] = []
             schemas = [pyarrow.schema(dict.fromkeys(columns, pyarrow.null()))]
-            for chunk in _chunks(rows, 16_384):
+            for chunk in chunks(rows, 16_384):
                 table = pyarrow.table({name: [row.get(name) for row in chunk] for name in columns})
                 parts.append(Path(folder) / str(len(parts)))
                 schemas.append(table.schema)
@@ -154,8 +150,8 @@ def _write_parquet(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> N
             raise ValueError(f"{path.name}: Parquet needs one type a column ({error}); write .jsonl or .csv") from None
 
 
-def _chunks(rows: Iterable[Row], size: int) -> Iterator[list[Row]]:
-    remaining = iter(rows)
+def chunks(items: Iterable[Any], size: int) -> Iterator[list[Any]]:
+    remaining = iter(items)
     while chunk := list(islice(remaining, size)):
         yield chunk
 

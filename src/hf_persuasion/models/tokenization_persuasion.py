@@ -116,7 +116,10 @@ class PersuasionTokenizer(PreTrainedTokenizerFast):
         padded = self.pad({"input_ids": rows}, padding=padding_strategy, max_length=max_length, **padding)
         if isinstance(text, str) and return_tensors is None:
             return BatchEncoding({name: values[0] for name, values in padded.items()})
-        return BatchEncoding(dict(padded), tensor_type=return_tensors)
+        # torch reads an array several times faster than nested lists.
+        rectangular = return_tensors is not None and len(set(map(len, padded["input_ids"]))) == 1
+        columns = {name: np.array(values, np.int64) if rectangular else values for name, values in padded.items()}
+        return BatchEncoding(columns, tensor_type=return_tensors)
 
 
 PersuasionTokenizer.register_for_auto_class()
