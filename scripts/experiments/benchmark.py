@@ -15,7 +15,15 @@ from .common import HALVES, fill_page, markdown_table, run_once, speak_plainly, 
 CORPORA = ("borrow", "raop", "kiva")
 MODELS = ("persuasion-hier", "persuasion-vae")
 COUNTS = (1000, 100_000)
-COMMANDS = (("analyze", 100_000), ("analyze", 1_000_000), ("orderings", 1000), ("orderings", 50_000), ("train", 50_000))
+COMMANDS = (
+    ("analyze", 100_000),
+    ("analyze", 1_000_000),
+    ("suggest", 100_000),
+    ("orderings", 1000),
+    ("orderings", 100_000),
+    ("train", 1000),
+    ("train", 50_000),
+)
 
 
 def steps() -> dict[str, Callable[[], Any]]:
@@ -87,9 +95,9 @@ if __name__ == "__main__":
     )
     chosen = parser.parse_args().steps
     speak_plainly()
-    run_once("speed", steps(), chosen)
+    complete = run_once("speed", steps(), chosen)
     if not chosen or "headline" in chosen:
         print_accuracy()
     filled = tables()
     print(*filter(None, filled.values()), sep="\n\n")
-    fill_page("speed.md", filled)
+    fill_page("speed.md", filled, complete)

@@ -48,14 +48,17 @@ def stored(folder: str, name: str) -> Any:
     return json.loads(path.read_text()) if path.exists() else None
 
 
-def run_once(folder: str, steps: dict[str, Callable[[], Any]], prefixes: list[str]) -> None:
-    """Run each step whose name starts with one of `prefixes` and whose result is not stored yet."""
+def run_once(folder: str, steps: dict[str, Callable[[], Any]], prefixes: list[str]) -> bool:
+    """Run each step whose name starts with one of `prefixes` and that has no result yet. Tell if all now have one."""
+    if unknown := [prefix for prefix in prefixes if not any(name.startswith(prefix) for name in steps)]:
+        raise SystemExit(f"no step starts with {unknown[0]!r}; choose from {', '.join(steps)}")
     for name, step in steps.items():
         if name.startswith(tuple(prefixes or [""])) and stored(folder, name) is None:
             print(f"== {name}", flush=True)
             result = json.dumps(step(), indent=1)
             with atomic_file(RUNS / folder / f"{name}.json") as staged:
                 staged.write_text(result)
+    return all(stored(folder, name) is not None for name in steps)
 
 
 def markdown_table(header: list[str], rows: list[list[Any]]) -> str:
@@ -63,8 +66,11 @@ def markdown_table(header: list[str], rows: list[list[Any]]) -> str:
     return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
 
 
-def fill_page(name: str, tables: dict[str, str | None]) -> None:
-    """Replace what stands between each <!-- table: NAME --> and <!-- end --> of a docs page."""
+def fill_page(name: str, tables: dict[str, str | None], complete: bool) -> None:
+    """Replace what stands between each <!-- table: NAME --> and <!-- end --> of a docs page.
+
+    A run that is not complete fills a copy in runs/, so that the manual loses no row.
+    """
     path = ROOT / "docs" / name
     page = re.sub(
         r"(<!-- table: (\S+) -->).*?(<!-- end -->)",
@@ -72,5 +78,7 @@ def fill_page(name: str, tables: dict[str, str | None]) -> None:
         path.read_text(encoding="utf-8"),
         flags=re.DOTALL,
     )
-    with atomic_file(path) as staged:
+    target = path if complete else RUNS / name
+    with atomic_file(target) as staged:
         staged.write_text(page, encoding="utf-8")
+    print(f"Wrote {target}")

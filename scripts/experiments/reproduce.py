@@ -47,5 +47,4 @@ if __name__ == "__main__":
         "steps", nargs="*", help="run only the steps whose names start so, such as baseline or ablation-20"
     )
     speak_plainly()
-    run_once("results", steps(), parser.parse_args().steps)
-    write_results()
+    write_results(complete=run_once("results", steps(), parser.parse_args().steps))

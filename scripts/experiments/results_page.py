@@ -15,7 +15,7 @@ SEEDS = (0, 1, 2)
 BUDGETS = (20, 100, 900)
 
 
-def write_results() -> None:
+def write_results(complete: bool) -> None:
     borrow = {
         name: f"model-{name}"
         for name in (
@@ -53,9 +53,9 @@ def write_results() -> None:
         "latents": _latents(),
         "simulation": _simulation(),
     }
-    fill_page("results.md", tables)
+    fill_page("results.md", tables, complete)
     if findings := stored("results", "findings"):
-        fill_page("findings.md", findings)
+        fill_page("findings.md", findings, complete=True)
 
 
 def _baselines(corpus: str) -> dict[str, str]:

@@ -18,11 +18,11 @@ import torch
 from transformers import pipeline
 
 from hf_persuasion import load_pipeline
-from hf_persuasion.analysis.suggestions import suggest
+from hf_persuasion.analysis.suggestions import suggest, suggest_to_file
 from hf_persuasion.analysis.tagging import analyze_to_file
 from hf_persuasion.data.corpora import load_corpus
 from hf_persuasion.data.request import Request
-from hf_persuasion.data.writers import write_rows
+from hf_persuasion.data.writers import chunks, write_rows
 
 from .baselines import labelled_sentences, tfidf
 from .common import Figures, splits_of
@@ -107,14 +107,17 @@ def many_requests(corpus: str, model: str, count: int) -> Figures:
             "generator": lambda: sum(1 for _ in pipe(iter(texts))),
             "analyze to JSONL": lambda: analyze_to_file(path, path.with_name("out.jsonl"), pipe),
             "analyze to CSV": lambda: analyze_to_file(path, path.with_name("out.csv"), pipe),
-        }
-        if count <= 1000:
-            calls["forward"] = lambda: [_forward(pipe, texts[start : start + 250]) for start in range(0, count, 250)]
-            calls["datasets.map"] = lambda: dataset.map(
+            "forward": lambda: sum(1 for chunk in chunks(texts, 250) if _forward(pipe, chunk)),
+            "datasets.map": lambda: dataset.map(
                 lambda rows: {"result": pipe(rows["text"])}, batched=True, new_fingerprint="x"
-            )
-        rates = {name: count / value for name, value in seconds(calls, 3 if count <= 1000 else 1).items()}
-    return rates | {"TF-IDF": 1000 / seconds({"": _peer_call(texts[:1000])}, 3)[""]}
+            ),
+            "TF-IDF": _peer_call(texts),
+        }
+        small = count <= 1000
+        times = seconds(calls, 5 if small else 1)
+        if small:
+            times |= seconds({"suggest": lambda: suggest_to_file(path, path.with_name("out.jsonl"), pipe)}, 1)
+    return {name: count / value for name, value in times.items()}
 
 
 def stock_pipelines(corpus: str) -> Figures:
@@ -136,13 +139,12 @@ def start_up() -> Figures:
 
 def whole_command(command: str, count: int) -> Figures:
     """Seconds and peak memory of a command on a file of `count` requests."""
+    plain = command in ("analyze", "suggest")
     rows: Iterable[Any] = (
-        ({"text": text} for text in texts_of("borrow", count))
-        if command == "analyze"
-        else _remixed(count, command == "train")
+        ({"text": text} for text in texts_of("borrow", count)) if plain else _remixed(count, command == "train")
     )
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / ("in.csv" if command == "analyze" else "in.jsonl")
+        path = Path(folder) / ("in.csv" if plain else "in.jsonl")
         write_rows(path, ["text"], rows)
         return _run("-m", "hf_persuasion", command, str(path), "--output", f"{folder}/out.jsonl")
 
