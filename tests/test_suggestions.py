@@ -41,10 +41,15 @@ def test_no_candidate_invents_drops_or_breaks_anything(bundled, sentences):
 
 
 def test_all_three_kinds_are_offered_and_a_definite_reference_holds(bundled):
-    found = edits(["Life is hard.", "I need a loan of $90."], bundled)
+    found = edits(["Life is hard.", "I need a loan of $90 for rent."], bundled)
     assert {edit.kind for edit in found} == {"add", "delete", "reorder"}
     assert any("I will repay [amount] by [date]." in edit.text for edit in found)
     assert {edit.kind for edit in edits(["My car broke.", "The garage wants $90."], bundled)} == {"add"}
+
+
+def test_a_deletion_does_not_gut_a_short_draft(bundled):
+    found = edits(["My bike was stolen and I cannot get to work.", "Need about 300 till payday.", "Sorry."], bundled)
+    assert [edit.subject for edit in found if edit.kind == "delete"] == [2]
 
 
 def test_suggestions_are_ranked_and_their_changes_are_the_models(bundled):

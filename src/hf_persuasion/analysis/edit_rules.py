@@ -66,6 +66,8 @@ _BLANKS = {
     "politeness": "Thank you for reading.",
 }
 _REPAYMENT = "I will repay [amount] by [date]."
+# A model may favour short requests, but a sentence that is much of a draft is usually its reason for asking.
+_MAX_DELETED_SHARE = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -106,8 +108,9 @@ class Draft:
         asks = [index for index, sentence in enumerate(self.sentences) if _ASK.search(sentence)]
         for index, sentence in enumerate(self.sentences):
             kept = _AMOUNT_OR_DATE.search(sentence) or _DISCLOSURE.search(sentence) or self._fixed[index]
+            too_much = len(sentence) > _MAX_DELETED_SHARE * len(self.text)
             leaned_on = any(self._leans_on(later, index) for later in range(index + 1, len(self.sentences)))
-            if len(self.sentences) > 1 and not kept and not leaned_on and asks[:1] != [index]:
+            if len(self.sentences) > 1 and not (kept or too_much or leaned_on) and asks[:1] != [index]:
                 gap = min(index, len(self.gaps) - 1)
                 text = self._joined(_without(self.sentences, index), _without(self.gaps, gap))
                 reason = f"The model scores the request higher without sentence {index + 1} ({self.labels[index]})."
