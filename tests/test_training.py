@@ -63,7 +63,7 @@ def test_the_default_route_learns_a_codebook_and_an_outcome(quick, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["model"]
 
 
-@pytest.mark.parametrize("route", ["paper", "vae", "encoder", "fine-tuned teacher"])
+@pytest.mark.parametrize("route", ["paper", "vae", "encoder", "taught encoder", "fine-tuned teacher"])
 def test_every_route_gives_a_model_that_tags(quick, tiny_encoder, tmp_path, route):
     changes = {
         "paper": {"preset": "paper", "config": SMALL | {"pair_buckets": 0}},
@@ -73,12 +73,14 @@ def test_every_route_gives_a_model_that_tags(quick, tiny_encoder, tmp_path, rout
             "teacher": None,
             "config": SMALL | {"latent_size": 4, "decoder_size": 8},
         },
-        "encoder": {"encoder": tiny_encoder},
+        "encoder": {"encoder": tiny_encoder, "teacher": "auto"},
+        "taught encoder": {"encoder": tiny_encoder, "teacher_sentences": 1500},
         "fine-tuned teacher": {"teacher_sentences": 1500},
     }[route]
     report = train(made_up_rows(520), tmp_path, replace(quick, **changes))
     assert report["sentences"]["macro_f1"]["value"] > 0.9
     assert report["outcome"]["auc"]["value"] > 0.7
+    assert bool(report["teacher"]) == (route in ("taught encoder", "fine-tuned teacher"))
     assert load_pipeline(tmp_path).model.config.strategies == list(LABELS)
 
 

@@ -10,6 +10,7 @@ from .common import run_once, speak_plainly
 from .results_page import BUDGETS, SEEDS, write_results
 
 _SMALL_MODELS = ("persuasion-hier", "persuasion-vae", "persuasion-hier-raop", "paper-hier", "paper-vae")
+_ENCODER_MODELS = ("persuasion-minilm-taught", "persuasion-minilm", "persuasion-mpnet")
 
 
 def steps() -> dict[str, Callable[[], Any]]:
@@ -35,8 +36,7 @@ def steps() -> dict[str, Callable[[], Any]]:
         "raop-cross-validation": studies.raop_cross_validation,
         "kiva": studies.kiva,
         "findings": findings.tables,
-        "model-persuasion-minilm-0": partial(studies.recipe, "persuasion-minilm", 0),
-        "model-persuasion-mpnet-0": partial(studies.recipe, "persuasion-mpnet", 0),
+        **{f"model-{name}-0": partial(studies.recipe, name, 0) for name in _ENCODER_MODELS},
         "bert-0": partial(baselines.bert_outcome, "borrow"),
     }
 

@@ -8,6 +8,7 @@ from hf_persuasion.analysis.summary import format_figure
 
 from .baselines import CLASSICAL
 from .common import HALVES, Figures, fill_page, markdown_table, stored
+from .recipes import RECIPES
 from .simulation import SCENARIOS
 from .studies import ABLATIONS
 
@@ -16,17 +17,7 @@ BUDGETS = (20, 100, 900)
 
 
 def write_results(complete: bool) -> None:
-    borrow = {
-        name: f"model-{name}"
-        for name in (
-            "persuasion-hier",
-            "persuasion-vae",
-            "persuasion-minilm",
-            "persuasion-mpnet",
-            "paper-hier",
-            "paper-vae",
-        )
-    }
+    borrow = {name: f"model-{name}" for name, (corpus, _) in RECIPES.items() if corpus == "borrow"}
     borrow |= _baselines("borrow") | {"bert-base-cased": "bert"}
     raop = {"persuasion-hier-raop": "model-persuasion-hier-raop"} | _baselines("raop")
     published = [
@@ -90,7 +81,7 @@ def _classes(systems: dict[str, str]) -> str:
     scores = {
         name: runs[0]["test"]["sentences"]["f1"]
         for name, step in systems.items()
-        if name.startswith(("persuasion-hier", "persuasion-vae", "persuasion-minilm", "TF-IDF"))
+        if name.startswith(("persuasion-hier", "persuasion-vae", "persuasion-minilm-taught", "TF-IDF"))
         and (runs := _runs(step))
     }
     classes = next(iter(scores.values()), {})

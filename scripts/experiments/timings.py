@@ -28,6 +28,8 @@ from .baselines import labelled_sentences, tfidf
 from .common import Figures, splits_of
 
 STOCK_MODELS = {"MiniLM": "sentence-transformers/all-MiniLM-L6-v2", "BERT-base": "google-bert/bert-base-cased"}
+# The slow calls get this many requests, whatever the others get.
+_SAMPLE = 1000
 
 
 def texts_of(corpus: str, count: int) -> Iterator[str]:
@@ -111,13 +113,11 @@ def many_requests(corpus: str, model: str, count: int) -> Figures:
             "datasets.map": lambda: dataset.map(
                 lambda rows: {"result": pipe(rows["text"])}, batched=True, new_fingerprint="x"
             ),
-            "TF-IDF": _peer_call(texts),
+            "suggest": lambda: suggest_to_file(texts[:_SAMPLE], path.with_name("out.jsonl"), pipe),
+            "TF-IDF": _peer_call(texts[:_SAMPLE]),
         }
-        small = count <= 1000
-        times = seconds(calls, 5 if small else 1)
-        if small:
-            times |= seconds({"suggest": lambda: suggest_to_file(path, path.with_name("out.jsonl"), pipe)}, 1)
-    return {name: count / value for name, value in times.items()}
+        times = seconds(calls, 3 if count <= _SAMPLE else 1)
+    return {name: (_SAMPLE if name in ("suggest", "TF-IDF") else count) / value for name, value in times.items()}
 
 
 def stock_pipelines(corpus: str) -> Figures:

@@ -5,6 +5,8 @@ from typing import Any
 
 from ..files import PathLike
 
+DEFAULT_TEACHER = "sentence-transformers/all-mpnet-base-v2"
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -13,8 +15,8 @@ class Settings:
     encoder: str = "gru"
     # "paper" is the published setting: its sizes, word vectors learned from the corpus, and no teacher.
     preset: str = "default"
-    # The frozen encoder that labels unlabelled sentences for the student.
-    teacher: str | None = "sentence-transformers/all-mpnet-base-v2"
+    # The frozen encoder that labels sentences for the student. "auto" is all-mpnet-base-v2 for a GRU, and else none.
+    teacher: str | None = "auto"
     teacher_sentences: int = 12_000
     # More DATA whose training text, without labels or outcomes, fills the teacher's quota.
     extra_text: str | None = None
@@ -50,4 +52,7 @@ class Settings:
             raise ValueError(f"the seed is {self.seed}; give a number from 0 to {2**32 - 1}")
         if self.preset == "paper":
             return replace(self, teacher=None, base_model=None)
-        return self if self.encoder == "gru" else replace(self, teacher=None, base_model=self.encoder)
+        usual_teacher, base_model = (
+            (DEFAULT_TEACHER, self.base_model) if self.encoder == "gru" else (None, self.encoder)
+        )
+        return replace(self, teacher=usual_teacher if self.teacher == "auto" else self.teacher, base_model=base_model)

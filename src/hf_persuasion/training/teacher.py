@@ -40,7 +40,8 @@ def practice_text(
 ) -> list[Request]:
     """Further text for the student: first from `more`, then the pool's sentences cut, spliced and reworded."""
     limit = settings.teacher_sentences
-    if _fine_tunes(count_labels(pool), settings):
+    # A transformer student is too slow for three times the text.
+    if _fine_tunes(count_labels(pool), settings) and settings.encoder == "gru":
         real_limit, total = 2 * limit, 3 * limit
     else:
         real_limit, total = limit, min(limit, _ENOUGH_SENTENCES)
