@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -79,21 +79,24 @@ def one_request(corpus: str, model: str) -> Figures:
     from hf_persuasion.app import launch
 
     pipe, texts = load_pipeline(model), list(texts_of(corpus, 200))
-    server, url, _ = launch([model], prevent_thread_lock=True, quiet=True)
-    client = Client(url, verbose=False, analytics_enabled=False)
     interfaces: dict[str, Callable[[str], Any]] = {
         "forward": lambda text: _forward(pipe, [text]),
         "pipeline": pipe,
         "suggest": lambda text: suggest(text, pipe),
-        "demo endpoint": lambda text: client.predict(text, model, api_name="/analyze"),
         "TF-IDF": lambda text: _peer().predict(Request.from_text(text).sentences or [""]),
     }
-    figures = {}
-    for name, call in interfaces.items():
-        chosen = texts[:20] if name == "demo endpoint" else texts
-        figures[name] = 1000 * statistics.median(seconds({"": lambda t=t, call=call: call(t)}, 1)[""] for t in chosen)
+    figures = {name: _milliseconds_each(call, texts) for name, call in interfaces.items()}
+    # Started last, since its threads would slow the others.
+    server, url, _ = launch([model], prevent_thread_lock=True, quiet=True)
+    client = Client(url, verbose=False, analytics_enabled=False)
+    figures["demo endpoint"] = _milliseconds_each(lambda t: client.predict(t, model, api_name="/analyze"), texts[:20])
     server.get_blocks().close()
     return figures
+
+
+def _milliseconds_each(call: Callable[[str], Any], texts: list[str]) -> float:
+    times = seconds({text: partial(call, text) for text in texts}, 3)
+    return 1000 * statistics.median(times.values())
 
 
 def many_requests(corpus: str, model: str, count: int) -> Figures:

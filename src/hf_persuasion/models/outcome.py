@@ -36,8 +36,8 @@ class LinearOutcome(nn.Module):
         offsets = owner * size
         keys = np.concatenate((offsets + ids, (offsets[1:] + pairs)[owner[:-1] == owner[1:]]))
         distinct, counts = np.unique(keys, return_counts=True)
-        requests = Segments(np.diff(distinct.searchsorted(np.arange(len(batch.requests) + 1) * size)))
-        return distinct - requests.owner * size, counts, requests
+        owners, terms = np.divmod(distinct, size)
+        return terms, counts, Segments(np.bincount(owners, minlength=len(batch.requests)))
 
     @staticmethod
     def dense_features(batch: Batch, context: np.ndarray) -> np.ndarray:

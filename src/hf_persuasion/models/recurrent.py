@@ -99,7 +99,7 @@ class GRU(Recurrent):
             if count < running:
                 state, running = state.narrow(1, 0, count), count
             gates, state_new = torch.baddbmm(step_added, state, weight).split_with_sizes((2 * size, size), 2)
-            reset, keep = gates.sigmoid().chunk(2, 2)
+            reset, keep = gates.sigmoid().split_with_sizes((size, size), 2)
             state = torch.addcmul(step_new, reset, state_new).tanh_().lerp(state, keep)
             yield state
 
@@ -115,7 +115,7 @@ class LSTM(Recurrent):
             if count < running:
                 state, cell, running = state.narrow(1, 0, count), cell.narrow(1, 0, count), count
             summed = torch.baddbmm(step, state, weight)
-            write, keep, _, show = summed.sigmoid().chunk(4, 2)
+            write, keep, _, show = summed.sigmoid().split_with_sizes((size,) * 4, 2)
             cell = torch.addcmul(keep * cell, write, summed.narrow(2, 2 * size, size).tanh())
             state = show * cell.tanh()
             yield state
