@@ -86,12 +86,14 @@ def test_a_failure_while_writing_leaves_the_old_file(cli, table, tmp_path, monke
     assert set(tmp_path.iterdir()) == {table, output}
 
 
-def test_replacing_a_folder_keeps_the_users_other_files(tmp_path):
+def test_replacing_a_folder_keeps_it_private_and_keeps_the_users_other_files(tmp_path):
+    tmp_path.chmod(0o700)
     for name in ("ours", "notes"):
         (tmp_path / name).write_text("old")
     with atomic_folder(tmp_path) as staged:
         (staged / "ours").write_text("new")
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"ours": "new", "notes": "old"}
+    assert [path.stat().st_mode & 0o777 for path in (tmp_path, tmp_path / "ours")] == [0o700, 0o600]
 
 
 def test_a_closed_pipe_ends_without_a_traceback(tmp_path):

@@ -5,7 +5,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 PathLike = str | os.PathLike[str]
@@ -46,12 +46,13 @@ def atomic_folder(path: PathLike) -> Iterator[Path]:
     """Give a folder to fill; it replaces `path` once the block has succeeded. Entries of other names are kept."""
     destination = Path(path).resolve()
     with _staging(destination) as staged:
-        staged.mkdir()
+        staged.mkdir(destination.stat().st_mode | 0o700 if destination.is_dir() else 0o777)
         yield staged
         for file in staged.rglob("*"):
             if file.is_file():
-                # safetensors ignores the umask, which would leave weights that only their owner can load.
-                file.chmod(staged.stat().st_mode & 0o666)
+                # safetensors ignores the umask, so only the owner could load its files. FAT has no modes to set.
+                with suppress(PermissionError):
+                    file.chmod(staged.stat().st_mode & 0o666)
                 _flush(file)
         for entry in destination.iterdir() if destination.exists() else ():
             if (kept := staged / entry.name).exists():
