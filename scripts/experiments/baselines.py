@@ -16,11 +16,11 @@ from torch import nn
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, get_linear_schedule_with_warmup
 
 from hf_persuasion.analysis.metrics import outcome_metrics, sentence_metrics
-from hf_persuasion.data.request import Request
+from hf_persuasion.data.request import Request, with_outcomes
 from hf_persuasion.progress import progress
 from hf_persuasion.training.vocabulary import cbow_vectors, corpus_tokenizer
 
-from .common import HALVES, Figures, splits_of, with_outcomes
+from .common import HALVES, Figures, splits_of
 
 
 def tfidf(strength: float) -> Pipeline:

@@ -35,10 +35,6 @@ def splits_of(corpus: str) -> Splits:
     return read_splits(corpus, ReadOptions(), seed=0)[1]
 
 
-def with_outcomes(requests: list[Request]) -> list[Request]:
-    return [request for request in requests if request.outcome is not None]
-
-
 def as_row(request: Request, **changes: Any) -> dict[str, Any]:
     return {"sentences": request.sentences, "strategies": request.strategies, "outcome": request.outcome, **changes}
 

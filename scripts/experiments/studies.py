@@ -16,11 +16,12 @@ from hf_persuasion.analysis.evaluation import score_requests, score_tags
 from hf_persuasion.analysis.metrics import advantage, outcome_metrics
 from hf_persuasion.data.corpora import load_corpus
 from hf_persuasion.data.reader import Reader, ReadOptions
+from hf_persuasion.data.request import with_outcomes
 from hf_persuasion.training import Settings, train
 from hf_persuasion.training.verdict import baseline_scores
 
 from .baselines import texts_and_outcomes, tfidf
-from .common import HALVES, RUNS, Figures, as_row, splits_of, with_outcomes
+from .common import HALVES, RUNS, Figures, as_row, splits_of
 from .recipes import RECIPES, build
 
 ABLATIONS = ("labels only", "+ their outcomes", "+ unlabelled requests' outcomes", "+ teacher")

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..bundled import DEFAULT_MODEL, Model, as_pipeline
 from ..data.reader import Reader, ReadOptions
-from ..data.request import Request, ordered_strategies
+from ..data.request import Request, ordered_strategies, with_outcomes
 from ..models.pipeline_persuasion import PersuasionPipeline
 from .metrics import outcome_metrics, sentence_metrics
 from .tagging import context_kinds, predicted_tags, was_seen
@@ -21,7 +21,7 @@ def evaluate(data: Any, model: Model = DEFAULT_MODEL, read: ReadOptions | None =
     corpus = reader.corpus(config.outcome, context_kinds(config))
     test = [request for request in corpus.requests if request.split == "test"]
     requests = [request for request in test or corpus.requests if request.text.strip()]
-    known = [request for request in requests if request.outcome is not None] if config.outcome else []
+    known = with_outcomes(requests) if config.outcome else []
     labels = ordered_strategies(requests)
     if not known and not labels:
         raise ValueError(

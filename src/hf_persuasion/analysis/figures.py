@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from ..printable import printable
+from .ranking import END, START
 
 _BLUE, _GREY, _ORANGE = "#1f6fc4", "#9aa1ab", "#c9730a"
 
@@ -61,7 +62,7 @@ def triplet_plot(triplets: pd.DataFrame, binary: bool) -> str:
 
 
 def in_words(pattern: str) -> str:
-    return " → ".join({"SOS": "start", "EOS": "end"}.get(name, name) for name in pattern.split())
+    return " → ".join({START: "start", END: "end"}.get(name, name) for name in pattern.split())
 
 
 def _label(pattern: str) -> str:

@@ -37,9 +37,7 @@ def colours(strategies: Sequence[str]) -> dict[str, str]:
     return {name: usual.get(name) or spare[own.index(name) % len(spare)] for name in strategies}
 
 
-def format_score(score: float | None, kind: str | None, signed: bool = False) -> str:
-    if score is None:
-        return "none"
+def format_score(score: float, kind: str | None, signed: bool = False) -> str:
     if signed:
         return f"{100 * score:+.1f} points" if kind == "binary" else f"{score:+,.1f}"
     return f"{score:.0%}" if kind == "binary" else f"{score:,.1f}"

@@ -77,6 +77,10 @@ def fingerprint(text: str) -> int:
     return zlib.crc32(duplicate_key(text).encode(errors="replace")) - 2**31
 
 
+def with_outcomes(requests: list[Request]) -> list[Request]:
+    return [request for request in requests if request.outcome is not None]
+
+
 def ordered_strategies(requests: list[Request]) -> list[str]:
     """The labels in use: the built-in ones in their usual order, then the rest by name."""
     used = {name for request in requests for name in request.strategies or () if name}

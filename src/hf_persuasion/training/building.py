@@ -7,7 +7,7 @@ import torch
 from transformers import AutoModel
 
 from ..data.context import context_fields
-from ..data.request import Request, fingerprint
+from ..data.request import Request, fingerprint, with_outcomes
 from ..models.configuration_persuasion import HierarchicalConfig, VaeConfig
 from ..models.context import signed_log
 from ..models.modeling_persuasion import PersuasionModel
@@ -19,7 +19,7 @@ from .vocabulary import cbow_vectors, corpus_tokenizer, pretrained_encoder, pret
 
 def describe_outcome(requests: list[Request], kind: str | None, positive: str | None = None) -> dict[str, Any]:
     """The configuration's entries about the outcome and the context, from the training requests."""
-    known = [request for request in requests if request.outcome is not None]
+    known = with_outcomes(requests)
     if kind is None:
         return {"outcome": None, "positive": None, "context": []}
     outcomes = np.array([request.outcome for request in known])

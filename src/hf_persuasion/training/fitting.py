@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..bundled import DEFAULT_MODEL, load_pipeline
-from ..data.request import Corpus, Request, ordered_strategies
+from ..data.request import Corpus, Request, ordered_strategies, with_outcomes
 from ..models.configuration_persuasion import TASK
 from ..models.modeling_persuasion import PersuasionModel
 from ..models.modeling_vae import VaeModel
@@ -73,8 +73,7 @@ class Fitter:
         if model.config.outcome is None:
             return
         train, held_out = (
-            Examples.encode([r for r in part if r.outcome is not None], pipe.tokenizer, model.config)
-            for part in (requests, validation)
+            Examples.encode(with_outcomes(part), pipe.tokenizer, model.config) for part in (requests, validation)
         )
         train.states, held_out.states = train.read_sentences(model), held_out.read_sentences(model)
         fit_requests(model, train, held_out, self.workspace)
@@ -105,4 +104,4 @@ class Fitter:
         held_out = Examples.encode([request for request in validation if request.labelled], tokenizer, model.config)
         fit_sentences(name, model, train, held_out, settings, self.workspace)
         if not vae:
-            remember(model, "tagger", [request for request in requests if request.outcome is not None])
+            remember(model, "tagger", with_outcomes(requests))

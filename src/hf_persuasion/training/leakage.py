@@ -9,7 +9,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from ..data.context import encoded_columns
 from ..data.marks import EDIT_MARK
-from ..data.request import Request
+from ..data.request import Request, with_outcomes
 from ..models.context import signed_log
 
 _MAX_REQUESTS = 5000
@@ -19,7 +19,7 @@ _TELLING_AUC, _TELLING_CORRELATION, _TELLING_PURITY = 0.9, 0.97, 0.95
 
 
 def find_leaks(requests: list[Request], kind: str | None) -> list[str]:
-    known = [request for request in requests if request.outcome is not None]
+    known = with_outcomes(requests)
     if len(known) < _MIN_REQUESTS:
         return []
     leaks = _edit_marks(known)

@@ -11,7 +11,7 @@ from accelerate import Accelerator, DistributedDataParallelKwargs
 from ..data.corpora import CORPORA
 from ..data.corpora.sources import data_folder
 from ..data.reader import Reader, ReadOptions, with_corpus_context
-from ..data.request import Corpus, Request, ordered_strategies
+from ..data.request import Corpus, Request, ordered_strategies, with_outcomes
 from ..files import PathLike, atomic_file, atomic_folder, check_replaceable
 from ..hub.cards import model_card
 from ..progress import log
@@ -135,7 +135,7 @@ def _check_learnable(corpus: Corpus, splits: Splits, labels: list[str]) -> None:
         raise ValueError(f"{corpus.name}: the training rows use fewer than two sentence labels; label more requests")
     if corpus.outcome is None:
         return
-    outcomes = [request.outcome for request in splits.train if request.outcome is not None]
+    outcomes = [request.outcome for request in with_outcomes(splits.train)]
     if len(everything := {request.outcome for request in corpus.requests} - {None}) == 1:
         raise ValueError(f"{corpus.name}: every row has the one outcome {everything.pop():g}; add rows with another")
     rarest = min(outcomes.count(0), outcomes.count(1)) if corpus.outcome == "binary" else len(set(outcomes))

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from ..data.request import Corpus, Request, duplicate_key
+from ..data.request import Corpus, Request, duplicate_key, with_outcomes
 from ..progress import log
 
 TRAIN, VALIDATION, TEST = range(3)
@@ -83,7 +83,7 @@ def _hold_out(
     labelled_shares = dict(shares)
     if scarce:
         labelled_shares[VALIDATION] = _SCARCE_VALIDATION_SHARE
-        with_outcome = [request.labelled for request in requests if request.outcome is not None]
+        with_outcome = [request.labelled for request in with_outcomes(requests)]
         if sum(with_outcome) <= len(with_outcome) / 2:
             labelled_shares.pop(TEST, None)
 

@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 
 from ..analysis.evaluation import score_requests, score_tags
 from ..analysis.metrics import advantage, outcome_metrics
-from ..data.request import Request
+from ..data.request import Request, with_outcomes
 from ..models.context import encode_context, signed_exp, signed_log
 from ..models.pipeline_persuasion import PersuasionPipeline
 from .splits import Splits
@@ -22,7 +22,7 @@ def judge_outcome(pipe: PersuasionPipeline, splits: Splits) -> dict[str, Any] | 
     config = pipe.model.config
     if config.outcome is None:
         return None
-    train, test = ([request for request in part if request.outcome is not None] for part in (splits.train, splits.test))
+    train, test = with_outcomes(splits.train), with_outcomes(splits.test)
     truth = np.array([request.outcome for request in test])
     if len(set(truth)) < 2:
         return {"kind": config.outcome, "requests": len(test), "baselines": {}, "not_beaten": ["base rate"]}
