@@ -7,15 +7,14 @@ from scipy import sparse
 from support import made_up_rows, write_jsonl
 
 from hf_persuasion import PersuasionPipeline
-from hf_persuasion.analysis import paper_views
 from hf_persuasion.analysis.edit_experiment import edit_experiment
-from hf_persuasion.analysis.effects import Design, estimate
-from hf_persuasion.analysis.orderings import orderings
-from hf_persuasion.analysis.ranking import rank_patterns
+from hf_persuasion.analysis.orderings import orderings, paper_views
+from hf_persuasion.analysis.orderings.ranking import rank_patterns
 from hf_persuasion.data.reader import Reader, ReadOptions
 from hf_persuasion.data.request import Request
 from hf_persuasion.models.pipeline_persuasion import Predictions
 from hf_persuasion.models.ragged import Segments
+from hf_persuasion.stats.regression import Design, estimate
 from hf_persuasion.training.building import remember
 
 PATTERN = " ".join(PLANTED)

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from support import ROOT, TEXTS, close_to, made_up_rows, read_jsonl
 
 from hf_persuasion import load_pipeline
-from hf_persuasion.analysis.edit_rules import Draft
 from hf_persuasion.analysis.suggestions import diff, suggest, suggest_for_table
+from hf_persuasion.analysis.suggestions.edit_rules import Draft
 from hf_persuasion.data.reader import Reader
 from hf_persuasion.data.request import STRATEGIES, Request
 from hf_persuasion.models.splitter import MAX_CHARACTERS

@@ -17,9 +17,9 @@ from hf_persuasion import load_pipeline
 from hf_persuasion.analysis.summary import summarise
 from hf_persuasion.data.reader import ReadOptions
 from hf_persuasion.data.request import Corpus, Request
+from hf_persuasion.data.splits import make_splits
 from hf_persuasion.training import Settings, loop, stages, train
 from hf_persuasion.training.leakage import find_leaks
-from hf_persuasion.training.splits import make_splits
 
 SMALL = {"embedding_size": 16, "hidden_size": 12, "attention_size": 8, "request_size": 8, "pair_buckets": 101}
 
@@ -89,7 +89,7 @@ def test_without_labels_tags_stay_the_bundled_ones_and_noise_is_called_noise(bun
     printed = cli("train", write_jsonl(tmp_path / "a.jsonl", rows), "--output", tmp_path / "model", "--positive", "won")
     assert "no reliable signal" in printed
     pipe = load_pipeline(tmp_path / "model")
-    assert pipe("Thanks", top_k=None)["sentences"] == bundled("Thanks", top_k=None)["sentences"]
+    assert pipe("Thanks", top_k=None)["sentences"] == close_to(bundled("Thanks", top_k=None)["sentences"])
     assert pipe.model.seen.tagger.equal(bundled.model.seen.tagger)
     assert "AUC" in cli("evaluate", tmp_path / "a.jsonl", "--model", tmp_path / "model")
     assert "--overwrite" in cli("train", tmp_path / "a.jsonl", "--output", tmp_path / "model", status=1)

@@ -12,9 +12,9 @@ import transformers
 
 from hf_persuasion.data.reader import ReadOptions
 from hf_persuasion.data.request import Request
+from hf_persuasion.data.splits import Splits
 from hf_persuasion.files import atomic_file
 from hf_persuasion.training.run import read_splits
-from hf_persuasion.training.splits import Splits
 
 ROOT = Path(__file__).parents[2]
 RUNS = ROOT / "runs"

@@ -6,7 +6,7 @@ from scipy import stats
 
 from hf_persuasion.analysis.edit_experiment import edit_experiment
 from hf_persuasion.analysis.orderings import Orderings, orderings
-from hf_persuasion.analysis.ranking import END, START, pattern_name
+from hf_persuasion.analysis.orderings.ranking import END, START, pattern_name
 
 from .common import markdown_table
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hf_persuasion.analysis.ranking import rank_patterns
+from hf_persuasion.analysis.orderings.ranking import rank_patterns
 
 NAMES = np.array(["concreteness", "reciprocity", "impact", "credibility", "politeness", "other"])
 PLANTED = ("credibility", "impact", "reciprocity")

@@ -12,8 +12,8 @@ import torch
 from sklearn.model_selection import StratifiedKFold
 
 from hf_persuasion import load_pipeline
-from hf_persuasion.analysis.evaluation import score_requests, score_tags
 from hf_persuasion.analysis.metrics import advantage, outcome_metrics
+from hf_persuasion.analysis.metrics.evaluation import score_requests, score_tags
 from hf_persuasion.data.corpora import load_corpus
 from hf_persuasion.data.reader import Reader, ReadOptions
 from hf_persuasion.data.request import with_outcomes

@@ -1,1 +1,1 @@
-"""Metrics, orderings, edits and their reports."""
+"""What a model says about a table: tags, metrics, orderings, advice, estimates and their reports."""

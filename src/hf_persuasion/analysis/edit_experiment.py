@@ -9,9 +9,9 @@ import pandas as pd
 from ..bundled import Model, as_pipeline
 from ..data.reader import ReadOptions
 from ..progress import progress
-from .evaluation import score_requests
+from .metrics.evaluation import score_requests
 from .orderings import PAPER_MODEL, read_with_outcomes, unseen
-from .paper_views import Reading, attended_triplets, triplet_table
+from .orderings.paper_views import Reading, attended_triplets, triplet_table
 from .tagging import context_kinds
 
 _EXTREME_TRIPLETS = 3

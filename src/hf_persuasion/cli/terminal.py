@@ -8,9 +8,9 @@ from rich.color import ColorSystem
 from rich.console import COLOR_SYSTEMS, Console
 from rich.style import Style
 
-from ..analysis.strategies import colours, format_score
 from ..analysis.suggestions import diff, draft_text
 from ..analysis.tagging import Job
+from ..labelling.strategies import colours
 from ..models.configuration_persuasion import PersuasionConfig
 from ..models.pipeline_persuasion import Result
 from ..printable import printable
@@ -34,7 +34,7 @@ class Terminal:
         for number, (job, result) in enumerate(results, 1):
             lines = [self._heading(number, result["score"], config)]
             for rank, edit in enumerate(result["suggestions"], 1):
-                change = format_score(edit["score_change"], config.outcome, signed=True)
+                change = config.kind.format_difference(edit["score_change"])
                 lines.append(self._styled(f"  {rank}. {edit['kind']} ({change}). {edit['reason']}", "none"))
                 lines += [
                     self._styled(f"     {mark} {_one_line(sentence)}", {"+": "green", "-": "red", " ": "dim"}[mark])
@@ -44,8 +44,7 @@ class Terminal:
             self._write("\n".join(lines) + "\n\n")
 
     def _heading(self, number: int, score: float | None, config: PersuasionConfig) -> str:
-        meaning = "chance of success" if config.outcome == "binary" else "predicted outcome"
-        verdict = "no score" if score is None else f"{meaning} {format_score(score, config.outcome)}"
+        verdict = "no score" if score is None else f"{config.kind.meaning} {config.kind.format(score)}"
         return self._styled(f"Request {number}: {verdict}", "bold")
 
     @cached_property

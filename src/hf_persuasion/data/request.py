@@ -5,6 +5,7 @@ import zlib
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..models.outcome_kinds import OutcomeKind, outcome_kind
 from ..models.splitter import split_sentences
 
 Row = dict[str, Any]
@@ -65,6 +66,10 @@ class Corpus:
     requests: list[Request]
     outcome: str | None = None
     positive: str | None = None
+
+    @property
+    def kind(self) -> OutcomeKind:
+        return outcome_kind(self.outcome)
 
 
 def duplicate_key(text: str) -> str:

@@ -5,6 +5,8 @@ from typing import Any, ClassVar
 
 from transformers import PreTrainedConfig
 
+from .outcome_kinds import YES_NO, OutcomeKind, outcome_kind
+
 FORMAT_VERSION = 1
 TASK = "persuasion"
 
@@ -63,16 +65,17 @@ class PersuasionConfig(PreTrainedConfig):
                 f"this checkpoint has format version {self.format_version} and this release reads up to "
                 f"{FORMAT_VERSION}; upgrade hf-persuasion"
             )
-        if self.outcome not in ("binary", "amount", None):
-            raise ValueError(f"outcome is {self.outcome!r}; give 'binary', 'amount' or None")
         if _INSTALLED:
             # With this key, pipeline() asks to trust remote code even though the task is registered.
             kwargs.pop("custom_pipelines", None)
-        amount = self.outcome == "amount"
-        self.id2label = {0: "log1p_amount"} if amount else {0: "failure", 1: "success"}
+        self.id2label = dict(enumerate(self.kind.labels))
         self.label2id = {name: index for index, name in self.id2label.items()}
-        self.problem_type = "regression" if amount else "single_label_classification"
+        self.problem_type = self.kind.problem_type
         super().__post_init__(**kwargs)
+
+    @property
+    def kind(self) -> OutcomeKind:
+        return outcome_kind(self.outcome or YES_NO.name)
 
     def to_diff_dict(self) -> dict[str, Any]:
         """Write every setting, so that a later change of defaults cannot alter a stored model."""

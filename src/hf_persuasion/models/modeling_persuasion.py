@@ -118,16 +118,12 @@ class PersuasionModel(PreTrainedModel):
         if self.config.outcome is None:
             return None
         blend = self.calibration(*self.outcome_parts(batch, requests))
-        if self.config.outcome == "binary":
-            return blend
-        return self.config.outcome_mean + self.config.outcome_scale * blend
+        return self.config.kind.unscaled(blend, self.config.outcome_mean, self.config.outcome_scale)
 
     def outcome_losses(self, predictions: Tensor, outcomes: Tensor) -> Tensor:
         """Give each request's loss, zero where its outcome is NaN."""
         known, targets = ~outcomes.isnan(), outcomes.nan_to_num().to(predictions.dtype)
-        if self.config.outcome == "binary":
-            return known * functional.binary_cross_entropy_with_logits(predictions, targets, reduction="none")
-        return known * ((predictions - targets.sign() * targets.abs().log1p()) / self.config.outcome_scale).square()
+        return known * self.config.kind.losses(predictions, targets, self.config.outcome_scale)
 
     def supervised_losses(
         self,
@@ -180,7 +176,7 @@ class PersuasionModel(PreTrainedModel):
             terms = self.supervised_losses(batch, sentences.logits, tags, predictions, outcomes)
             loss = torch.stack(list(terms.values())).sum()
         if predictions is not None:
-            logits = functional.pad(predictions[:, None], (int(self.config.outcome == "binary"), 0))
+            logits = functional.pad(predictions[:, None], (len(self.config.kind.labels) - 1, 0))
         assert sentences.word_attention is not None
         output = PersuasionOutput(
             loss=loss,

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from transformers import Pipeline
 
-from .context import encode_context, signed_exp
+from .context import encode_context
 from .ragged import Batch
 from .splitter import Span, locate_sentences, split_sentences
 
@@ -111,8 +111,7 @@ class PersuasionPipeline(Pipeline):
         outcomes = self.model.predict_outcome(input_tensors, requests)
         scores = None
         if outcomes is not None:
-            binary = self.model.config.outcome == "binary"
-            scores = _array(outcomes.sigmoid()) if binary else signed_exp(_array(outcomes)).clip(min=self._lowest)
+            scores = self.model.config.kind.scores(_array(outcomes)).clip(min=self._lowest)
         shares = requests.strategy_attention
         return Predictions(
             _array(sentences.logits.float().softmax(1)),

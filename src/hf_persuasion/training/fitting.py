@@ -8,6 +8,7 @@ import numpy as np
 
 from ..bundled import DEFAULT_MODEL, load_pipeline
 from ..data.request import Corpus, Request, ordered_strategies, with_outcomes
+from ..data.splits import Splits
 from ..models.configuration_persuasion import TASK
 from ..models.modeling_persuasion import PersuasionModel
 from ..models.modeling_vae import VaeModel
@@ -19,7 +20,6 @@ from .examples import Examples
 from .linear import fit_linear
 from .loop import Workspace
 from .settings import Settings
-from .splits import Splits
 from .stages import fit_requests, fit_sentences
 from .teacher import choose_pool, practice_text, teach
 

@@ -8,8 +8,8 @@ from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.tree import DecisionTreeRegressor
 
 from ..data.context import encoded_columns
-from ..data.marks import EDIT_MARK
 from ..data.request import Request, with_outcomes
+from ..models.afterwords import EDIT_MARK
 from ..models.context import signed_log
 
 _MAX_REQUESTS = 5000

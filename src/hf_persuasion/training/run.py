@@ -12,6 +12,7 @@ from ..data.corpora import CORPORA
 from ..data.corpora.sources import data_folder
 from ..data.reader import Reader, ReadOptions, with_corpus_context
 from ..data.request import Corpus, Request, ordered_strategies, with_outcomes
+from ..data.splits import Splits, count_labels, make_splits
 from ..files import PathLike, atomic_file, atomic_folder, check_replaceable
 from ..hub.cards import model_card
 from ..progress import log
@@ -20,7 +21,6 @@ from .fitting import Fitter
 from .leakage import find_leaks
 from .loop import Workspace
 from .settings import Settings
-from .splits import Splits, count_labels, make_splits
 from .verdict import judge_outcome, judge_tags
 
 REPORT_FILE = "training.json"

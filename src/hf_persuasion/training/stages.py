@@ -8,13 +8,13 @@ import torch
 from sklearn.metrics import f1_score
 from torch.nn import functional
 
+from ..data.splits import SCARCE_SENTENCES
 from ..models.modeling_persuasion import UNLABELLED, PersuasionModel
 from ..models.modeling_vae import VaeModel
 from .examples import Examples
 from .loop import Schedule, Workspace, fit
 from .objectives import OutcomeObjective, SentenceObjective, class_weights
 from .settings import Settings
-from .splits import SCARCE_SENTENCES
 
 _RECURRENT = Schedule(epochs=10, batch_size=32, learning_rate=6e-3, patience=8)
 _FEW_LABELS = replace(_RECURRENT, epochs=16)

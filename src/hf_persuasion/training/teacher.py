@@ -6,6 +6,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.kernel_ridge import KernelRidge
 
 from ..data.request import Request
+from ..data.splits import SCARCE_SENTENCES, count_labels
 from ..files import atomic_file
 from ..models.modeling_persuasion import UNLABELLED
 from ..progress import log
@@ -15,7 +16,6 @@ from .features import digest, sentence_features
 from .loop import Workspace
 from .objectives import class_weights
 from .settings import Settings
-from .splits import SCARCE_SENTENCES, count_labels
 from .stages import fit_sentences
 
 _MAX_PROBE_LABELS = 5000

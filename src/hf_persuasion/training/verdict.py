@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from ..analysis.evaluation import score_requests, score_tags
 from ..analysis.metrics import advantage, outcome_metrics
+from ..analysis.metrics.evaluation import score_requests, score_tags
 from ..data.request import Request, with_outcomes
+from ..data.splits import Splits
 from ..models.context import encode_context, signed_exp, signed_log
 from ..models.pipeline_persuasion import PersuasionPipeline
-from .splits import Splits
 
 
 def judge_tags(pipe: PersuasionPipeline, requests: list[Request], before_refit: bool = False) -> dict[str, Any] | None:

@@ -1,5 +1,6 @@
 """The layout that Borrow and RAOP share: the authors' pickles and their split."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,9 @@ import numpy as np
 from ...progress import log
 from ..request import STRATEGIES, Row, duplicate_key
 from .sources import download, read_pickle
+
+# Goes with success on r/Borrow without being persuasion.
+PRE_ARRANGED = re.compile(r"\bpre[- ]?arr?ange", re.IGNORECASE)
 
 BASE_URL = (
     "https://raw.githubusercontent.com/SALT-NLP/Persuasion_Strategy_WVAE/4842c47affd65134c1d8b8abd6172c1cb66f870f/data"

@@ -4,11 +4,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
-from ..data.request import Corpus, Request, duplicate_key, with_outcomes
 from ..progress import log
+from .clusters import cluster_numbers
+from .request import Corpus, Request, with_outcomes
 
 TRAIN, VALIDATION, TEST = range(3)
 # With fewer labelled sentences than this, none is spared for good.
@@ -37,7 +36,7 @@ def make_splits(corpus: Corpus, seed: int) -> Splits:
         raise ValueError(f"{corpus.name}: every request is blank; check the text column")
     if blank := len(corpus.requests) - len(requests):
         log.info("%d blank requests are left out", blank)
-    clusters = _clusters(requests)
+    clusters = cluster_numbers(requests)
     refit = False
     if requests[0].time is not None:
         sides = _by_time(requests)
@@ -53,14 +52,6 @@ def make_splits(corpus: Corpus, seed: int) -> Splits:
         log.info("%d requests are left out because their text or group is also in another split", dropped)
     parts = [[requests[i] for i in np.flatnonzero(keep & (sides == side))] for side in (TRAIN, VALIDATION, TEST)]
     return Splits(parts[TRAIN], parts[VALIDATION], parts[TEST], refit)
-
-
-def _clusters(requests: list[Request]) -> np.ndarray:
-    first: dict[tuple[str, str], int] = {}
-    links = [(i, first.setdefault(("text", duplicate_key(r.text)), i)) for i, r in enumerate(requests)]
-    links += [(i, first.setdefault(("group", r.group), i)) for i, r in enumerate(requests) if r.group is not None]
-    graph = coo_array((np.ones(len(links)), tuple(np.array(links).T)), shape=(len(requests),) * 2)
-    return connected_components(graph, directed=False)[1]
 
 
 def _by_time(requests: list[Request]) -> np.ndarray:

@@ -7,14 +7,14 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from ..data.request import Request, ordered_strategies
-from ..data.writers import write_rows
-from ..files import PathLike, atomic_file
-from ..printable import printable
+from ...data.request import Request, ordered_strategies
+from ...data.writers import write_rows
+from ...files import PathLike, atomic_file
+from ...labelling.strategies import DEFINITIONS, colours
+from ...printable import printable
+from ..orderings import Orderings
+from ..orderings.ranking import END, MIN_REQUESTS, START, pattern_name
 from . import figures
-from .orderings import Orderings
-from .ranking import END, MIN_REQUESTS, START, pattern_name
-from .strategies import DEFINITIONS, colours
 
 _FINDINGS, _PLOTTED, _EXAMPLES, _EXAMPLE_CHARACTERS = 8, 16, 4, 900
 
@@ -38,7 +38,7 @@ def render_report(result: Orderings) -> str:
     ordered, single = patterns[patterns["kind"] != "strategy"], patterns[patterns["kind"] == "strategy"]
     strategies = ordered_strategies(result.requests)
     environment = Environment(
-        loader=PackageLoader("hf_persuasion.analysis", "."),
+        loader=PackageLoader(__name__, "."),
         autoescape=True,
         undefined=StrictUndefined,
         finalize=lambda value: value if isinstance(value, Markup) else printable(value),

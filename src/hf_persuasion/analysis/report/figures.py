@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ..printable import printable
-from .ranking import END, START
+from ...printable import printable
+from ..orderings.ranking import END, START
 
 _BLUE, _GREY, _ORANGE = "#1f6fc4", "#9aa1ab", "#c9730a"
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from html import escape
 
-from ..models.configuration_persuasion import PersuasionConfig
-from ..models.context import signed_exp
-from ..models.pipeline_persuasion import Result
-from ..printable import printable
-from .strategies import DEFINITIONS, colours, format_score
-from .suggestions import diff
+from ...labelling.strategies import DEFINITIONS, colours
+from ...models.configuration_persuasion import PersuasionConfig
+from ...models.context import signed_exp
+from ...models.pipeline_persuasion import Result
+from ...printable import printable
+from ..suggestions import diff
 
 _EDIT_TITLES = {"add": "Add a sentence", "delete": "Delete a sentence", "reorder": "Reorder"}
 
@@ -30,7 +30,7 @@ def reading(result: Result, config: PersuasionConfig) -> str:
 
 
 def suggestion(draft: str, edit: Result, config: PersuasionConfig) -> str:
-    change = format_score(edit["score_change"], config.outcome, signed=True)
+    change = config.kind.format_difference(edit["score_change"])
     tags = {"+": "ins", "-": "del", " ": "span"}
     lines = " ".join(f"<{tags[mark]}>{as_text(text)}</{tags[mark]}>" for mark, text in diff(draft, edit["text"]))
     return (
@@ -47,10 +47,8 @@ def _score(score: float | None, config: PersuasionConfig) -> str:
     if score is None:
         return ""
     if config.outcome != "binary":
-        typical = format_score(float(signed_exp(config.outcome_mean)), config.outcome)
-        return (
-            f'<p><span class="score">{format_score(score, config.outcome)}</span> predicted; {typical} is typical</p>'
-        )
+        typical = config.kind.format(float(signed_exp(config.outcome_mean)))
+        return f'<p><span class="score">{config.kind.format(score)}</span> predicted; {typical} is typical</p>'
     return (
         f'<p><span class="score">{score:.0%}</span> chance of success '
         f'<span class="quiet">beside a base rate of {config.outcome_mean:.0%} in this setting</span></p>'

@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from ..bundled import DEFAULT_MODEL, Model, as_pipeline
-from ..data.reader import Reader, ReadOptions
-from ..data.request import Request, Row
-from ..data.writers import chunks, write_rows
-from ..files import PathLike
-from ..models.pipeline_persuasion import PersuasionPipeline, Result
-from ..models.splitter import MAX_CHARACTERS
-from ..progress import progress
+from ...bundled import DEFAULT_MODEL, Model, as_pipeline
+from ...data.reader import Reader, ReadOptions
+from ...data.request import Request, Row
+from ...data.writers import chunks, write_rows
+from ...files import PathLike
+from ...models.pipeline_persuasion import PersuasionPipeline, Result
+from ...models.splitter import MAX_CHARACTERS
+from ...progress import progress
+from ..tagging import Job, jobs
 from .edit_rules import Draft, Edit
-from .tagging import Job, jobs
 
 MAX_SUGGESTIONS = 3
 MAX_SENTENCES = 100

@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..bundled import DEFAULT_MODEL, Model, as_pipeline
-from ..data.context import encoded_columns
-from ..data.marks import EDIT_MARK, PRE_ARRANGED
-from ..data.reader import Reader, ReadOptions, with_corpus_context
-from ..data.request import Corpus, Request, duplicate_key, ordered_strategies
-from ..models.pipeline_persuasion import PersuasionPipeline
+from ...bundled import DEFAULT_MODEL, Model, as_pipeline
+from ...data.context import encoded_columns
+from ...data.corpora.reddit import PRE_ARRANGED
+from ...data.reader import Reader, ReadOptions, with_corpus_context
+from ...data.request import Corpus, Request, duplicate_key, ordered_strategies
+from ...models.afterwords import EDIT_MARK
+from ...models.pipeline_persuasion import PersuasionPipeline
+from ..tagging import predicted_tags, was_seen
 from . import paper_views
 from .ranking import rank_patterns
-from .tagging import predicted_tags, was_seen
 
 # The 2020 paper's method needs its model's attention to strategy against content.
 PAPER_MODEL = "persuasion-vae"

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ..bundled import DEFAULT_MODEL, Model, as_pipeline
-from ..data.reader import Reader, ReadOptions
-from ..data.request import Request, ordered_strategies, with_outcomes
-from ..models.pipeline_persuasion import PersuasionPipeline
-from .metrics import outcome_metrics, sentence_metrics
-from .tagging import context_kinds, predicted_tags, was_seen
+from ...bundled import DEFAULT_MODEL, Model, as_pipeline
+from ...data.reader import Reader, ReadOptions
+from ...data.request import Request, ordered_strategies, with_outcomes
+from ...models.pipeline_persuasion import PersuasionPipeline
+from ..tagging import context_kinds, predicted_tags, was_seen
+from . import outcome_metrics, sentence_metrics
 
 
 def evaluate(data: Any, model: Model = DEFAULT_MODEL, read: ReadOptions | None = None) -> dict[str, Any]:

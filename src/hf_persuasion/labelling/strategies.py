@@ -35,9 +35,3 @@ def colours(strategies: Sequence[str]) -> dict[str, str]:
     spare = [colour for name, colour in usual.items() if name not in (*strategies, "other")] or _PALETTE
     own = [name for name in strategies if name not in usual]
     return {name: usual.get(name) or spare[own.index(name) % len(spare)] for name in strategies}
-
-
-def format_score(score: float, kind: str | None, signed: bool = False) -> str:
-    if signed:
-        return f"{100 * score:+.1f} points" if kind == "binary" else f"{score:+,.1f}"
-    return f"{score:.0%}" if kind == "binary" else f"{score:,.1f}"

@@ -9,8 +9,9 @@ import pandas as pd
 from scipy import sparse, stats
 from sklearn.feature_extraction.text import CountVectorizer
 
-from ..models.context import signed_log
-from .effects import ALPHA, Design, assess
+from ...models.context import signed_log
+from ...stats.multiplicity import assess
+from ...stats.regression import ALPHA, Design
 
 START, END = "SOS", "EOS"
 MIN_REQUESTS = 20

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from ..data.request import Request
-from ..models.pipeline_persuasion import PersuasionPipeline, Predictions
-from ..models.ragged import Segments
+from ...data.request import Request
+from ...models.pipeline_persuasion import PersuasionPipeline, Predictions
+from ...models.ragged import Segments
 from .ranking import END, START, pattern_name
 
 _RARE_TRIPLET_SHARE = 0.005

@@ -1,18 +1,15 @@
 """Sentence and outcome metrics. Each figure is {"value", "low", "high"}: a 95% bootstrap interval over requests."""
 
-import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from scipy import sparse, stats
 
-from ..models.context import signed_log
+from ...models.context import signed_log
+from ...stats.intervals import Figure, bootstrap
 
-Figure = dict[str, Any]
 Values = Sequence[Any] | np.ndarray
-
-_RESAMPLES = 1000
 
 
 def sentence_metrics(truth: Sequence[Sequence[Any]], predicted: Sequence[Sequence[Any]]) -> dict[str, Any]:
@@ -44,7 +41,7 @@ def sentence_metrics(truth: Sequence[Sequence[Any]], predicted: Sequence[Sequenc
         f1 = 2 * right / np.maximum(present + claimed @ drawn, 1)
         return np.array([f1[present > 0].mean(), right.sum() / present.sum(), *np.where(present > 0, f1, np.nan)])
 
-    macro_f1, accuracy, *per_class = _bootstrap(statistic, hits.shape[1])
+    macro_f1, accuracy, *per_class = bootstrap(statistic, hits.shape[1])
     support = np.bincount(true).tolist()
     return {
         "requests": hits.shape[1],
@@ -68,7 +65,7 @@ def outcome_metrics(truth: Values, scores: Values, kind: str = "binary", thresho
         return np.array([_auc(true, guess), np.square(true - guess).mean(), np.mean(f1)])
 
     names = ("auc", "brier", "macro_f1") if kind == "binary" else ("log_rmse", "log_mae")
-    return {"kind": kind, "requests": len(actual), **dict(zip(names, _bootstrap(statistic, len(actual)), strict=True))}
+    return {"kind": kind, "requests": len(actual), **dict(zip(names, bootstrap(statistic, len(actual)), strict=True))}
 
 
 def advantage(truth: Values, scores: Values, rival: Values, kind: str = "binary") -> Figure:
@@ -79,7 +76,7 @@ def advantage(truth: Values, scores: Values, rival: Values, kind: str = "binary"
     def statistic(rows: np.ndarray) -> np.ndarray:
         return np.array([sign * (measure(actual[rows], ours[rows]) - measure(actual[rows], theirs[rows]))])
 
-    return _bootstrap(statistic, len(actual))[0]
+    return bootstrap(statistic, len(actual))[0]
 
 
 def _checked(truth: Values, scores: Values, kind: str) -> tuple[np.ndarray, np.ndarray]:
@@ -102,24 +99,3 @@ def _auc(truth: np.ndarray, scores: np.ndarray) -> float:
 
 def _rmse(truth: np.ndarray, scores: np.ndarray) -> float:
     return np.sqrt(np.square(truth - scores).mean())
-
-
-def _bootstrap(statistic: Callable[[np.ndarray], np.ndarray], requests: int) -> list[Figure]:
-    rows = np.arange(requests)
-    values = statistic(rows)
-    bounds = np.full((2, len(values)), np.nan)
-    if requests > 1:
-        with warnings.catch_warnings():
-            # A resample may lack a rare class. Such resamples are skipped for that class.
-            warnings.simplefilter("ignore", RuntimeWarning)
-            draws = stats.bootstrap(
-                (rows,), statistic, n_resamples=_RESAMPLES, batch=50, vectorized=False, method="percentile", rng=0
-            ).bootstrap_distribution
-            bounds = np.nanpercentile(draws, (2.5, 97.5), axis=-1)
-    return [
-        {
-            name: None if np.isnan(x) else round(float(x), 6)
-            for name, x in zip(("value", "low", "high"), figure, strict=True)
-        }
-        for figure in zip(values, *bounds, strict=True)
-    ]

@@ -9,15 +9,14 @@ from typing import Any
 
 import gradio as gr
 
-from .analysis import fragments
-from .analysis.orderings import orderings
-from .analysis.report import write_report
-from .analysis.suggestions import MAX_SUGGESTIONS, suggest
-from .analysis.tagging import analyze_to_file
-from .bundled import load_pipeline
-from .data.formats import FORMATS, file_format
-from .data.reader import Reader, ReadOptions
-from .models.pipeline_persuasion import PersuasionPipeline
+from ..analysis.orderings import orderings
+from ..analysis.report import fragments, write_report
+from ..analysis.suggestions import MAX_SUGGESTIONS, suggest
+from ..analysis.tagging import analyze_to_file
+from ..bundled import load_pipeline
+from ..data.formats import FORMATS, file_format
+from ..data.reader import Reader, ReadOptions
+from ..models.pipeline_persuasion import PersuasionPipeline
 
 MAX_UPLOAD = "20mb"
 MAX_ROWS = 50_000

@@ -1,4 +1,4 @@
-"""Adjusted effects of many patterns at once, and their confirmation on held-back data."""
+"""Adjusted effects of many patterns at once."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,6 @@ from scipy import linalg, sparse, stats
 
 ALPHA = 0.05
 
-_F_TEST_LEVEL = 0.005
 _PATTERNS_AT_ONCE = 64
 _MIN_DEGREES_OF_FREEDOM = 20
 _MIN_DISTINCT_TEXTS = 3
@@ -88,48 +87,6 @@ def estimate(present: sparse.csc_array, design: Design) -> Estimates:
         robust = np.einsum("ij,ij->j", scores, scores) / information**2
         error[columns] = np.sqrt(np.maximum(robust, np.square(outcomes).sum() / freedom / information))
     return Estimates(effect, error, degrees, np.square(outcomes).sum(), freedom)
-
-
-def assess(present: sparse.csc_array, lean: Design, strict: Design, seed: int) -> tuple[Estimates, np.ndarray]:
-    """Give each pattern's estimate, and whether it replicates between two random halves.
-
-    `strict` adjusts for more than `lean` does, at the cost of up to half the information. So `lean` is used unless
-    the extra terms explain the outcome (an F test) or move the pattern's estimate (a Hausman test).
-    """
-
-    def both(rows: np.ndarray) -> tuple[Estimates, Estimates]:
-        light = estimate(present[rows], lean.select(rows))
-        return light, light if strict is lean else estimate(present[rows], strict.select(rows))
-
-    light, full = both(np.arange(len(lean.outcomes)))
-    extra = max(light.freedom - full.freedom, 1)
-    ratio = (light.unexplained - full.unexplained) / extra / (full.unexplained / max(full.freedom, 1) + 1e-12)
-    shift = np.abs(light.effect - full.effect) / np.sqrt(np.maximum(full.error**2 - light.error**2, 1e-12))
-    use_lean = (stats.f.sf(ratio, extra, full.freedom) > _F_TEST_LEVEL) & (2 * stats.norm.sf(shift) > ALPHA)
-
-    def chosen(light: Estimates, full: Estimates) -> Estimates:
-        parts = ("effect", "error", "degrees")
-        return Estimates(*(np.where(use_lean, getattr(light, part), getattr(full, part)) for part in parts))
-
-    first = (np.random.default_rng(seed).permutation(lean.texts.max() + 1) % 2 == 0)[lean.texts]
-    halves = [chosen(*both(rows)) for rows in (first, ~first)]
-    return chosen(light, full), _cross_screen(halves) & (full.p_value < ALPHA)
-
-
-def _cross_screen(halves: list[Estimates]) -> np.ndarray:
-    """Which patterns one half of the data finds and the other half confirms.
-
-    Each half screens for the other at ALPHA / 2 (cross-screening), sharing that among its finds in proportion to
-    1 / rank. So the chance of confirming any pattern without an effect is at most ALPHA.
-    """
-    confirmed = np.zeros(len(halves[0].effect), dtype=bool)
-    for finder, judge in (halves, halves[::-1]):
-        found = np.flatnonzero(finder.p_value < ALPHA)
-        found = found[np.argsort(finder.p_value[found])]
-        shares = 1 / np.arange(1, len(found) + 1)
-        same_way = finder.effect[found] * judge.effect[found] > 0
-        confirmed[found] |= same_way & (judge.p_value[found] / 2 * shares.sum() < ALPHA / 2 * shares)
-    return confirmed
 
 
 def _indicators(groups: np.ndarray) -> sparse.csr_array:

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from ..data.marks import EDIT_MARK, PRE_ARRANGED
-from ..models.pipeline_persuasion import Result
+from ...data.corpora.reddit import PRE_ARRANGED
+from ...models.afterwords import EDIT_MARK
+from ...models.pipeline_persuasion import Result
 
 
 def _any_word(words: str) -> re.Pattern[str]:

@@ -1,0 +1,16 @@
+"""Which requests are not independent of each other."""
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from .request import Request, duplicate_key
+
+
+def cluster_numbers(requests: list[Request]) -> np.ndarray:
+    """Number the clusters from zero. Requests share one if a chain of copied texts or shared groups joins them."""
+    first: dict[tuple[str, str], int] = {}
+    links = [(i, first.setdefault(("text", duplicate_key(r.text)), i)) for i, r in enumerate(requests)]
+    links += [(i, first.setdefault(("group", r.group), i)) for i, r in enumerate(requests) if r.group is not None]
+    graph = coo_array((np.ones(len(links)), tuple(np.array(links).T)), shape=(len(requests),) * 2)
+    return connected_components(graph, directed=False)[1]

@@ -1,0 +1,1 @@
+"""Codebooks, the sheets that coders fill, and what they wrote."""
