@@ -68,7 +68,7 @@ def test_given_sentences_are_kept_as_they_are(tiny):
         ("", 9, 9),
         ("three", 11, 16),
     ]
-    assert tiny({"sentences": []}) == tiny(" \n") == {"score": None, "sentences": []}
+    assert tiny({"sentences": []}) == tiny(" \n") == {"score": None, "note": "The request is blank.", "sentences": []}
 
 
 def test_top_k(tiny):

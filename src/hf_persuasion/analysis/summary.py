@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from ..models.configuration_persuasion import PersuasionConfig
+
 _OUTCOME_FIGURES = {"auc": "AUC", "brier": "Brier", "macro_f1": "macro-F1", "log_rmse": "RMSE of log(1 + amount)"}
 
 
@@ -51,3 +53,17 @@ def _verdict(not_beaten: list[str]) -> str:
         rivals = " or ".join(name.removesuffix(" only") for name in not_beaten)
         return f"no reliable signal beyond {rivals}. The model beats the base rate, but not reliably {rivals} alone."
     return "the model reliably beats every baseline. That shows an association, not a cause."
+
+
+def describe_score(score: float | None, config: PersuasionConfig) -> str:
+    """A score beside what is usual, as in "chance of success 61% (base rate 50%)"."""
+    if score is None:
+        return "no score"
+    kind = config.kind
+    usual = kind.format(float(kind.from_targets(config.outcome_mean)))
+    return f"{kind.meaning} {kind.format(score)} ({kind.typical} {usual})"
+
+
+def describe_certainty(config: PersuasionConfig) -> str:
+    """How far this model's scores can be trusted, in one or two plain sentences."""
+    return "This model carries no record of how well it scored on held-out requests."

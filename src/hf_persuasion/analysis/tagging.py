@@ -4,16 +4,15 @@ from collections.abc import Iterator
 from itertools import repeat, tee
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from ..bundled import DEFAULT_MODEL, Model, as_pipeline
 from ..data.reader import Entry, Reader, ReadOptions
-from ..data.request import Request, Row, fingerprint
+from ..data.request import Request, Row
 from ..data.shards import Shard, write_sharded
 from ..files import PathLike
 from ..models.configuration_persuasion import PersuasionConfig
 from ..models.pipeline_persuasion import PersuasionPipeline, Result
 from ..progress import progress
+from .training_rows import honest_results
 
 RESULT_COLUMNS = ("persuasion_score", "persuasion_sentences")
 
@@ -40,7 +39,7 @@ def jobs(reader: Reader, config: PersuasionConfig) -> Iterator[Job]:
 def analyze(data: Any, model: Model = DEFAULT_MODEL, read: ReadOptions | None = None) -> Iterator[Result]:
     """Stream the pipeline's result for each request of `data`."""
     pipe = as_pipeline(model)
-    return pipe(job.request for job in jobs(Reader(data, read), pipe.model.config))
+    return honest_results(pipe, (job.request for job in jobs(Reader(data, read), pipe.model.config)))
 
 
 def analyze_to_file(data: Any, output: PathLike, model: Model = DEFAULT_MODEL, read: ReadOptions | None = None) -> None:
@@ -50,7 +49,7 @@ def analyze_to_file(data: Any, output: PathLike, model: Model = DEFAULT_MODEL, r
 
     def numbered_rows() -> Iterator[tuple[int, Row]]:
         mine, ahead = tee(shard.share(jobs(reader, pipe.model.config)))
-        results = progress(pipe(job.request for job in ahead), "Analysing", unit=" requests")
+        results = progress(honest_results(pipe, (job.request for job in ahead)), "Analysing", unit=" requests")
         for job, result in zip(mine, results, strict=True):
             sentences = result["sentences"]
             for index, (number, row) in enumerate(job.entry.rows):
@@ -63,9 +62,3 @@ def analyze_to_file(data: Any, output: PathLike, model: Model = DEFAULT_MODEL, r
 def predicted_tags(pipe: PersuasionPipeline, requests: list[Request]) -> list[list[str]]:
     results = pipe({"sentences": request.sentences} for request in requests)
     return [[sentence["label"] for sentence in result["sentences"]] for result in results]
-
-
-def was_seen(pipe: PersuasionPipeline, requests: list[Request], level: str) -> np.ndarray:
-    """Which requests the model's "tagger" or "outcome" level was trained on."""
-    seen = getattr(pipe.model.seen, level).cpu().numpy()
-    return np.isin([fingerprint(request.text) for request in requests], seen)

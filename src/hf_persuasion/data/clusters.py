@@ -8,9 +8,10 @@ from .request import Request, duplicate_key
 
 
 def cluster_numbers(requests: list[Request]) -> np.ndarray:
-    """Number the clusters from zero. Requests share one if a chain of copied texts or shared groups joins them."""
+    """Number the clusters from zero. Requests share one if a chain of copies, groups or experiments joins them."""
     first: dict[tuple[str, str], int] = {}
     links = [(i, first.setdefault(("text", duplicate_key(r.text)), i)) for i, r in enumerate(requests)]
     links += [(i, first.setdefault(("group", r.group), i)) for i, r in enumerate(requests) if r.group is not None]
+    links += [(i, first.setdefault(("within", r.within), i)) for i, r in enumerate(requests) if r.within is not None]
     graph = coo_array((np.ones(len(links)), tuple(np.array(links).T)), shape=(len(requests),) * 2)
     return connected_components(graph, directed=False)[1]

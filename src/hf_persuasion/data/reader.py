@@ -40,6 +40,7 @@ class ReadOptions:
     context: Sequence[str] = ()
     group: str | None = None
     time: str | None = None
+    within: str | None = None
     positive: str | None = None
     split: str | None = None
     sheet: str | None = None
@@ -140,6 +141,7 @@ class Reader:
             request.context = context
         for attribute, column, parse in (
             ("group", self.column(options.group), lambda cells: parse_context(cells, "category")),
+            ("within", self.column(options.within), lambda cells: parse_context(cells, "category")),
             ("time", self.column(options.time), self._parse_times),
             ("split", self.column(None, "split"), _parse_splits),
         ):

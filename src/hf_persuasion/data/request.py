@@ -36,6 +36,8 @@ class Request:
     group: str | None = None
     time: Any = None
     split: str | None = None
+    # Requests that share this value are versions in one experiment.
+    within: str | None = None
 
     @classmethod
     def from_text(cls, text: str, **fields: Any) -> "Request":

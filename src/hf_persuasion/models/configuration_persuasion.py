@@ -23,6 +23,8 @@ class PersuasionConfig(PreTrainedConfig):
     strategies: list[str] = field(
         default_factory=lambda: ["other", "credibility", "reciprocity", "concreteness", "impact", "politeness"]
     )
+    # What each strategy means, from the codebook that the model was trained with.
+    definitions: dict[str, str] = field(default_factory=dict)
 
     vocab_size: int = 30522
     sep_token_id: int = 102
@@ -50,6 +52,8 @@ class PersuasionConfig(PreTrainedConfig):
     context: list[dict[str, Any]] = field(default_factory=list)
     # Hash buckets for token pairs in the linear model; 0 leaves that model out.
     pair_buckets: int = 100_003
+    # What held-out requests showed: "outcome" (the figures and verdict), "advice" and "pairs".
+    evidence: dict[str, Any] = field(default_factory=dict)
 
     # γ and β in the loss of Yang et al.
     labelled_weight: float = 0.5

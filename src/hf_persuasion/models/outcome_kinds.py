@@ -14,7 +14,7 @@ class YesNo:
 
     name = "binary"
     labels: tuple[str, ...] = ("failure", "success")
-    problem_type = "single_label_classification"
+    problem_type: Any = "single_label_classification"
     meaning = "chance of success"
     typical = "base rate"
     change_unit = "percentage points"
@@ -56,7 +56,7 @@ class Amount:
 
     name = "amount"
     labels: tuple[str, ...] = ("log1p_amount",)
-    problem_type = "regression"
+    problem_type: Any = "regression"
     meaning = "predicted outcome"
     typical = "typical outcome"
     change_unit = "per cent"

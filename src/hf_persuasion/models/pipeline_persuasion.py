@@ -150,7 +150,8 @@ class PersuasionPipeline(Pipeline):
         results, end = [], 0
         for request, score in zip(requests, scores, strict=True):
             start, end = end, end + len(request.spans)
-            results.append({"score": score if end > start else None, "sentences": sentences[start:end]})
+            note = None if end > start else "The request is blank."
+            results.append({"score": None if note else score, "note": note, "sentences": sentences[start:end]})
         return results
 
     def predictions(self, inputs: Iterable[Any]) -> Predictions:

@@ -93,6 +93,8 @@ class Batch:
     sentences: Segments
     requests: Segments
     context: np.ndarray | None = None
+    # For each sentence, whether it was added after the outcome. None means that none was.
+    afterword: np.ndarray | None = None
 
     @cached_property
     def request_tokens(self) -> Segments:
@@ -102,7 +104,8 @@ class Batch:
         sentence_rows, chosen_requests = self.requests.select(requests)
         token_rows, chosen_sentences = self.sentences.select(sentence_rows)
         context = None if self.context is None else self.context[requests]
-        return Batch(self.ids[token_rows], chosen_sentences, chosen_requests, context)
+        afterword = None if self.afterword is None else self.afterword[sentence_rows]
+        return Batch(self.ids[token_rows], chosen_sentences, chosen_requests, context, afterword)
 
     @classmethod
     def from_padded(cls, ids: np.ndarray, mask: np.ndarray, separator: int) -> "Batch":

@@ -12,6 +12,7 @@ from transformers import BatchEncoding, PreTrainedTokenizerFast
 from transformers.tokenization_utils_base import TruncationStrategy
 from transformers.utils import PaddingStrategy
 
+from .afterwords import afterword_mask
 from .ragged import Batch, Segments
 from .splitter import Span, split_sentences
 
@@ -42,7 +43,9 @@ class PersuasionTokenizer(PreTrainedTokenizerFast):
             body = Segments(lengths)
         ended = np.full(len(ids) + len(sentences), self._separator)
         ended[np.arange(len(ids)) + body.owner] = ids
-        return Batch(ended, Segments(body.lengths + 1), Segments(np.fromiter(map(len, requests), np.int64)))
+        afterword = np.fromiter(chain.from_iterable(map(afterword_mask, requests)), bool)
+        counts = np.fromiter(map(len, requests), np.int64)
+        return Batch(ended, Segments(body.lengths + 1), Segments(counts), afterword=afterword)
 
     @cached_property
     def _separator(self) -> int:

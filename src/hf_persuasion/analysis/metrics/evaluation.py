@@ -9,7 +9,8 @@ from ...bundled import DEFAULT_MODEL, Model, as_pipeline
 from ...data.reader import Reader, ReadOptions
 from ...data.request import Request, ordered_strategies, with_outcomes
 from ...models.pipeline_persuasion import PersuasionPipeline
-from ..tagging import context_kinds, predicted_tags, was_seen
+from ..tagging import context_kinds, predicted_tags
+from ..training_rows import was_seen
 from . import outcome_metrics, sentence_metrics
 
 

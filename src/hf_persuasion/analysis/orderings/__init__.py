@@ -13,7 +13,8 @@ from ...data.reader import Reader, ReadOptions, with_corpus_context
 from ...data.request import Corpus, Request, duplicate_key, ordered_strategies
 from ...models.afterwords import EDIT_MARK
 from ...models.pipeline_persuasion import PersuasionPipeline
-from ..tagging import predicted_tags, was_seen
+from ..tagging import predicted_tags
+from ..training_rows import was_seen
 from . import paper_views
 from .ranking import rank_patterns
 

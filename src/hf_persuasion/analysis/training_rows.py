@@ -1,0 +1,97 @@
+"""What a model knows about the rows it learned from. It lies in a file beside the model that is never uploaded."""
+
+import copy
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import tee
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors.numpy import load_file, save_file
+
+from ..data.request import Request, fingerprint
+from ..models.context import encode_context
+from ..models.pipeline_persuasion import PersuasionPipeline, Result
+
+PRIVATE_FILE = "training_rows.private"
+CROSS_VALIDATED = "The model trained on this request, so this is its cross-validated score."
+NO_FOLD = -1
+
+
+@dataclass
+class TrainingRows:
+    """Named arrays.
+
+    "labels", "tagger" and "outcome" hold fingerprints: of the requests whose labels the tagger learned, whose
+    outcomes it learned, and whose outcomes the score learned. "label_folds" lines up with "labels", and
+    "fold.K.NAME" is a weight of the tagger that never saw fold K. "scores" lines up with "score_keys".
+    """
+
+    arrays: dict[str, np.ndarray] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, pipe: PersuasionPipeline) -> "TrainingRows":
+        path = Path(pipe.model.name_or_path) / PRIVATE_FILE
+        if pipe.model.name_or_path and path.is_file():
+            return cls(load_file(path))
+        # Format 1 keeps its fingerprints among the weights.
+        return cls({level: values.cpu().numpy() for level, values in pipe.model.seen.named_buffers()})
+
+    def save(self, folder: Path) -> None:
+        save_file(self.arrays, folder / PRIVATE_FILE)
+
+    def fingerprints(self, level: str) -> np.ndarray:
+        return self.arrays.get(level, np.zeros(0, np.int32))
+
+
+def fingerprints(requests: Iterable[Request]) -> np.ndarray:
+    return np.array([fingerprint(request.text) for request in requests], dtype=np.int32)
+
+
+def was_seen(pipe: PersuasionPipeline, requests: list[Request], level: str) -> np.ndarray:
+    """Which requests gave the tagger its "labels", gave the "tagger" their outcomes, or gave the "outcome" its own."""
+    return np.isin(fingerprints(requests), TrainingRows.of(pipe).fingerprints(level))
+
+
+def fold_taggers(pipe: PersuasionPipeline, requests: list[Request]) -> tuple[np.ndarray, list[PersuasionPipeline]]:
+    """Give each request's fold (or NO_FOLD), and for each fold the tagger that never saw its labels.
+
+    There are no taggers unless the model's tags were judged by cross-validation. Only their tags mean anything.
+    """
+    arrays = TrainingRows.of(pipe).arrays
+    if "label_folds" not in arrays:
+        return np.full(len(requests), NO_FOLD), []
+    fold_of = dict(zip(arrays["labels"].tolist(), arrays["label_folds"].tolist(), strict=True))
+    taggers = []
+    for fold in range(max(fold_of.values()) + 1):
+        prefix, model = f"fold.{fold}.", copy.deepcopy(pipe.model)
+        weights = {key.removeprefix(prefix): torch.tensor(v) for key, v in arrays.items() if key.startswith(prefix)}
+        model.load_state_dict(weights, strict=False)
+        taggers.append(PersuasionPipeline(model=model, tokenizer=pipe.tokenizer, task=pipe.task, device=pipe.device))
+    return np.array([fold_of.get(key, NO_FOLD) for key in fingerprints(requests).tolist()]), taggers
+
+
+def score_key(sentences: Iterable[str], context: Sequence[float]) -> int:
+    """64 bits, so that a new row is never taken for a training row. Stored files hold these: never change it."""
+    text = "".join("".join(sentences).casefold().split()) + "".join(f"|{value:.5f}" for value in context)
+    return int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest(), signed=True)
+
+
+def honest_results(pipe: PersuasionPipeline, inputs: Iterable[Any], **options: Any) -> Iterator[Result]:
+    """The pipeline's results, except that a row it trained on gets its cross-validated score and a note."""
+    arrays, fields = TrainingRows.of(pipe).arrays, pipe.model.config.context
+    if "scores" not in arrays:
+        yield from pipe(iter(inputs), **options)
+        return
+    scores = dict(zip(arrays["score_keys"].tolist(), arrays["scores"].tolist(), strict=True))
+    inputs, ahead = tee(inputs)
+    for request, result in zip(inputs, pipe(ahead, **options), strict=True):
+        if result["score"] is not None:
+            context = encode_context(fields, (isinstance(request, dict) and request.get("context")) or {})
+            score = scores.get(score_key((sentence["text"] for sentence in result["sentences"]), context))
+            if score is not None:
+                result.update(score=score, note=CROSS_VALIDATED)
+        yield result
