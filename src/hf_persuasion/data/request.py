@@ -38,6 +38,10 @@ class Request:
     split: str | None = None
     # Requests that share this value are versions in one experiment.
     within: str | None = None
+    # The table's own id for the request, where it has one.
+    id: str | None = None
+    # Each coder's labels, a sentence each, where several coded this request. `strategies` is their majority.
+    coders: dict[str, list[str | None]] | None = None
 
     @classmethod
     def from_text(cls, text: str, **fields: Any) -> "Request":
