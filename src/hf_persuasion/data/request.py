@@ -39,9 +39,12 @@ class Request:
     # Requests that share this value are versions in one experiment.
     within: str | None = None
     # The table's own id for the request, where it has one.
-    id: str | None = None
+    id: str | None = field(default=None, compare=False)
     # Each coder's labels, a sentence each, where several coded this request. `strategies` is their majority.
     coders: dict[str, list[str | None]] | None = None
+    # Its first row, numbered as the user sees it, and its text cell as read. A table of sentences has no such cell.
+    row: int | None = field(default=None, compare=False)
+    written: str | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def from_text(cls, text: str, **fields: Any) -> "Request":

@@ -25,7 +25,7 @@ def no_header(name: str, header_names: Collection[str], top_row: Sequence[Any]) 
 
 
 def grid_table(
-    name: str, grid: Callable[[], Iterable[Sequence[Any]]], header_row: int, names: list[str], semicolons: bool = False
+    name: str, grid: Callable[[], Iterable[Sequence[Any]]], header_row: int, names: list[str], **source: Any
 ) -> Table:
     if repeated := [column for column in names if names.count(column) > 1]:
         raise ValueError(f"{name}, row {header_row}: two columns are named {repeated[0]!r}; rename one")
@@ -42,7 +42,7 @@ def grid_table(
                 )
             yield number, dict(zip(names, [*cells, *[None] * (width - len(cells))], strict=False))
 
-    table = Table(name, rows, names, semicolons)
+    table = Table(name, rows, names, header_row=header_row, **source)
     return table
 
 

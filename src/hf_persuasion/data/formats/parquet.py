@@ -22,6 +22,7 @@ def open_parquet(path: Path, name: str) -> Table:
             raise unreadable(error) from None
 
     try:
-        return Table(name, rows, pyarrow.parquet.read_schema(path).names)
+        schema = pyarrow.parquet.read_schema(path)
+        return Table(name, rows, schema.names, path, schema=schema)
     except (pyarrow.ArrowException, OSError) as error:
         raise unreadable(error) from None

@@ -35,7 +35,7 @@ def open_text(path: Path, name: str, header_names: Collection[str], kind: str) -
     ]
     if candidates:
         delimiter, (start, names) = max(candidates, key=lambda candidate: len(candidate[1][1]))
-        return grid_table(name, lambda: source.cells(delimiter), start, names, semicolons=delimiter == ";")
+        return grid_table(name, lambda: source.cells(delimiter), start, names, path=path, separator=delimiter)
     if kind == "txt":
         return Table(name, source.text_lines, ["text"])
     tops = (row for mark in delimiters for row in islice(source.cells(mark, strict=False), 1))

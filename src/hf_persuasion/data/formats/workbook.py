@@ -44,4 +44,4 @@ def open_workbook(path: Path, name: str, header_names: Collection[str], sheet: s
     if len(headers) > 1:
         raise ValueError(f"{name} has requests on several sheets ({', '.join(headers)}); choose one with --sheet")
     [(title, (start, names))] = headers.items()
-    return grid_table(name, lambda: read(title), start, names)
+    return grid_table(name, lambda: read(title), start, names, path=path, sheet=title)

@@ -53,6 +53,10 @@ class Reader:
         options, semicolons = self.options, self.table.semicolons
         entries = list(self.entries())
         requests = [Request(e.sentences) if e.sentences else Request.from_text(e.text or "") for e in entries]
+        for entry, request in zip(entries, requests, strict=True):
+            request.row, request.written = entry.rows[0][0], entry.text
+            cell = entry.rows[0][1].get(self.columns.id or "")
+            request.id = None if cell is None else str(cell).strip() or None
         if labels := self.column(options.label_column, "strategies", "strategy"):
             add_labels(self.columns, entries, requests, labels)
 

@@ -17,7 +17,7 @@ class Columns:
         self.sentence = self.find(options.sentence_column) or self._usual_text_column("sentence")
         if not (self.text or self.sentences or self.sentence):
             raise self._no_column("text", "name yours with --text-column")
-        self.id = self.find(options.id_column, "id") if self.sentence or options.id_column else None
+        self.id = self.find(options.id_column, "id")
 
     def find(self, given: str | None, *usual: str) -> str | None:
         """Find a column, whatever its case. One that the user named must exist."""

@@ -28,11 +28,11 @@ def read_entries(columns: Columns) -> Iterator[Entry]:
         number, row = rows[0]
         try:
             if columns.sentence:
-                text, sentences = None, [_string(cells.get(columns.sentence)) for _, cells in rows]
+                text, sentences = None, [cell_text(cells.get(columns.sentence)) for _, cells in rows]
             else:
-                text = _string(row.get(columns.text)) if columns.text else None
+                text = cell_text(row.get(columns.text)) if columns.text else None
                 listed = parse_list(row.get(columns.sentences)) if columns.sentences else None
-                sentences = [_string(item) for item in listed] if listed else None
+                sentences = [cell_text(item) for item in listed] if listed else None
                 text = text or (None if sentences else "")
             check_length(len(text if text is not None else " ".join(sentences or ())))
             if text and sentences:
@@ -53,12 +53,12 @@ def _rows_by_request(columns: Columns) -> Iterator[list[tuple[int, Row]]]:
     key = ""
     for number, row in rows:
         # An empty id continues the request above, as merged cells do.
-        key = _string(row.get(columns.id)).strip() or key
+        key = cell_text(row.get(columns.id)).strip() or key
         by_id.setdefault(key, []).append((number, row))
     return iter(by_id.values())
 
 
-def _string(cell: Any) -> str:
+def cell_text(cell: Any) -> str:
     if isinstance(cell, str):
         return cell
     if isinstance(cell, list | dict | bytes):
