@@ -1,5 +1,6 @@
 """What both networks share: the two-level interface, the outcome and the semi-supervised loss."""
 
+import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -153,6 +154,7 @@ class PersuasionModel(PreTrainedModel):
         labels: Tensor | None = None,
         strategies: Tensor | None = None,
         return_dict: bool | None = None,
+        token_type_ids: Tensor | None = None,
     ) -> PersuasionOutput | tuple[Tensor, ...]:
         """Read the tokenizer's output, a request a row.
 
@@ -192,6 +194,15 @@ class PersuasionModel(PreTrainedModel):
             strategy_attention=None if requests.strategy_attention is None else pad(requests.strategy_attention),
         )
         return output.to_tuple() if return_dict is False else output
+
+    def without_fingerprints(self) -> "PersuasionModel":
+        """The model as it may be uploaded: format 1 kept a checksum of each training text among the weights."""
+        if not self.config.seen_by_tagger + self.config.seen_by_outcome:
+            return self
+        model = copy.deepcopy(self)
+        model.config.seen_by_tagger = model.config.seen_by_outcome = 0
+        model.seen = Fingerprints(model.config)
+        return model
 
     def push_to_hub(self, repo_id: str, **options: Any) -> Any:
         """Upload the model with the tokenizer that it was loaded beside, without which no pipeline loads."""
