@@ -1,0 +1,126 @@
+"""A table of strategies, their definitions and optional examples."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from typing import Any
+
+from ..data.formats import Table, column_key
+from ..data.tables import open_table
+from ..errors import InputError
+
+# Joins the codes in one cell of a sheet.
+CODE_SEPARATOR = "|"
+
+_CODE_COLUMNS = ("strategy", "strategies", "code", "codes", "label", "category", "name")
+_DEFINITION_COLUMNS = ("definition", "definitions", "description", "meaning")
+_EXAMPLE_COLUMN = re.compile(r"examples?_?\d*")
+_LONGEST_CODE, _MOST_CODES, _PROBLEMS_SHOWN = 80, 200, 8
+
+
+@dataclass
+class Codebook:
+    """`definitions` has every code, in the table's order. `examples` has the codes that came with some."""
+
+    definitions: dict[str, str]
+    examples: dict[str, list[str]] = field(default_factory=dict)
+
+
+def read_codebook(path: Any) -> Codebook:
+    if isinstance(path, Codebook):
+        return path
+    try:
+        table = open_table(path, _DEFINITION_COLUMNS)
+    except ValueError as error:
+        if "no column is named" not in str(error):
+            raise
+        raise _no_columns(str(path)) from None
+    return codebook_in(table)
+
+
+def codebook_in(table: Table) -> Codebook:
+    columns = {column_key(name): name for name in table.columns}
+    code_column = next((columns[name] for name in _CODE_COLUMNS if name in columns), None)
+    definition_column = next((columns[name] for name in _DEFINITION_COLUMNS if name in columns), None)
+    if not (code_column and definition_column):
+        raise _no_columns(table.name)
+    example_columns = [name for key, name in columns.items() if _EXAMPLE_COLUMN.fullmatch(key)]
+
+    codebook, code = Codebook({}), ""
+    spellings: dict[str, str] = {}
+    for number, row in table.rows():
+        place = f"{table.name}, row {number}"
+        written, definition = cell_text(row.get(code_column)), cell_text(row.get(definition_column))
+        if not written and (definition or not code):
+            raise InputError(f"{place}: the strategy has no name", "name it, or delete the row")
+        if len(written) > _LONGEST_CODE or CODE_SEPARATOR in written:
+            raise InputError(
+                f"{place}: {written[:40]!r} cannot be a code",
+                f"use at most {_LONGEST_CODE} characters, and no {CODE_SEPARATOR!r}",
+            )
+        # A row with only an example continues the one above, as merged cells do.
+        code = spellings.setdefault(column_key(written), written) if written else code
+        known = codebook.definitions.get(code)
+        if known and definition and definition != known:
+            raise InputError(f"{place}: {written!r} is defined a second time", "keep one definition")
+        codebook.definitions[code] = known or definition
+        for name in example_columns:
+            for example in _examples(row.get(name)):
+                codebook.examples.setdefault(code, []).append(example)
+        if len(spellings) > _MOST_CODES:
+            raise InputError(f"{table.name} has over {_MOST_CODES} strategies", "give a codebook, a strategy a row")
+    if len(spellings) < 2:
+        raise InputError(f"{table.name} has fewer than two strategies", "add 'other' for the sentences that use none")
+    return codebook
+
+
+def cell_text(cell: Any) -> str:
+    """A cell on one line. A spreadsheet may have turned the code 3 into 3.0."""
+    if isinstance(cell, float) and cell.is_integer():
+        cell = int(cell)
+    return "" if cell is None else " ".join(str(cell).split())
+
+
+class Speller:
+    """Gives labels the codebook's spelling, and gathers those outside it so that one error names them all."""
+
+    def __init__(self, codes: Collection[str]) -> None:
+        self.codes = {column_key(code): code for code in codes}
+        self.strays: list[tuple[str, str]] = []
+
+    def spell(self, label: str, place: str) -> str:
+        key = column_key(label)
+        if key not in self.codes:
+            self.strays.append((place, label))
+        return self.codes.get(key, label)
+
+    def refuse_strays(self) -> None:
+        if self.strays:
+            problems = [f"{place}: {self._explain(label)}" for place, label in self.strays[:_PROBLEMS_SHOWN]]
+            raise InputError(
+                some_of(problems, len(self.strays)),
+                "give each sentence one of the codes, or add the new code to the codebook",
+            )
+
+    def _explain(self, label: str) -> str:
+        parts = [column_key(part) for part in re.split(r"[,;|/+&]| and ", label[:200])]
+        if sum(part in self.codes for part in parts) > 1:
+            return f"{label[:40]!r} is more than one code"
+        [nearest] = get_close_matches(column_key(label[:200]), self.codes, 1, 0)
+        return f"{label[:40]!r} is not in the codebook (the nearest code is {self.codes[nearest]!r})"
+
+
+def some_of(problems: Sequence[str], total: int | None = None) -> str:
+    shown = problems[:_PROBLEMS_SHOWN]
+    rest = (total or len(problems)) - len(shown)
+    return "; ".join(shown) + (f"; and {rest:,} more" if rest else "")
+
+
+def _examples(cell: Any) -> list[str]:
+    lines = cell.splitlines() if isinstance(cell, str) else cell if isinstance(cell, list) else [cell]
+    return [text for line in lines if (text := cell_text(line))]
+
+
+def _no_columns(name: str) -> InputError:
+    return InputError(f"{name} is no codebook", "give it the columns 'strategy' and 'definition', and 'example' if any")

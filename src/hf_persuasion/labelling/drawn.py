@@ -1,0 +1,76 @@
+"""How the labelled requests were chosen, as far as the sheets record it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from ..data.request import Request
+from .keys import Identity, Key
+from .marks import Mark
+from .sheets import Draw
+
+# Less than this cannot move a share by as much as a few hundred labels leave open.
+_TOLERATED = 0.05
+
+
+@dataclass
+class Drawn:
+    """Requests are given by their index in the corpus."""
+
+    draws: list[Draw] = field(default_factory=list)
+    # Drawn at random, whether filled in or not.
+    requests: list[int] = field(default_factory=list)
+    # Labelled, with no record of how they were chosen, such as the table's own labels.
+    others: list[int] = field(default_factory=list)
+    # The drawn sentences, those that nobody labelled, and those that a tie between coders left unlabelled.
+    sentences: int = 0
+    unfilled: int = 0
+    tied: int = 0
+    # Why the drawn requests' labels are plainly no random sample of this table, a sentence each.
+    doubts: list[str] = field(default_factory=list)
+
+
+def describe_draws(requests: Sequence[Request], marks: Sequence[Mark], index_of: Mapping[Identity, int]) -> Drawn:
+    picked = [mark for mark in marks if mark.pick and mark.key.request in index_of]
+    indices = {index_of[mark.key.request] for mark in picked}
+    drawn = Drawn(
+        draws=list(dict.fromkeys(mark.pick.draw for mark in picked if mark.pick)),
+        requests=sorted(indices),
+        others=[index for index, request in enumerate(requests) if request.labelled and index not in indices],
+    )
+    for request in (requests[index] for index in indices):
+        votes = zip(request.tags, *(request.coders or {}).values(), strict=True)
+        open_ones = [any(labels) for tag, *labels in votes if tag is None]
+        drawn.sentences += len(request.sentences)
+        drawn.tied += sum(open_ones)
+        drawn.unfilled += len(open_ones) - sum(open_ones)
+    for draw in drawn.draws:
+        if len(requests) > draw.total * (1 + _TOLERATED):
+            drawn.doubts.append(
+                f"The sample was drawn from {draw.total:,} requests, and the table now has {len(requests):,}."
+            )
+        own = [mark for mark in picked if mark.pick and mark.pick.draw == draw]
+        labelled, skipped = _labelled_and_skipped(own)
+        if skipped > _TOLERATED * (labelled + skipped):
+            drawn.doubts.append(
+                f"In {own[0].file}, about {skipped:,} sentences were skipped or deleted among the {labelled:,} that "
+                "have labels, and what coders skip is seldom random."
+            )
+    return drawn
+
+
+def _labelled_and_skipped(marks: Sequence[Mark]) -> tuple[int, int]:
+    """A sheet is in random order, so any one unbroken stretch of it is a random sample. Count the gaps in it."""
+    filled: dict[int, set[Key]] = {}
+    lengths = {}
+    for mark in marks:
+        assert mark.pick
+        lengths[mark.pick.number] = mark.key.sentences
+        if mark.label:
+            filled.setdefault(mark.pick.number, set()).add(mark.key)
+    if not filled:
+        return 0, 0
+    usual = sum(lengths.values()) / len(lengths)
+    # The coder may have stopped in the middle of the last request.
+    stretch = range(min(filled), max(filled))
+    skipped = sum(max(lengths.get(number, usual) - len(filled.get(number, ())), 0) for number in stretch)
+    return sum(map(len, filled.values())), round(skipped)

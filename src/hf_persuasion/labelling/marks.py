@@ -1,0 +1,177 @@
+"""Reads what coders wrote: filled sheets, or any table with labels, such as an annotation tool's export."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ..data.formats import Table, column_key, file_format
+from ..data.reader import Reader, ReadOptions
+from ..data.request import Request, Row
+from ..data.tables import open_table
+from ..errors import InputError
+from .codebook import CODE_SEPARATOR, Codebook, Speller, cell_text, codebook_in, read_codebook, some_of
+from .keys import Key, identities, read_key, spans_of
+from .sheets import CODEBOOK_TAB, KEY_COLUMN, TO_SETTLE, Pick, read_pick, sentence_cells
+
+_SHOWN = ("id", "position", "sentence", "whole_request", KEY_COLUMN)
+
+
+@dataclass(slots=True)
+class Mark:
+    """One coder's label for one sentence, or the empty cell that waits for it."""
+
+    key: Key
+    label: str | None
+    coder: str
+    file: str
+    row: int
+    # The sentence as a sheet shows it.
+    cells: Callable[[], Row]
+    pick: Pick | None = None
+    settles: bool = False
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}, row {self.row}"
+
+
+@dataclass
+class Marks:
+    """`codes` are those on offer. A sheet saved as CSV still lists them, though it has lost its codebook."""
+
+    marks: list[Mark] = field(default_factory=list)
+    codebook: Codebook | None = None
+    codes: list[str] = field(default_factory=list)
+
+
+def read_marks(sources: Any, codebook: Any = None, read: ReadOptions | None = None) -> Marks:
+    """A file is one coder, unless it names its coders. `read` is for the files that are no sheets."""
+    sources = as_list(sources)
+    found = Marks(codebook=None if codebook is None else read_codebook(codebook))
+    for source, coder in zip(sources, _coder_names(sources), strict=True):
+        if (table := open_sheet(source)) is None:
+            found.marks += _table_marks(source, coder, read)
+            continue
+        found.marks += _sheet_marks(table, coder, found.codes)
+        if codebook is None and (carried := _carried_codebook(source)):
+            earlier = found.codebook or Codebook({})
+            found.codebook = Codebook(earlier.definitions | carried.definitions, earlier.examples | carried.examples)
+    defined = list(found.codebook.definitions) if found.codebook else []
+    labelled = [mark for mark in found.marks if mark.label]
+    if codebook is None and found.codebook:
+        # A code that was renamed or dropped on the codebook's tab is still listed in the rows.
+        used = {column_key(mark.label) for mark in labelled} - set(map(column_key, defined))
+        defined += [code for code in found.codes if column_key(code) in used]
+    found.codes = defined or found.codes
+
+    speller = Speller(found.codes or [mark.label or "" for mark in reversed(labelled)])
+    for mark in labelled:
+        mark.label = speller.spell(mark.label or "", mark.place)
+    speller.refuse_strays()
+    _refuse_second_thoughts(labelled)
+    return found
+
+
+def as_list(sources: Any) -> list[Any]:
+    return [sources] if isinstance(sources, str | os.PathLike) else list(sources or ())
+
+
+def open_sheet(source: Any) -> Table | None:
+    """Give the rows of a sheet that `sample` or `agreement` wrote, and None for anything else."""
+    if not (isinstance(source, str | os.PathLike) and Path(source).is_file()):
+        return None
+    try:
+        table = open_table(source, {KEY_COLUMN, "whole_request"})
+    except ValueError as error:
+        if "no column is named" in str(error):
+            return None
+        raise
+    return table if {KEY_COLUMN, "whole_request"} & set(map(column_key, table.columns)) else None
+
+
+def sheet_rows(table: Table) -> Iterator[tuple[int, dict[str, str]]]:
+    names = {name: column_key(name) for name in table.columns}
+    for number, row in table.rows():
+        yield number, {names[name]: cell_text(cell) for name, cell in row.items()}
+
+
+def labels_by_coder(request: Request, name: str) -> dict[str, list[str | None]]:
+    """A table's own labels. They go by `name` unless the table names its coders."""
+    return request.coders or ({name: request.tags} if request.labelled else {})
+
+
+def _sheet_marks(table: Table, coder: str, codes: list[str]) -> list[Mark]:
+    if lost := {KEY_COLUMN, "sentence", "strategy"} - set(map(column_key, table.columns)):
+        raise InputError(f"{table.name} has lost its column {min(lost)!r}", "put it back under that name")
+    marks, problems = [], []
+    offers: dict[str, None] = {}
+    for number, cells in sheet_rows(table):
+        label = cells.get("strategy") or None
+        key, fits = read_key(cells.get(KEY_COLUMN, ""), cells.get("sentence", ""))
+        if label and not (key and fits):
+            problem = "the sentence is not the one that was drawn" if key else f"{KEY_COLUMN!r} is empty or damaged"
+            problems.append(f"row {number}: {problem}")
+        elif key:
+            drawn, shown = cells.get("drawn", ""), {name: cells.get(name) for name in _SHOWN}
+            name = cells.get("coder") or coder
+            marks.append(Mark(key, label, name, table.name, number, shown.copy, read_pick(drawn), drawn == TO_SETTLE))
+            offers[cells.get("codes", "")] = None
+    if problems:
+        raise InputError(
+            f"{table.name}, {some_of(problems)}",
+            "undo the edit or the sort of only some columns (the same seed draws a clean sheet), or clear those labels",
+        )
+    listed = (code.strip() for offer in offers for code in offer.split(CODE_SEPARATOR))
+    codes += [code for code in dict.fromkeys(listed) if code and code not in codes]
+    return marks
+
+
+def _table_marks(source: Any, coder: str, read: ReadOptions | None) -> Iterator[Mark]:
+    corpus = Reader(source, read and replace(read, context=())).corpus()
+    if not any(request.labelled or request.coders for request in corpus.requests):
+        raise InputError(f"{corpus.name} is no sheet and holds no labels", "give a filled sheet or a labelled table")
+    for request, identity in zip(corpus.requests, identities(corpus.requests), strict=True):
+        if not (coders := labels_by_coder(request, coder)):
+            continue
+        for position, span in enumerate(spans := spans_of(request)):
+            if span[0] < span[1]:
+                key = Key(identity, span, sum(start < end for start, end in spans))
+                cells = partial(sentence_cells, request, position, key)
+                for name, tags in coders.items():
+                    yield Mark(key, tags[position], name, corpus.name, request.row or 0, cells)
+
+
+def _carried_codebook(sheet: Any) -> Codebook | None:
+    if file_format(Path(sheet)) != "xlsx":
+        return None
+    try:
+        table = open_table(sheet, {"definition"}, sheet=CODEBOOK_TAB)
+    except ValueError:
+        # The coder kept only the tab with the sentences.
+        return None
+    return codebook_in(replace(table, name=f"{table.name}, tab {CODEBOOK_TAB}"))
+
+
+def _coder_names(sources: Sequence[Any]) -> list[str]:
+    paths = [Path(s if isinstance(s, str | os.PathLike) else f"table {i}") for i, s in enumerate(sources, 1)]
+    for path, times in Counter(path.resolve() for path in paths).items():
+        if times > 1:
+            raise InputError(f"{path.name} is given twice", "give each coder's sheet once")
+    stems = [path.stem for path in paths]
+    return [path.stem if stems.count(path.stem) == 1 else str(path) for path in paths]
+
+
+def _refuse_second_thoughts(labelled: Sequence[Mark]) -> None:
+    """A coder gives a sentence one label, and a disagreement is settled once."""
+    first: dict[tuple[Key, str | None], Mark] = {}
+    problems = []
+    for mark in labelled:
+        earlier = first.setdefault((mark.key, None if mark.settles else mark.coder), mark)
+        if earlier.label != mark.label:
+            problems.append(f"{mark.place} says {mark.label!r} where {earlier.place} says {earlier.label!r}")
+    if problems:
+        raise InputError(some_of(problems), "keep one label, or tell coders in one file apart with a 'coder' column")
