@@ -98,7 +98,6 @@ def test_an_install_runs_outside_the_checkout_without_network(route, tmp_path, b
         [target] = tmp_path.glob("*.whl")
     subprocess.run([*pip, "install", *offline, "--target", site, target], check=True)
     shutil.rmtree(source)
-    assert (site / "hf_persuasion_command.py").is_file()
     code = """
 import socket, sys
 def refuse(*_): raise AssertionError("the network was used")

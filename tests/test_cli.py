@@ -81,7 +81,7 @@ def test_a_failure_while_writing_leaves_the_old_file(cli, table, tmp_path, monke
         return "{}"
 
     monkeypatch.setattr(writers, "to_json", failing)
-    assert message in cli("analyze", table, "--output", output, status=status)
+    assert message in cli("analyze", table, "--output", output, "--overwrite", status=status)
     assert output.read_text() == "old"
     assert set(tmp_path.iterdir()) == {table, output}
 
@@ -108,9 +108,10 @@ def test_a_closed_pipe_ends_without_a_traceback(tmp_path):
 
 def test_ctrl_c_while_the_libraries_load_gets_one_line():
     code = """
-import signal, sys, hf_persuasion_command
+import signal, sys
+from hf_persuasion.cli import main
 sys.addaudithook(lambda event, about: event == "import" and about[0] == "torch" and signal.raise_signal(signal.SIGINT))
-hf_persuasion_command.main()
+main(["analyze", "--text", "Hi"])
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
     assert (done.returncode, done.stderr) == (130, "hf-persuasion: interrupted before it began\n")

@@ -1,33 +1,57 @@
 """Persuasion strategies and outcomes of requests. Importing this registers the models and the "persuasion" task."""
 
-from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification, AutoTokenizer
-from transformers.pipelines import PIPELINE_REGISTRY
+from importlib import import_module
+from typing import Any
 
-from .bundled import DEFAULT_MODEL, checkpoint, load_pipeline
-from .models.configuration_persuasion import TASK, HierarchicalConfig, VaeConfig
-from .models.modeling_hierarchical import HierarchicalModel
-from .models.modeling_vae import VaeModel
-from .models.pipeline_persuasion import PersuasionPipeline
-from .models.tokenization_persuasion import PersuasionTokenizer
+from wrapt import register_post_import_hook
+
+from .checkpoints import checkpoint
+from .extras import require
 
 __version__ = "0.1.0"
-__all__ = [
-    "HierarchicalConfig",
-    "HierarchicalModel",
-    "PersuasionPipeline",
-    "PersuasionTokenizer",
-    "VaeConfig",
-    "VaeModel",
-    "checkpoint",
-    "load_pipeline",
-]
 
-for _config, _model in ((HierarchicalConfig, HierarchicalModel), (VaeConfig, VaeModel)):
-    AutoConfig.register(_config.model_type, _config)
-    AutoTokenizer.register(_config, PersuasionTokenizer)
-    AutoModel.register(_config, _model)
-    AutoModelForSequenceClassification.register(_config, _model)
+# Each name's place, and the extra that it needs. They load on first use, because torch takes seconds.
+_EXPORTS = {
+    "HierarchicalConfig": ("models.configuration_persuasion.HierarchicalConfig", None),
+    "HierarchicalModel": ("models.modeling_hierarchical.HierarchicalModel", None),
+    "PersuasionPipeline": ("models.pipeline_persuasion.PersuasionPipeline", None),
+    "PersuasionTokenizer": ("models.tokenization_persuasion.PersuasionTokenizer", None),
+    "VaeConfig": ("models.configuration_persuasion.VaeConfig", None),
+    "VaeModel": ("models.modeling_vae.VaeModel", None),
+    "ReadOptions": ("data.reader.ReadOptions", None),
+    "Settings": ("training.Settings", "train"),
+    "load_pipeline": ("bundled.load_pipeline", None),
+    "agreement": ("labelling.coders.agreement", "report"),
+    "analyze": ("analysis.tagging.analyze", None),
+    "compare": ("analysis.comparison.compare", None),
+    "dataset": ("hub.export.export_dataset", "hub"),
+    "demo": ("app.launch", "demo"),
+    "edits": ("analysis.edit_experiment.edit_experiment", "report"),
+    "estimate": ("analysis.estimates.estimate", "report"),
+    "evaluate": ("analysis.metrics.evaluation.evaluate", "report"),
+    "orderings": ("analysis.orderings.orderings", "report"),
+    "publish": ("hub.publishing.publish", "hub"),
+    "sample": ("labelling.sampling.sample", None),
+    "suggest": ("analysis.suggestions.suggest", None),
+    "train": ("training.train", "train"),
+}
+# A star import must work without the extras.
+__all__ = ["checkpoint", *(name for name, (_, extra) in _EXPORTS.items() if extra is None)]  # noqa: PLE0604
 
-PIPELINE_REGISTRY.register_pipeline(
-    TASK, PersuasionPipeline, pt_model=AutoModel, default={"model": (checkpoint(DEFAULT_MODEL), "main")}, type="text"
-)
+
+def __getattr__(name: str) -> Any:
+    if name not in _EXPORTS:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    place, extra = _EXPORTS[name]
+    if extra:
+        require(extra)
+    module, _, attribute = place.rpartition(".")
+    return getattr(import_module(f"{__name__}.{module}"), attribute)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_EXPORTS})
+
+
+# At once if transformers is loaded, and otherwise as soon as it is, so that the command's help needs no torch.
+register_post_import_hook(lambda _: import_module(f"{__name__}.registration"), "transformers")

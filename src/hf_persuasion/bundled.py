@@ -1,4 +1,4 @@
-"""The checkpoints inside the package, and loading any checkpoint by name."""
+"""Loads any checkpoint by name: a bundled one, a folder or a Hub id."""
 
 import os
 from pathlib import Path
@@ -7,21 +7,12 @@ from typing import Any
 from safetensors import SafetensorError
 from transformers import AutoConfig, AutoModel
 
+from .checkpoints import BUNDLED_MODELS, DEFAULT_MODEL, checkpoint
 from .models.configuration_persuasion import TASK, PersuasionConfig
 from .models.pipeline_persuasion import PersuasionPipeline
 from .models.tokenization_persuasion import PersuasionTokenizer
 
 Model = str | os.PathLike[str] | PersuasionPipeline
-
-DEFAULT_MODEL = "persuasion-hier"
-BUNDLED_MODELS = (DEFAULT_MODEL, "persuasion-vae", "persuasion-hier-raop")
-
-
-def checkpoint(name: str = DEFAULT_MODEL) -> str:
-    """Give a bundled model's folder."""
-    if name not in BUNDLED_MODELS:
-        raise ValueError(f"no bundled model is named {name!r}; choose from {', '.join(BUNDLED_MODELS)}")
-    return str(Path(__file__).parent / "checkpoints" / name)
 
 
 def load_pipeline(model: str | os.PathLike[str] = DEFAULT_MODEL, device: Any = None) -> PersuasionPipeline:

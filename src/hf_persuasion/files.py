@@ -1,10 +1,10 @@
-"""Outputs that are either complete or absent."""
+"""Files that are either complete or absent. What a user names as an output goes through `outputs` instead."""
 
 import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -13,9 +13,10 @@ PathLike = str | os.PathLike[str]
 
 @contextmanager
 def _staging(destination: Path) -> Iterator[Path]:
-    # Beside the destination, because only a rename within one file system is atomic.
-    destination.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=destination.parent, prefix=f".{destination.name}.") as folder:
+    # Next to the files it replaces, because only a rename within one file system is atomic.
+    place = destination if destination.is_dir() else destination.parent
+    place.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=place, prefix=".hf-persuasion.") as folder:
         try:
             yield Path(folder) / destination.name
         except Exception as error:
@@ -42,34 +43,44 @@ def atomic_file(path: PathLike) -> Iterator[Path]:
 
 
 @contextmanager
-def atomic_folder(path: PathLike) -> Iterator[Path]:
-    """Give a folder to fill; it replaces `path` once the block has succeeded. Entries of other names are kept."""
+def atomic_folder(path: PathLike, stale: Sequence[str] = ()) -> Iterator[Path]:
+    """Give a folder to fill. Once the block has succeeded its files move into `path`, and the `stale` globs go."""
     destination = Path(path).resolve()
     with _staging(destination) as staged:
-        staged.mkdir(destination.stat().st_mode | 0o700 if destination.is_dir() else 0o777)
+        staged.mkdir()
         yield staged
-        for file in staged.rglob("*"):
-            if file.is_file():
-                # safetensors ignores the umask, so only the owner could load its files. FAT has no modes to set.
-                with suppress(PermissionError):
-                    file.chmod(staged.stat().st_mode & 0o666)
-                _flush(file)
-        for entry in destination.iterdir() if destination.exists() else ():
-            if (kept := staged / entry.name).exists():
-                continue
-            if entry.is_dir() and not entry.is_symlink():
-                shutil.copytree(entry, kept, symlinks=True)
-            else:
-                shutil.copy2(entry, kept, follow_symlinks=False)
-        previous = staged.with_name(f"{staged.name}.previous")
-        try:
-            if destination.exists():
-                destination.rename(previous)
+        mode = (destination if destination.exists() else staged).stat().st_mode & staged.stat().st_mode & 0o666
+        for file in files_in(staged):
+            # safetensors ignores the umask, so only the owner could load its files. FAT has no modes to set.
+            with suppress(PermissionError):
+                file.chmod(mode)
+            _flush(file)
+        if destination.exists():
+            _move_into(destination, staged, stale)
+        else:
             staged.rename(destination)
-        except BaseException:
-            if previous.exists() and not destination.exists():
-                previous.rename(destination)
-            raise
+
+
+def _move_into(destination: Path, staged: Path, stale: Sequence[str]) -> None:
+    """The folder itself stays, since a shell may be in it. All old files leave first, so old and new never mix."""
+    arriving = [(file, destination / file.relative_to(staged)) for file in files_in(staged)]
+    old = {target for _, target in arriving} | {file for pattern in stale for file in destination.glob(pattern)}
+    leaving = [(file, Path(f"{staged}.{index}")) for index, file in enumerate(old) if file.is_file()]
+    begun = []
+    try:
+        for source, target in leaving + arriving:
+            begun.append((source, target))
+            target.parent.mkdir(parents=True, exist_ok=True)
+            source.replace(target)
+    except BaseException:
+        for source, target in reversed(begun):
+            if not source.exists():
+                target.replace(source)
+        raise
+
+
+def files_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*") if path.is_file())
 
 
 def check_replaceable(path: PathLike, marker: str, overwrite: bool) -> None:

@@ -8,6 +8,7 @@ from ..bundled import DEFAULT_MODEL, Model, as_pipeline
 from ..data.reader import Entry, Reader, ReadOptions
 from ..data.request import Request, Row
 from ..data.shards import Shard, write_sharded
+from ..data.writers import table_output
 from ..files import PathLike
 from ..models.configuration_persuasion import PersuasionConfig
 from ..models.pipeline_persuasion import PersuasionPipeline, Result
@@ -42,10 +43,19 @@ def analyze(data: Any, model: Model = DEFAULT_MODEL, read: ReadOptions | None = 
     return honest_results(pipe, (job.request for job in jobs(Reader(data, read), pipe.model.config)))
 
 
-def analyze_to_file(data: Any, output: PathLike, model: Model = DEFAULT_MODEL, read: ReadOptions | None = None) -> None:
+def analyze_to_file(
+    data: Any,
+    output: PathLike,
+    model: Model = DEFAULT_MODEL,
+    read: ReadOptions | None = None,
+    *,
+    device: Any = None,
+    overwrite: bool = False,
+) -> None:
     """Write every row and column of `data`, in order, with the results. A launcher's processes share the work."""
+    output = table_output(output, inputs=[data], overwrite=overwrite)
     shard = Shard.current()
-    pipe, reader = as_pipeline(model, shard.device), Reader(data, read)
+    pipe, reader = as_pipeline(model, device or shard.device), Reader(data, read)
 
     def numbered_rows() -> Iterator[tuple[int, Row]]:
         mine, ahead = tee(shard.share(jobs(reader, pipe.model.config)))

@@ -7,8 +7,6 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-import transformers
-
 from ..printable import printable
 from ..progress import is_first_process, log
 from .parser import build_parser
@@ -46,6 +44,11 @@ def _fail(message: str, status: int) -> int:
     return status
 
 
+def _leave(*_: object) -> None:
+    print("hf-persuasion: interrupted before it began", file=sys.stderr, flush=True)
+    os._exit(130)
+
+
 class _PrintableFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         return printable(record.getMessage())
@@ -60,6 +63,11 @@ def _command_line_manners(verbose: bool) -> Iterator[None]:
         handler.setLevel(logging.ERROR)
     log.setLevel(logging.DEBUG if verbose else logging.INFO)
     log.addHandler(handler)
+    # An exception raised inside an extension module's import can be swallowed, or abort the process.
+    previous = signal.signal(signal.SIGINT, _leave)
+    import transformers
+
+    signal.signal(signal.SIGINT, previous)
     if not verbose:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()

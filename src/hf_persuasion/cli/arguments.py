@@ -1,50 +1,59 @@
 """The flags that commands share, and what they turn into."""
 
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import fields
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ..data.corpora import CORPORA
-from ..data.formats import FORMATS
-from ..data.writers import check_output
+from ..errors import InputError
 
-_DATA_HELP = f"a file, a saved dataset, a Hub id, - for standard input, or {', '.join(CORPORA)}"
+if TYPE_CHECKING:
+    from ..models.configuration_persuasion import PersuasionConfig
+
+CORPUS_NAMES = ("borrow", "raop", "kiva", "kiva-forum")
+DATA_HELP = f"a file, a saved dataset, a Hub id, - for standard input, or {', '.join(CORPUS_NAMES)}"
 SOURCE_HELP = "where the corpora are (default: $HF_PERSUASION_DATA, or else a download)"
 
 
 def add_requests(parser: ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group(required=True)
-    source.add_argument("data", metavar="DATA", nargs="?", help=_DATA_HELP)
+    source.add_argument("data", metavar="DATA", nargs="?", help=DATA_HELP)
     source.add_argument("--text", help="one request; - reads it from standard input")
+    add_set(parser)
+
+
+def add_set(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--set",
+        metavar="NAME=VALUE",
+        type=_name_and_value,
+        action="append",
+        default=[],
+        help="context for --text, where the model was trained with some; repeatable",
+    )
 
 
 def add_model(parser: ArgumentParser, default: str | None, described: str = "") -> None:
     parser.add_argument(
         "--model", default=default, help=f"a bundled name, a folder or a Hub id (default: {described or default})"
     )
+    add_device(parser)
 
 
-def add_table(parser: ArgumentParser) -> Any:
-    table = parser.add_argument_group("reading DATA")
-    table.add_argument("--text-column", metavar="COL", help="the request (default: text, or a list in sentences)")
-    table.add_argument("--sentence-column", metavar="COL", help="one sentence a row (default: sentence)")
-    table.add_argument("--id-column", metavar="COL", help="joins sentence rows into requests (default: id)")
-    table.add_argument("--split", help="read only the rows of this split")
-    table.add_argument("--sheet", help="the sheet of a workbook")
-    table.add_argument("--format", choices=FORMATS, help="the format, where the name does not tell")
-    table.add_argument("--source", metavar="PATH", help=SOURCE_HELP)
-    return table
+def add_device(parser: ArgumentParser) -> None:
+    parser.add_argument("--device", help="cpu, cuda, cuda:1 or mps (default: a GPU if there is one)")
 
 
-def add_labelled_data(parser: ArgumentParser) -> Any:
-    parser.add_argument("data", metavar="DATA", help=_DATA_HELP)
-    table = add_table(parser)
-    table.add_argument("--label-column", metavar="COL", help="sentence labels (default: strategies or strategy)")
-    table.add_argument("--outcome-column", metavar="COL", help="yes/no, a count or an amount (default: outcome)")
-    table.add_argument("--positive", metavar="VALUE", help="which of two outcome values means success")
-    return table
+def add_overwrite(parser: ArgumentParser) -> None:
+    parser.add_argument("--overwrite", action="store_true", help="also replace files that you made or edited")
+
+
+def add_labels(parser: ArgumentParser) -> None:
+    parser.add_argument("--labels", metavar="FILE", action="append", default=[], help="a filled sheet; repeatable")
+
+
+def add_codebook(parser: ArgumentParser) -> None:
+    parser.add_argument("--codebook", metavar="FILE", help="a table of strategy, definition and optional example")
 
 
 def given_options(kind: Any, arguments: Namespace) -> Any:
@@ -52,17 +61,31 @@ def given_options(kind: Any, arguments: Namespace) -> Any:
     return kind(**{name: value for name, value in given.items() if name != "context" or value})
 
 
-def given_data(arguments: Namespace) -> Any:
+def given_data(arguments: Namespace, config: "PersuasionConfig") -> Any:
+    """DATA, or --text as a table of one row."""
     if arguments.text is None:
+        if arguments.set:
+            raise ValueError("--set is for --text; a table gives its context in columns")
         return arguments.data
-    return [sys.stdin.read() if arguments.text == "-" else arguments.text]
+    text = sys.stdin.read() if arguments.text == "-" else arguments.text
+    return [{"text": text, **given_context(arguments, config)}]
 
 
-def output_format(arguments: Namespace) -> str | None:
-    """Check the output's name before any long work, and give its format."""
-    if not arguments.output:
-        return None
-    paths = [Path(name) for name in (arguments.output, arguments.data) if name and Path(name).exists()]
-    if len(paths) == 2 and paths[0].samefile(paths[1]):
-        raise ValueError(f"{arguments.output} is the input file; choose another name for the output")
-    return check_output(arguments.output)
+def given_context(arguments: Namespace, config: "PersuasionConfig") -> dict[str, str | None]:
+    """Each of the model's context values as typed, or None where it was not set."""
+    context: dict[str, str | None] = dict.fromkeys(field["name"] for field in config.context)
+    for name, value in arguments.set:
+        if name not in context:
+            fix = f"give {' or '.join(context)}" if context else "it reads the text alone, so drop --set"
+            raise InputError(f"the model has no context named {name!r}", fix, "set" if context else None, list(context))
+        if context[name] is not None:
+            raise InputError(f"{name!r} is set twice", "give it once", "set")
+        context[name] = value
+    return context
+
+
+def _name_and_value(argument: str) -> tuple[str, str]:
+    name, equals, value = argument.partition("=")
+    if not equals:
+        raise ArgumentTypeError(f"{argument!r} has no value; write NAME=VALUE")
+    return name.strip(), value

@@ -13,6 +13,7 @@ import orjson
 
 from ..extras import require
 from ..files import PathLike, atomic_file
+from ..outputs import OutputFile
 from .formats import file_format
 from .request import Row
 
@@ -46,9 +47,16 @@ def check_output(path: PathLike) -> str:
     return kind
 
 
+def table_output(path: PathLike, *, inputs: Iterable[object] = (), overwrite: bool = False) -> OutputFile:
+    """Check a table's name and the right to replace it, before any long work."""
+    check_output(path)
+    return OutputFile(path, inputs=inputs, overwrite=overwrite)
+
+
 def write_rows(path: PathLike, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    """`path` comes from `table_output`, or is a place of our own, such as in a staged folder."""
     write = _WRITERS[check_output(path)]
-    with atomic_file(path) as staged:
+    with path.writing() if isinstance(path, OutputFile) else atomic_file(path) as staged:
         write(staged, columns, rows)
 
 

@@ -8,7 +8,8 @@ import pyarrow.parquet
 
 from ..data.corpora import CORPORA, load_corpus
 from ..data.request import Row
-from ..files import PathLike, atomic_folder, check_replaceable
+from ..files import PathLike
+from ..outputs import OutputFolder
 from .cards import render
 from .masking import mask_personal_details
 
@@ -16,6 +17,7 @@ EXPORT_FILE = "export.json"
 FORMAT_VERSION = 1
 
 _SPLITS = ("train", "validation", "test", "unlabeled")
+EXPORT_FILES = ("README.md", EXPORT_FILE, *(f"data/{split}.parquet" for split in _SPLITS))
 _RECORD = {
     "id": pyarrow.string(),
     "text": pyarrow.string(),
@@ -25,13 +27,13 @@ _RECORD = {
 }
 
 
-def export_dataset(name: str, output: PathLike, source: PathLike | None = None) -> None:
+def export_dataset(name: str, output: PathLike, source: PathLike | None = None, *, overwrite: bool = False) -> None:
     """Write the folder `output`, replacing an earlier export there."""
-    check_replaceable(output, EXPORT_FILE, overwrite=True)
+    folder = OutputFolder(output, EXPORT_FILES, overwrite=overwrite)
     rows = [_masked(row) for row in load_corpus(name, source)]
     columns = dict.fromkeys([*_RECORD, *(column for column in rows[0] if column != "split")])
     table = pyarrow.table({c: pyarrow.array([row.get(c) for row in rows], _RECORD.get(c)) for c in columns})
-    with atomic_folder(output) as staged:
+    with folder.writing() as staged:
         (staged / "data").mkdir()
         sizes, content = {}, hashlib.sha256()
         for split in _SPLITS:

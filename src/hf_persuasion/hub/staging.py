@@ -9,7 +9,7 @@ from ..data.corpora import CORPORA
 from ..files import PathLike
 from . import metric_path
 from .cards import PLACEHOLDER, render, resource
-from .export import EXPORT_FILE, export_dataset
+from .export import EXPORT_FILE, EXPORT_FILES, export_dataset
 
 _PACKAGE = Path(__file__).parents[1]
 _MODEL_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "training.json", "README.md")
@@ -29,7 +29,7 @@ def stage_model(item: str, repo_id: str, folder: Path) -> None:
 
 def stage_dataset(item: str, repo_id: str, folder: Path, source: PathLike | None) -> None:
     if (Path(item) / EXPORT_FILE).is_file():
-        _copy(Path(item), ("README.md", EXPORT_FILE, "data/*.parquet"), folder)
+        _copy(Path(item), EXPORT_FILES, folder)
     elif item in CORPORA:
         export_dataset(item, folder, source)
     else:

@@ -2,26 +2,29 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ...analysis import tagging
-from ...bundled import DEFAULT_MODEL, load_pipeline
-from ...data.reader import ReadOptions
+from ...checkpoints import DEFAULT_MODEL
 from ...progress import is_first_process, log
-from ..arguments import add_model, add_requests, add_table, given_data, given_options, output_format
-from ..terminal import Terminal
+from ..arguments import add_model, add_overwrite, add_requests, given_data
+from ..table_flags import add_table, read_options
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_requests(parser)
     add_model(parser, DEFAULT_MODEL)
     parser.add_argument("--output", metavar="FILE", help="write every row with its results; the ending sets the format")
+    add_overwrite(parser)
     add_table(parser)
 
 
 def run(arguments: Namespace) -> None:
-    data, read = given_data(arguments), given_options(ReadOptions, arguments)
-    if output_format(arguments):
-        tagging.analyze_to_file(data, arguments.output, arguments.model, read)
+    from ...analysis import tagging
+    from ...bundled import load_pipeline
+    from ..results import show_results
+
+    pipe = load_pipeline(arguments.model, arguments.device)
+    data, read = given_data(arguments, pipe.model.config), read_options(arguments)
+    if arguments.output:
+        tagging.analyze_to_file(data, arguments.output, pipe, read, overwrite=arguments.overwrite)
         log.info("Wrote %s", arguments.output)
     elif is_first_process():
-        pipe = load_pipeline(arguments.model)
-        Terminal().show_results(tagging.analyze(data, pipe, read), pipe.model.config)
+        show_results(tagging.analyze(data, pipe, read), pipe.model.config)

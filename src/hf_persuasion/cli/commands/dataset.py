@@ -2,15 +2,15 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ...data.corpora import CORPORA
 from ...extras import require
 from ...progress import log
-from ..arguments import SOURCE_HELP
+from ..arguments import CORPUS_NAMES, SOURCE_HELP, add_overwrite
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("name", choices=CORPORA)
+    parser.add_argument("name", choices=CORPUS_NAMES)
     parser.add_argument("--output", metavar="DIR", required=True)
+    add_overwrite(parser)
     parser.add_argument("--source", metavar="PATH", help=SOURCE_HELP)
 
 
@@ -18,5 +18,5 @@ def run(arguments: Namespace) -> None:
     require("hub")
     from ...hub.export import export_dataset
 
-    export_dataset(arguments.name, arguments.output, arguments.source)
+    export_dataset(arguments.name, arguments.output, arguments.source, overwrite=arguments.overwrite)
     log.info("Wrote %s", arguments.output)

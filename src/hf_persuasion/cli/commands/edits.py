@@ -2,10 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ...data.reader import ReadOptions
-from ...data.writers import write_rows
 from ...extras import require
-from ..arguments import add_labelled_data, add_model, given_options, output_format
+from ..arguments import add_model, add_overwrite
+from ..table_flags import add_labelled_data, read_options
 from ..terminal import Terminal
 
 
@@ -13,16 +12,20 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_labelled_data(parser)
     add_model(parser, "persuasion-vae")
     parser.add_argument("--output", metavar="FILE")
+    add_overwrite(parser)
     parser.add_argument("--seed", type=int, default=0)
 
 
 def run(arguments: Namespace) -> None:
     require("report")
     from ...analysis.edit_experiment import edit_experiment
+    from ...bundled import load_pipeline
+    from ...data.writers import table_output, write_rows
 
-    output_format(arguments)
-    table = edit_experiment(arguments.data, arguments.model, given_options(ReadOptions, arguments), seed=arguments.seed)
-    if arguments.output:
-        write_rows(arguments.output, list(table.columns), table.to_dict("records"))
+    output = arguments.output and table_output(arguments.output, inputs=[arguments.data], overwrite=arguments.overwrite)
+    pipe = load_pipeline(arguments.model, arguments.device)
+    table = edit_experiment(arguments.data, pipe, read_options(arguments), seed=arguments.seed)
+    if output:
+        write_rows(output, list(table.columns), table.to_dict("records"))
     caveat = "These are changes in the model's prediction, not observed gains."
     Terminal().show_lines([table.round(3).to_string(index=False), caveat])

@@ -2,9 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ...data.reader import ReadOptions
 from ...extras import require
-from ..arguments import add_labelled_data, add_model, given_options
+from ..arguments import add_model
+from ..table_flags import add_labelled_data, read_options
 from ..terminal import Terminal
 
 
@@ -22,7 +22,7 @@ def run(arguments: Namespace) -> None:
     from ...analysis import orderings as analysis
     from ...analysis.report import findings, write_report
 
-    result = analysis.orderings(arguments.data, arguments.model, given_options(ReadOptions, arguments), arguments.seed)
+    result = analysis.orderings(arguments.data, arguments.model, read_options(arguments), arguments.seed)
     write_report(result, arguments.output)
     found = findings(result)[:5] or ["No reliable signal: no ordering was confirmed."]
     Terminal().show_lines([*result.notes, *found, f"Wrote report.html and patterns.csv in {arguments.output}"])

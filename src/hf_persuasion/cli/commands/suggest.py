@@ -2,26 +2,32 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ...analysis import suggestions
-from ...bundled import DEFAULT_MODEL, load_pipeline
-from ...data.reader import Reader, ReadOptions
+from ...checkpoints import DEFAULT_MODEL
 from ...progress import log
-from ..arguments import add_model, add_requests, add_table, given_data, given_options, output_format
-from ..terminal import Terminal
+from ..arguments import add_model, add_overwrite, add_requests, given_data
+from ..table_flags import add_table, read_options
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_requests(parser)
     add_model(parser, DEFAULT_MODEL)
     parser.add_argument("--output", metavar="FILE", help="write every row with its results; the ending sets the format")
+    add_overwrite(parser)
     add_table(parser)
 
 
 def run(arguments: Namespace) -> None:
-    data, read = given_data(arguments), given_options(ReadOptions, arguments)
-    if output_format(arguments):
-        suggestions.suggest_to_file(data, arguments.output, arguments.model, read)
+    from ...analysis import suggestions
+    from ...bundled import load_pipeline
+    from ...data.reader import Reader
+    from ...data.writers import table_output
+    from ..advice import show_suggestions
+
+    pipe = load_pipeline(arguments.model, arguments.device)
+    data, read = given_data(arguments, pipe.model.config), read_options(arguments)
+    if arguments.output:
+        output = table_output(arguments.output, inputs=[data], overwrite=arguments.overwrite)
+        suggestions.suggest_to_file(data, output, pipe, read)
         log.info("Wrote %s", arguments.output)
     else:
-        pipe = load_pipeline(arguments.model)
-        Terminal().show_suggestions(suggestions.suggest_for_table(Reader(data, read), pipe), pipe.model.config)
+        show_suggestions(suggestions.suggest_for_table(Reader(data, read), pipe), pipe.model.config)

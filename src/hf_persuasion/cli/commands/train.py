@@ -2,10 +2,9 @@
 
 from argparse import SUPPRESS, ArgumentParser, Namespace
 
-from ...analysis.summary import summarise
-from ...data.reader import ReadOptions
 from ...progress import is_first_process
-from ..arguments import add_labelled_data, given_options
+from ..arguments import add_overwrite, given_options
+from ..table_flags import add_labelled_data, read_options
 from ..terminal import Terminal
 
 
@@ -16,7 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     table.add_argument("--time", metavar="COL", help="hold out the latest rows by this column")
     parser.add_argument("--output", metavar="DIR", required=True)
     parser.add_argument("--resume", action="store_true", help="go on from an interrupted run")
-    parser.add_argument("--overwrite", action="store_true", help="replace a model that is already in DIR")
+    add_overwrite(parser)
 
     def name_or_none(name: str) -> str | None:
         return None if name.lower() == "none" else name
@@ -42,8 +41,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from ... import training
+    from ...analysis.summary import summarise
 
-    settings, read = given_options(training.Settings, arguments), given_options(ReadOptions, arguments)
+    settings, read = given_options(training.Settings, arguments), read_options(arguments)
     report = training.train(
         arguments.data, arguments.output, settings, read, resume=arguments.resume, overwrite=arguments.overwrite
     )

@@ -1,0 +1,38 @@
+"""The flags that say how to read a table. Each one's name is a field of `ReadOptions`."""
+
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING, Any
+
+from .arguments import DATA_HELP, SOURCE_HELP, given_options
+
+if TYPE_CHECKING:
+    from ..data.reader import ReadOptions
+
+FORMAT_NAMES = ("csv", "tsv", "xlsx", "json", "jsonl", "parquet", "txt")
+
+
+def add_table(parser: ArgumentParser) -> Any:
+    table = parser.add_argument_group("reading DATA")
+    table.add_argument("--text-column", metavar="COL", help="the request (default: text, or a list in sentences)")
+    table.add_argument("--sentence-column", metavar="COL", help="one sentence a row (default: sentence)")
+    table.add_argument("--id-column", metavar="COL", help="joins sentence rows into requests (default: id)")
+    table.add_argument("--split", help="read only the rows of this split")
+    table.add_argument("--sheet", help="the sheet of a workbook")
+    table.add_argument("--format", choices=FORMAT_NAMES, help="the format, where the name does not tell")
+    table.add_argument("--source", metavar="PATH", help=SOURCE_HELP)
+    return table
+
+
+def add_labelled_data(parser: ArgumentParser) -> Any:
+    parser.add_argument("data", metavar="DATA", help=DATA_HELP)
+    table = add_table(parser)
+    table.add_argument("--label-column", metavar="COL", help="sentence labels (default: strategies or strategy)")
+    table.add_argument("--outcome-column", metavar="COL", help="yes/no, a count or an amount (default: outcome)")
+    table.add_argument("--positive", metavar="VALUE", help="which of two outcome values means success")
+    return table
+
+
+def read_options(arguments: Namespace) -> "ReadOptions":
+    from ..data.reader import ReadOptions
+
+    return given_options(ReadOptions, arguments)
