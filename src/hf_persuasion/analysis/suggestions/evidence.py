@@ -22,7 +22,7 @@ from .patterns import Pattern
 
 MIN_REQUESTS = 20
 
-# Two-sided Bonferroni levels. Only a gain is offered from the first, so chance alone gives advice in under 2% of tables.
+# Two-sided Bonferroni levels. Only a gain is offered from the first, so chance gives a gain in under 2% of tables.
 _ADDING_LEVEL, _ORDER_LEVEL = 0.03, 0.005
 _MOST_FINDINGS = 4
 _MOST_ORDERED_STRATEGIES = 8
@@ -60,16 +60,18 @@ def advice_evidence(requests: list[Request], tags: Tags, kind: OutcomeKind | Non
     requests, tags = list(compress(requests, usable)), list(compress(tags, usable))
     design = _design(requests, kind, clusters)
     mix = np.array([[own.count(name) for name in names] for own in tags])
-    plain = estimate(sparse.csc_array(np.column_stack((mix > 0, details[usable])).astype(float)), design)
+    found = _confirmed([Pattern("has", [name]) for name in names], tags, design, _ADDING_LEVEL, seed)
+    known = [mix[:, names.index(pattern.strategies[0])] > 0 for pattern, _ in found]
+    present = sparse.csc_array(np.column_stack((mix > 0, details[usable])).astype(float))
+    rest = estimate(present, replace(design, covariates=np.column_stack((design.covariates, *known))))
     listed = [(part, name) for part in ("strategies", "details") for name in evidence[part]]
-    for part, name in compress(listed, plain.effect + plain.margin < 0):
+    for part, name in compress(listed, rest.effect + rest.margin < 0):
         del evidence[part][name]
 
     common = names[:_MOST_ORDERED_STRATEGIES]
     orders = [Pattern(end, [name]) for name in common for end in ("first", "last")]
     orders += [Pattern("before", list(pair)) for pair in combinations(common, 2)]
     by_mix = _holding_mix(design, mix[:, : len(common)], any(request.within is not None for request in requests))
-    found = _confirmed([Pattern("has", [name]) for name in names], tags, design, _ADDING_LEVEL, seed)
     found += _confirmed(orders, tags, by_mix, _ORDER_LEVEL, seed)
     findings = [_finding(pattern, effect, tags, kind, design.outcomes.mean()) for pattern, effect in found]
     return evidence | {"tested": len(requests), "findings": findings}
