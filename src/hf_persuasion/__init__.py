@@ -21,7 +21,7 @@ _EXPORTS = {
     "ReadOptions": ("data.reader.ReadOptions", None),
     "Settings": ("training.Settings", "train"),
     "load_pipeline": ("bundled.load_pipeline", None),
-    "agreement": ("labelling.coders.agreement", "report"),
+    "agreement": ("labelling.coders.agreement", None),
     "analyze": ("analysis.tagging.analyze", None),
     "compare": ("analysis.comparison.compare", None),
     "dataset": ("hub.export.export_dataset", "hub"),

@@ -1,9 +1,10 @@
 """A table of strategies, their definitions and optional examples."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from itertools import islice
 from typing import Any
 
 from ..data.formats import Table, column_key
@@ -97,7 +98,7 @@ class Speller:
 
     def refuse_strays(self) -> None:
         if self.strays:
-            problems = [f"{place}: {self._explain(label)}" for place, label in self.strays[:_PROBLEMS_SHOWN]]
+            problems = (f"{place}: {self._explain(label)}" for place, label in self.strays)
             raise InputError(
                 some_of(problems, len(self.strays)),
                 "give each sentence one of the codes, or add the new code to the codebook",
@@ -111,10 +112,10 @@ class Speller:
         return f"{label[:40]!r} is not in the codebook (the nearest code is {self.codes[nearest]!r})"
 
 
-def some_of(problems: Sequence[str], total: int | None = None) -> str:
-    shown = problems[:_PROBLEMS_SHOWN]
-    rest = (total or len(problems)) - len(shown)
-    return "; ".join(shown) + (f"; and {rest:,} more" if rest else "")
+def some_of(problems: Iterable[str], total: int) -> str:
+    """The first few, for an error."""
+    shown = list(islice(problems, _PROBLEMS_SHOWN))
+    return "; ".join(shown) + (f"; and {total - len(shown):,} more" if total > len(shown) else "")
 
 
 def _examples(cell: Any) -> list[str]:

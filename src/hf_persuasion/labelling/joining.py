@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from ..data.reader import Reader, ReadOptions
@@ -17,26 +16,28 @@ from .codebook import Codebook, Speller, some_of
 from .drawn import Drawn, describe_draws
 from .keys import Identity, identities, sentences_at, spans_of
 from .marks import Mark, labels_by_coder, read_marks
+from .reliability import summarise
 
 
 @dataclass
 class Labelled:
+    """`codes` are those that the coders were offered, known even where the codebook is not."""
+
     corpus: Corpus
     codebook: Codebook | None
+    codes: list[str]
     drawn: Drawn
 
     @cached_property
     def agreement(self) -> dict[str, Any] | None:
         """See `reliability.summarise`. None unless some sentence has two coders' labels."""
-        from .reliability import summarise
-
         votes = [
             (duplicate_key(request.text), dict(zip(request.coders, labels, strict=True)))
             for request in self.corpus.requests
             if request.coders and len(request.coders) > 1
             for labels in zip(*request.coders.values(), strict=True)
         ]
-        return summarise(votes, list(self.codebook.definitions) if self.codebook else ())
+        return summarise(votes, self.codes)
 
 
 def read_labelled(
@@ -57,14 +58,14 @@ def read_labelled(
             by_request.setdefault(index_of[mark.key.request], []).append(mark)
     for index, marks in by_request.items():
         if any(mark.label for mark in marks):
-            _join(corpus.requests[index], marks, Path(corpus.name).stem)
+            _join(corpus.requests[index], marks)
     drawn = describe_draws(corpus.requests, found.marks, index_of)
     if drawn.sentences:
         log.info(
             f"The sheets hold {len(drawn.requests):,} requests: {drawn.sentences - drawn.unfilled - drawn.tied:,} "
             f"sentences labelled, {drawn.unfilled:,} unfilled, and {drawn.tied:,} left out as the coders are tied."
         )
-    return Labelled(corpus, found.codebook, drawn)
+    return Labelled(corpus, found.codebook, found.codes, drawn)
 
 
 def majority(labels: Iterable[str | None]) -> str | None:
@@ -93,30 +94,37 @@ def _locate(marks: Sequence[Mark], corpus: Corpus) -> dict[Identity, int]:
             index_of[identity] = index
         elif mark.label:
             lost.setdefault((mark.file, identity), []).append(mark)
-    if lost and not index_of:
-        file = next(iter(lost))[0]
-        raise InputError(f"no request of {file} is in {corpus.name}", "give the table and text that it was drawn from")
     if lost:
-        raise InputError(
-            f"text has changed in {corpus.name}, or left it, since it was labelled: {_name_lost(lost.values())}",
-            "restore the text, or clear the labels in those rows",
-        )
+        named = some_of((_name_lost(rows, corpus.requests) for rows in lost.values()), len(lost))
+        if not index_of:
+            cause = f"no request of {marks[0].file} is in {corpus.name} as it was labelled: {named}"
+            raise InputError(cause, "give the table and the text column that it was drawn from")
+        cause = f"text has changed in {corpus.name} since it was labelled: {named}"
+        raise InputError(cause, "restore the text, or clear the labels in those rows")
     return index_of
 
 
-def _name_lost(lost: Iterable[list[Mark]]) -> str:
-    places = []
-    for marks in lost:
-        rows = ", ".join(str(mark.row) for mark in marks[:12]) + ", …" * (len(marks) > 12)
-        places.append(f"{marks[0].file}, row{'s' * (len(marks) > 1)} {rows} ({marks[0].cells()['sentence'][:40]!r})")
-    return some_of(places)
+def _name_lost(marks: list[Mark], requests: Sequence[Request]) -> str:
+    """The sheet's rows, and the table's row with the same id or most of the same words."""
+    cells = marks[0].cells()
+    words = set((cells["whole_request"] or cells["sentence"]).split())
+
+    def likeness(request: Request) -> float:
+        own = set(request.text.split())
+        return (request.id is not None and request.id == cells["id"]) + len(words & own) / len(words | own)
+
+    nearest = max(requests, key=likeness)
+    now = f"now row {nearest.row} of the table" if likeness(nearest) >= 0.5 else "not in the table"
+    rows = ", ".join(str(mark.row) for mark in marks[:12]) + ", …" * (len(marks) > 12)
+    return f"{marks[0].file}, row{'s' * (len(marks) > 1)} {rows} ({now})"
 
 
-def _join(request: Request, marks: Sequence[Mark], table_name: str) -> None:
-    coders = labels_by_coder(request, table_name)
+def _join(request: Request, marks: Sequence[Mark]) -> None:
+    coders = labels_by_coder(request, "the table")
     spans = spans_of(request)
     seen = sorted({mark.key.span for mark in marks})
-    if seen != spans and not coders and all(mark.key.sentences == len(seen) for mark in marks):
+    whole = all(mark.key.sentences == len(seen) for mark in marks)
+    if whole and not coders and not set(seen) <= set(spans):
         # The text is split differently today. The labels belong to the sentences that the coders saw.
         request.sentences, spans = sentences_at(request, seen), seen
 
@@ -125,7 +133,9 @@ def _join(request: Request, marks: Sequence[Mark], table_name: str) -> None:
         if mark.label:
             written.setdefault(None if mark.settles else mark.coder, []).append(mark)
     settled = _labels_at(spans, written.pop(None, []))
-    coders = coders | {str(coder): _labels_at(spans, own) for coder, own in written.items()}
+    for coder, own in written.items():
+        name = f"{coder} (sheet)" if coder in coders else str(coder)
+        coders = coders | {name: _labels_at(spans, own)}
     request.coders = coders or None
     request.strategies = [final or majority(votes) for final, *votes in zip(settled, *coders.values(), strict=True)]
 

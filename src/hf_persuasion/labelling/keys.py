@@ -14,9 +14,8 @@ from typing import NamedTuple
 from ..data.request import Request
 from ..models.splitter import Span
 
-_KEY = re.compile(r"k([0-9a-f]{16})-(\d{1,9})-(\d{1,9})-(\d{1,9})-(\d{1,9})-([0-9a-f]{8})")
+_KEY = re.compile(r"k([0-9a-f]{16})-(\d{1,9})-(\d{1,9})-(\d{1,9})-(\d{1,9})-[0-9a-f]{8}")
 _NOT_A_WORD = re.compile(r"[\W_]+")
-_UNCHECKED = "0" * 8
 
 
 class Identity(NamedTuple):
@@ -53,6 +52,12 @@ def spans_of(request: Request) -> list[Span]:
     return spans
 
 
+def sentence_keys(request: Request, identity: Identity) -> dict[int, Key]:
+    """By position. A table of sentences may hold blank ones, which have none."""
+    spans = {position: span for position, span in enumerate(spans_of(request)) if span[0] < span[1]}
+    return {position: Key(identity, span, len(spans)) for position, span in spans.items()}
+
+
 def sentences_at(request: Request, spans: Sequence[Span]) -> list[str]:
     text = _written(request)
     offsets = [offset for offset, character in enumerate(text) if not character.isspace()]
@@ -61,25 +66,26 @@ def sentences_at(request: Request, spans: Sequence[Span]) -> list[str]:
 
 def write_key(key: Key, shown: str) -> str:
     """The leading letter keeps a spreadsheet from reading a number or a date."""
-    return "k" + "-".join(map(str, (*key.request, *key.span, key.sentences, _checksum(shown))))
+    fields = "k" + "-".join(map(str, (*key.request, *key.span, key.sentences)))
+    return f"{fields}-{zlib.crc32(fields.encode() + _gist(shown)):08x}"
 
 
 def read_key(cell: str, shown: str) -> tuple[Key | None, bool]:
-    """Give the key, if it is one, and whether it was written beside this sentence."""
+    """Give the key, if it is one, and whether it was written just so, beside this sentence."""
     if not (found := _KEY.fullmatch(cell)):
         return None, False
-    copy, start, end, sentences = map(int, found.groups()[1:5])
-    key = Key(Identity(found[1], copy), (start, end), sentences) if start < end else None
-    return key, found[6] in (_UNCHECKED, _checksum(shown))
+    copy, start, end, sentences = map(int, found.groups()[1:])
+    key = Key(Identity(found[1], copy), (start, end), sentences)
+    return key, cell in (write_key(key, shown), write_key(key, ""))
 
 
-def _checksum(sentence: str) -> str:
-    """Blind to what saving does to a cell: other quotes, lost emoji and accents, a bare number made a date."""
+def _gist(sentence: str) -> bytes:
+    """What saving leaves of a cell. It may change quotes, lose emoji and accents, and make a bare number a date."""
     if not any(map(str.isalpha, sentence)):
-        return _UNCHECKED
+        return b""
     letters = _NOT_A_WORD.sub("", sentence.lower())
     plain = letters.encode("ascii", errors="ignore")
-    return f"{zlib.crc32(plain if 2 * len(plain) > len(letters) else letters.encode()):08x}"
+    return plain if 2 * len(plain) > len(letters) else letters.encode()
 
 
 def _written(request: Request) -> str:

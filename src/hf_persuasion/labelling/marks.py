@@ -14,7 +14,7 @@ from ..data.request import Request, Row
 from ..data.tables import open_table
 from ..errors import InputError
 from .codebook import CODE_SEPARATOR, Codebook, Speller, cell_text, codebook_in, read_codebook, some_of
-from .keys import Key, identities, read_key, spans_of
+from .keys import Key, identities, read_key, sentence_keys
 from .sheets import CODEBOOK_TAB, KEY_COLUMN, TO_SETTLE, Pick, read_pick, sentence_cells
 
 _SHOWN = ("id", "position", "sentence", "whole_request", KEY_COLUMN)
@@ -52,22 +52,24 @@ def read_marks(sources: Any, codebook: Any = None, read: ReadOptions | None = No
     """A file is one coder, unless it names its coders. `read` is for the files that are no sheets."""
     sources = as_list(sources)
     found = Marks(codebook=None if codebook is None else read_codebook(codebook))
+    definitions: dict[str, str] = {}
+    examples: dict[str, list[str]] = {}
     for source, coder in zip(sources, _coder_names(sources), strict=True):
         if (table := open_sheet(source)) is None:
             found.marks += _table_marks(source, coder, read)
             continue
         found.marks += _sheet_marks(table, coder, found.codes)
         if codebook is None and (carried := _carried_codebook(source)):
-            earlier = found.codebook or Codebook({})
-            found.codebook = Codebook(earlier.definitions | carried.definitions, earlier.examples | carried.examples)
-    defined = list(found.codebook.definitions) if found.codebook else []
-    labelled = [mark for mark in found.marks if mark.label]
-    if codebook is None and found.codebook:
-        # A code that was renamed or dropped on the codebook's tab is still listed in the rows.
-        used = {column_key(mark.label) for mark in labelled} - set(map(column_key, defined))
-        defined += [code for code in found.codes if column_key(code) in used]
-    found.codes = defined or found.codes
+            found.codes += [code for code in carried.definitions if code not in found.codes]
+            definitions |= {code: text for code, text in carried.definitions.items() if text}
+            examples |= carried.examples
+    if found.codebook:
+        found.codes = list(found.codebook.definitions)
+    elif definitions:
+        # Rounds may differ in their codes. A later sheet's definition stands.
+        found.codebook = Codebook({code: definitions.get(code, "") for code in found.codes}, examples)
 
+    labelled = [mark for mark in found.marks if mark.label]
     speller = Speller(found.codes or [mark.label or "" for mark in reversed(labelled)])
     for mark in labelled:
         mark.label = speller.spell(mark.label or "", mark.place)
@@ -77,7 +79,7 @@ def read_marks(sources: Any, codebook: Any = None, read: ReadOptions | None = No
 
 
 def as_list(sources: Any) -> list[Any]:
-    return [sources] if isinstance(sources, str | os.PathLike) else list(sources or ())
+    return list(sources) if isinstance(sources, list | tuple) else [] if sources is None else [sources]
 
 
 def open_sheet(source: Any) -> Table | None:
@@ -113,16 +115,16 @@ def _sheet_marks(table: Table, coder: str, codes: list[str]) -> list[Mark]:
         label = cells.get("strategy") or None
         key, fits = read_key(cells.get(KEY_COLUMN, ""), cells.get("sentence", ""))
         if label and not (key and fits):
-            problem = "the sentence is not the one that was drawn" if key else f"{KEY_COLUMN!r} is empty or damaged"
+            problem = "the sentence or its key has changed" if key else f"{KEY_COLUMN!r} is empty or damaged"
             problems.append(f"row {number}: {problem}")
-        elif key:
+        elif key and fits:
             drawn, shown = cells.get("drawn", ""), {name: cells.get(name) for name in _SHOWN}
             name = cells.get("coder") or coder
             marks.append(Mark(key, label, name, table.name, number, shown.copy, read_pick(drawn), drawn == TO_SETTLE))
             offers[cells.get("codes", "")] = None
     if problems:
         raise InputError(
-            f"{table.name}, {some_of(problems)}",
+            f"{table.name}, {some_of(problems, len(problems))}",
             "undo the edit or the sort of only some columns (the same seed draws a clean sheet), or clear those labels",
         )
     listed = (code.strip() for offer in offers for code in offer.split(CODE_SEPARATOR))
@@ -137,12 +139,10 @@ def _table_marks(source: Any, coder: str, read: ReadOptions | None) -> Iterator[
     for request, identity in zip(corpus.requests, identities(corpus.requests), strict=True):
         if not (coders := labels_by_coder(request, coder)):
             continue
-        for position, span in enumerate(spans := spans_of(request)):
-            if span[0] < span[1]:
-                key = Key(identity, span, sum(start < end for start, end in spans))
-                cells = partial(sentence_cells, request, position, key)
-                for name, tags in coders.items():
-                    yield Mark(key, tags[position], name, corpus.name, request.row or 0, cells)
+        for position, key in sentence_keys(request, identity).items():
+            cells = partial(sentence_cells, request, position, key)
+            for name, tags in coders.items():
+                yield Mark(key, tags[position], name, corpus.name, request.row or 0, cells)
 
 
 def _carried_codebook(sheet: Any) -> Codebook | None:
@@ -174,4 +174,6 @@ def _refuse_second_thoughts(labelled: Sequence[Mark]) -> None:
         if earlier.label != mark.label:
             problems.append(f"{mark.place} says {mark.label!r} where {earlier.place} says {earlier.label!r}")
     if problems:
-        raise InputError(some_of(problems), "keep one label, or tell coders in one file apart with a 'coder' column")
+        raise InputError(
+            some_of(problems, len(problems)), "keep one label, or tell coders in one file apart with a 'coder' column"
+        )

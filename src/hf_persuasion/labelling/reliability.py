@@ -11,8 +11,8 @@ from ..stats.intervals import Figure
 # A sentence's request, and each coder's label for it.
 Vote = tuple[Hashable, Mapping[str, str | None]]
 
-# Resampling fewer requests than this gives intervals that are far too narrow.
-FEWEST_REQUESTS = 10
+# Resampling fewer requests than this gives intervals that are too narrow.
+_FEWEST_REQUESTS = 10
 
 
 def summarise(votes: Iterable[Vote], codes: Sequence[str] = ()) -> dict[str, Any] | None:
@@ -42,12 +42,12 @@ def summarise(votes: Iterable[Vote], codes: Sequence[str] = ()) -> dict[str, Any
         first, second = (np.array([number[labels[coder]] for _, labels in shared]) for coder in coders)
         kappas = cohen_kappa(first, second, len(names), clusters)
 
+    hidden = {"low": None, "high": None} if clusters.max() + 1 < _FEWEST_REQUESTS else {}
+
     def figures(index: int, sentences: np.ndarray) -> dict[str, Any]:
-        requests = len(np.unique(clusters[sentences]))
-        hidden = {"low": None, "high": None} if requests < FEWEST_REQUESTS else {}
         kappa = kappas[index]
         return {
-            "requests": requests,
+            "requests": len(np.unique(clusters[sentences])),
             "sentences": int(sentences.sum()),
             "alpha": alphas[index] | hidden,
             "kappa": kappa and kappa | hidden,

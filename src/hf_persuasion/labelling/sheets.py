@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from openpyxl.utils.escape import unescape
+
 from ..data.request import Request, Row
 from ..printable import printable
 from .keys import Key, write_key
@@ -63,4 +65,5 @@ def _surroundings(sentences: list[str], position: int) -> str:
 
 
 def _one_line(text: str) -> str:
-    return printable(" ".join(text.split()))
+    # Text that once passed through Excel holds escapes such as _x000D_, which a spreadsheet would decode on saving.
+    return printable(" ".join(unescape(text).split()))

@@ -1,44 +1,68 @@
-"""Agreement between coders on nominal codes: Krippendorff's alpha and Cohen's kappa.
+"""Agreement between coders on nominal codes: Krippendorff's alpha and Cohen's kappa, with 95% intervals.
 
-Each gives the figure for all codes together, then one for each code against the rest. Intervals resample clusters.
+Each gives the figure for all codes together, then one for each code against the rest.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 
-from .intervals import Figure, bootstrap
+from .intervals import Figure
+
+_DRAWS, _BATCH = 2000, 50
 
 
 def krippendorff_alpha(counts: np.ndarray, clusters: np.ndarray) -> list[Figure]:
     """`counts[unit, code]` is how many coders gave that code. Every unit has at least two."""
-    matches = counts * (counts - 1) / (counts.sum(axis=1, keepdims=True) - 1)
-    totals = _cluster_totals(np.stack([counts, counts - matches]), clusters)
 
-    def alpha(rows: np.ndarray) -> np.ndarray:
-        used, mismatches = np.bincount(rows, minlength=totals.shape[1]) @ totals
-        return _beyond_chance(mismatches, used * (used.sum() - used) / (used.sum() - 1))
+    def by_chance(used: np.ndarray) -> np.ndarray:
+        total = used.sum(axis=-1, keepdims=True)
+        return used * (total - used) / (total - 1)
 
-    return bootstrap(alpha, totals.shape[1])
+    matched = counts * (counts - 1) / (counts.sum(axis=1, keepdims=True) - 1)
+    return _beyond_chance(counts - matched, [counts], by_chance, clusters)
 
 
 def cohen_kappa(first: np.ndarray, second: np.ndarray, codes: int, clusters: np.ndarray) -> list[Figure]:
     """`first` and `second` are the two coders' code numbers for each unit."""
+
+    def by_chance(one: np.ndarray, two: np.ndarray) -> np.ndarray:
+        return one + two - 2 * one * two / one.sum(axis=-1, keepdims=True)
+
     ones, twos = np.eye(codes)[first], np.eye(codes)[second]
-    totals = _cluster_totals(np.stack([ones, twos, ones != twos]), clusters)
-
-    def kappa(rows: np.ndarray) -> np.ndarray:
-        one, two, mismatches = np.bincount(rows, minlength=totals.shape[1]) @ totals
-        return _beyond_chance(mismatches, one + two - 2 * one * two / one.sum())
-
-    return bootstrap(kappa, totals.shape[1])
+    return _beyond_chance(ones != twos, [ones, twos], by_chance, clusters)
 
 
-def _cluster_totals(values: np.ndarray, clusters: np.ndarray) -> np.ndarray:
-    totals = np.zeros((len(values), clusters.max() + 1, values.shape[2]))
-    np.add.at(totals, (slice(None), clusters), values)
-    return totals
+def _beyond_chance(
+    unmatched: np.ndarray, uses: list[np.ndarray], by_chance: Callable[..., np.ndarray], clusters: np.ndarray
+) -> list[Figure]:
+    """One minus the share of a code's uses that went unmatched, over the share that chance would leave unmatched.
 
+    The interval is a Bayesian bootstrap of the clusters, with a Jeffreys prior of half an agreement and half a
+    disagreement. Without it, a rare code on which the coders happen to agree would get the interval 1 to 1.
+    """
+    totals = np.zeros((1 + len(uses), clusters.max() + 1, unmatched.shape[1]))
+    np.add.at(totals, (slice(None), clusters), np.stack([unmatched, *uses]))
 
-def _beyond_chance(observed: np.ndarray, expected: np.ndarray) -> np.ndarray:
-    """From each code's disagreements. Not a number where chance alone would give none."""
-    observed, expected = np.append(observed.sum(), observed), np.append(expected.sum(), expected)
-    return 1 - np.divide(observed, expected, out=np.full(len(expected), np.nan), where=expected > 0)
+    def coefficients(weights: np.ndarray, agreements: np.ndarray, disagreements: np.ndarray) -> np.ndarray:
+        missed, *margins = weights @ totals
+        missed, used, chance = (np.c_[x.sum(axis=1), x] for x in (missed, sum(margins), by_chance(*margins)))
+        # A disagreement is one unmatched use of a code, and two among all codes.
+        added = disagreements * np.r_[2, np.ones(totals.shape[2])]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.where(
+                chance > 1e-9, 1 - (missed + added) / (used + added + 2 * agreements) * used / chance, np.nan
+            )
+
+    [values] = coefficients(np.ones((1, totals.shape[1])), np.zeros(1), np.zeros(1))
+    rng = np.random.default_rng(0)
+    draws = []
+    for _ in range(_DRAWS // _BATCH):
+        weights = rng.standard_exponential((_BATCH, totals.shape[1]))
+        draws.append(coefficients(weights / weights.mean(axis=1, keepdims=True), *rng.gamma(0.5, size=(2, _BATCH, 1))))
+    lows, highs = np.percentile(np.concatenate(draws), (2.5, 97.5), axis=0)
+    figures = zip(values, np.clip(lows, -1, values), np.maximum(highs, values), strict=True)
+    return [
+        {name: None if np.isnan(x) else round(float(x), 6) for name, x in zip(("value", "low", "high"), f, strict=True)}
+        for f in figures
+    ]
