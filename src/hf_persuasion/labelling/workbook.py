@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from itertools import cycle, groupby
 from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
+from openpyxl.worksheet.dimensions import RowDimension
 
 from ..data.formats import file_format
 from ..data.request import Row
@@ -24,6 +25,7 @@ from .sheets import CODEBOOK_TAB, KEY_COLUMN
 
 _WIDTHS = {"request": 10, "id": 9, "position": 10, "sentence": 58, "strategy": 20, "whole_request": 75, "comment": 25}
 _FOR_JOINING = (KEY_COLUMN, "drawn", "codes")
+_MOST_ROWS, _TALLEST_ROW = 1_048_576, 409
 _ADVICE = (
     "Give each sentence the one strategy that fits it best. An empty cell means not done yet.",
     "Work from the top and skip nothing: the requests are in random order, so you may stop after any of them.",
@@ -57,91 +59,93 @@ def write_sheet(path: OutputFile, rows: Sequence[Row], codebook: Codebook, votes
     if file_format(Path(path)) != "xlsx":
         write_rows(path, columns, rows)
         return
+    if len(rows) >= _MOST_ROWS:
+        raise InputError(f"{len(rows):,} sentences are more than a workbook holds", "write a .csv", "output")
     book = Workbook(write_only=True)
     with path.writing() as staged:
         try:
-            _add_sentences(book.create_sheet("Sentences"), columns, rows, len(codebook.definitions))
-            _add_codebook(book.create_sheet(CODEBOOK_TAB), codebook)
-            _add_advice(book.create_sheet("How to fill"))
+            _add_sentences(book, columns, rows, len(codebook.definitions))
+            tab = _Tab(book, CODEBOOK_TAB, {"strategy": 22, "definition": 70, "example": 70})
+            for code, definition in codebook.definitions.items():
+                tab.append([code, definition, "\n".join(codebook.examples.get(code, ()))], [_Look()] * 3)
+            tab = _Tab(book, "How to fill", {"How to fill the sheet": 120})
+            for line in _ADVICE:
+                tab.append([line], [_Look()])
         finally:
             # Saving is also what removes openpyxl's temporary copy of the rows.
             book.save(staged)
 
 
-def _add_sentences(tab: Any, columns: list[str], rows: Sequence[Row], codes: int) -> None:
+def _add_sentences(book: Workbook, columns: list[str], rows: Sequence[Row], codes: int) -> None:
+    tab = _Tab(book, "Sentences", {name: _WIDTHS.get(name, 18) for name in columns})
     last, answers = len(rows) + 1, get_column_letter(columns.index("strategy") + 1)
-    tab.auto_filter.ref = f"A1:{get_column_letter(len(columns))}{last}"
-    tab.data_validations.append(
-        DataValidation(
-            "list",
-            f"{CODEBOOK_TAB}!$A$2:$A${codes + 1}",
-            sqref=f"{answers}2:{answers}{last}",
-            allow_blank=True,
-            showErrorMessage=True,
-            errorTitle="Not in the codebook",
-            error=f"Choose a strategy from the list. The tab {CODEBOOK_TAB} defines them.",
-        )
+    tab.sheet.auto_filter.ref = f"A1:{get_column_letter(len(columns))}{last}"
+    drop_down = DataValidation(
+        "list",
+        f"{CODEBOOK_TAB}!$A$2:$A${codes + 1}",
+        sqref=f"{answers}2:{answers}{last}",
+        allow_blank=True,
+        showErrorMessage=True,
+        errorTitle="Not in the codebook",
+        error=f"Choose a strategy from the list. The tab {CODEBOOK_TAB} defines them.",
     )
-    _start(tab, columns, [_WIDTHS.get(name, 18) for name in columns])
-    # Requests alternate in shade, and the cells to fill stand out.
-    bands = [
-        [
-            _style(tab, "FFF8D6", text_format=True)
-            if name == "strategy"
-            else _style(tab, shade, "8B929C", 9, wrap=False)
-            if name in _FOR_JOINING
-            else _style(tab, shade, "555B63", 9)
-            if name == "whole_request"
-            else _style(tab, shade)
-            for name in columns
-        ]
-        for shade in ("EDF2F8", "FFFFFF")
-    ]
-    for band, (_, sentences) in zip(cycle(bands), groupby(rows, itemgetter("request"))):
+    tab.sheet.data_validations.append(drop_down)
+    for shade, (_, sentences) in zip(cycle(("EDF2F8", "FFFFFF")), groupby(rows, itemgetter("request"))):
+        special = dict.fromkeys(_FOR_JOINING, _Look(shade, "8B929C", 9, wrap=False)) | {
+            "whole_request": _Look(shade, "555B63", 9),
+            # As text, or else a code such as 1.10 or 3-1 would become a number or a date as it is typed.
+            "strategy": _Look("FFF8D6", number_format="@"),
+        }
+        looks = [special.get(name, _Look(shade)) for name in columns]
         for row in sentences:
-            tab.append([_cell(tab, value, style) for value, style in zip(row.values(), band, strict=True)])
+            tab.append(list(row.values()), looks)
 
 
-def _add_codebook(tab: Any, codebook: Codebook) -> None:
-    _start(tab, ["strategy", "definition", "example"], [22, 70, 70])
-    style = _style(tab, "FFFFFF")
-    for code, definition in codebook.definitions.items():
-        cells = (code, definition, "\n".join(codebook.examples.get(code, ())))
-        tab.append([_cell(tab, value, style) for value in cells])
+class _Look(NamedTuple):
+    fill: str = "FFFFFF"
+    colour: str = "000000"
+    size: int = 11
+    wrap: bool = True
+    number_format: str = "General"
 
 
-def _add_advice(tab: Any) -> None:
-    _start(tab, ["How to fill the sheet"], [120])
-    for line in _ADVICE:
-        tab.append([line])
+class _FittedRow(RowDimension):
+    """LibreOffice shows one line of a row that has no height. Ours is a guess, which a spreadsheet may refit."""
+
+    customHeight = False
 
 
-def _start(tab: Any, columns: Sequence[str], widths: Sequence[int]) -> None:
-    tab.freeze_panes = "A2"
-    for number, width in enumerate(widths, 1):
-        tab.column_dimensions[get_column_letter(number)].width = width
-    style = _style(tab, "33475F", "FFFFFF", wrap=False)
-    tab.append([_cell(tab, name, style) for name in columns])
+class _Tab:
+    def __init__(self, book: Workbook, title: str, widths: dict[str, int]) -> None:
+        self.sheet, self.widths, self.rows = book.create_sheet(title), list(widths.values()), 0
+        self.styles: dict[_Look, Any] = {}
+        self.sheet.freeze_panes = "A2"
+        for number, width in enumerate(self.widths, 1):
+            self.sheet.column_dimensions[get_column_letter(number)].width = width
+        self.append(list(widths), [_Look("33475F", "FFFFFF", wrap=False)] * len(widths))
 
+    def append(self, values: Sequence[Any], looks: Sequence[_Look]) -> None:
+        cells, height = [], 18.0
+        for value, look, width in zip(values, looks, self.widths, strict=True):
+            cell = WriteOnlyCell(
+                self.sheet,
+                _NEEDS_XLSX_ESCAPE.sub(lambda m: f"_x{ord(m[0]):04X}_", value) if isinstance(value, str) else value,
+            )
+            if isinstance(value, str):
+                cell.data_type = "s"
+            # Shared, since looking a style up for each cell is most of the time to write.
+            cell._style = self.styles.get(look) or self._add_style(look)
+            cells.append(cell)
+            if look.wrap and isinstance(value, str):
+                lines = sum(1 + len(line) * look.size // (11 * width) for line in value.split("\n"))
+                height = max(height, 4 + 1.3 * look.size * lines)
+        self.rows += 1
+        self.sheet.row_dimensions[self.rows] = _FittedRow(self.sheet, self.rows, ht=min(round(height), _TALLEST_ROW))
+        self.sheet.append(cells)
 
-def _style(
-    tab: Any, fill: str, colour: str = "000000", size: int = 11, wrap: bool = True, text_format: bool = False
-) -> Any:
-    """Made once a column and shared, since looking a style up for each cell is most of the time to write."""
-    cell = WriteOnlyCell(tab)
-    cell.fill, cell.font = PatternFill("solid", fgColor=fill), Font("Calibri", size, color=colour)
-    cell.alignment = Alignment("left", "top", wrap_text=wrap)
-    cell.border = Border(bottom=Side("thin", "D5DAE0"))
-    # Or else a code such as 1.10 or 3-1 would become a number or a date as it is typed.
-    cell.number_format = "@" if text_format else "General"
-    return cell._style
-
-
-def _cell(tab: Any, value: Any, style: Any) -> Any:
-    cell = WriteOnlyCell(
-        tab, _NEEDS_XLSX_ESCAPE.sub(lambda m: f"_x{ord(m[0]):04X}_", value) if isinstance(value, str) else value
-    )
-    if isinstance(value, str):
-        cell.data_type = "s"
-    cell._style = style
-    return cell
+    def _add_style(self, look: _Look) -> Any:
+        cell = WriteOnlyCell(self.sheet)
+        cell.fill, cell.font = PatternFill("solid", fgColor=look.fill), Font("Calibri", look.size, color=look.colour)
+        cell.alignment = Alignment("left", "top", wrap_text=look.wrap)
+        cell.border, cell.number_format = Border(bottom=Side("thin", "D5DAE0")), look.number_format
+        return self.styles.setdefault(look, cell._style)
