@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hf_persuasion.models.markup import DECORATION, strip_markup
 from hf_persuasion.models.splitter import MAX_CHARACTERS, locate_sentences, split_sentences
 
 
@@ -11,44 +12,170 @@ def pieces(text):
     return [text[start:end] for start, end in split_sentences(text)]
 
 
-@pytest.mark.parametrize(
-    ("gap", "sentences"),
-    [
-        (" ", ["Fuel is $3.20 a gallon.", "i can repay on the 1st.", "thanks"]),
-        (" ", ["Mr. Oak lives in St. Ives.", "He is paid Feb. 2 at 9 a.m. sharp.", "No.", "Really?!", "Yes"]),
-        (" ", ["I owe rent, food, etc.", "Can you help?", 'She said "soon."', "See https://example.org/a.b?c=1."]),
-        (" ", ["Well... maybe not.", "Ça va 😢.", "Merci"]),
-        ("\r\n\r\n", ["Need 50", "will repay 60"]),
-        ("\n", ["It covers:", "1. rent", "2) food", "* fuel", "Thank you"]),
-        (" ", ["The rent is due and\nI am short, because my\nhours fell."]),
-        ("", ["我需要帮助。", "谢谢！"]),
+def words(text):
+    return "".join(character for character in text if not character.isspace() and character not in DECORATION)
+
+
+# Each sentence is between ⟦ and ⟧.
+CASES = {
+    "stops": [
+        "⟦Fuel is $3.20 a gallon.⟧ ⟦i can repay on the 1st.⟧ ⟦thanks⟧",
+        "⟦No.⟧ ⟦Really?!⟧ ⟦Yes⟧",
+        "⟦I owe rent, food, etc.⟧ ⟦Can you help?⟧ ⟦See https://example.org/a.b?c=1.⟧",
+        "⟦Thanks! !⟧ ⟦**It is due today.**⟧ ⟦I need 50.⟧ ⟦20 would do.⟧",
+        "⟦I would love a pizza⟧ ⟦EDIT: got one⟧",
+        "⟦Second EDIT: got one⟧",
     ],
-)
-def test_boundaries(gap, sentences):
-    assert pieces(gap.join(sentences)) == sentences
+    "abbreviations": [
+        "⟦Mr. Oak lives in St. Ives.⟧ ⟦He is paid Feb. 2 at 9 a.m. sharp.⟧",
+        "⟦I will pay by 5 p.m. Friday.⟧ ⟦Or by 9am.⟧ ⟦Or 10 A.M. EST on Wed. Jan. 5.⟧",
+        "⟦I am paid at 5 p.m.⟧ ⟦Rent is due at 6p.m. Monday.⟧",
+        "⟦At 5 p.m. I get paid.⟧",
+        "⟦I drive for Oak Bros. and Elm Corp. on Sundays.⟧ ⟦I left Ash Co. Ltd. in May.⟧",
+        "⟦I work at Elm & Co.⟧ ⟦They pay late.⟧ ⟦I am in Reno, CO.⟧ ⟦it snows⟧",
+        "⟦I live at 4 Elm Rd. near the park, at 9 N. Oak Blvd. Apt. B.⟧ ⟦It is cold.⟧",
+        "⟦I live on Main St.⟧ ⟦It floods.⟧ ⟦We moved to Ft. Worth.⟧",
+        "⟦I was in the U.S. Army.⟧ ⟦I live in the U.S.⟧ ⟦My I.D. is valid.⟧",
+        "⟦I have MS.⟧ ⟦I see Dr. Ash in room no. 4.⟧ ⟦I said no.⟧ ⟦We sat.⟧ ⟦then left⟧",
+    ],
+    "initials": [
+        "⟦Ask Lee T. Oak or A. B. Elm or J.R. Ash.⟧ ⟦J. Fir agrees.⟧",
+        "⟦It is for my wife and I.⟧ ⟦Rent is due.⟧",
+        "⟦This is plan B.⟧ ⟦Rent is due.⟧ ⟦My tank is on E.⟧ ⟦I use AT&T.⟧ ⟦Bills rose.⟧",
+    ],
+    "quotations": [
+        '⟦She said "soon."⟧ ⟦That is late.⟧',
+        "⟦He asked “Why me? Why now?” and hung up.⟧ ⟦I cried.⟧",
+        "⟦He yelled 'Pay up!' and left.⟧",
+        '⟦"Can you wait?" I asked.⟧ ⟦He asked "Why?"⟧ ⟦I left.⟧',
+        "⟦It is a cheap (but nice!) flat.⟧ ⟦(It leaks.)⟧ ⟦we stay⟧",
+    ],
+    "ellipses": [
+        "⟦Well... maybe not.⟧ ⟦So… maybe.⟧ ⟦I need . . . $40 or so.⟧",
+        "⟦I tried . . .⟧ ⟦Nothing worked...⟧ ⟦So...I ask.⟧",
+    ],
+    "emoji": [
+        "⟦Ça va 😢.⟧ ⟦Merci!! 🙏🏽❤️⟧ ⟦Bye.👨‍👩‍👧⟧",
+        "⟦My car died 😭⟧ ⟦Repairs are $200🙏⟧⟦Thank you⟧",
+        "⟦my car died 😭😭⟧ ⟦i need 200 🙏⟧ ⟦thanks⟧",
+        "⟦I ❤️ New York and my dog 🐶 Max.⟧ ⟦I want 🍕 tonight 🍕⟧ ⟦I can repay.⟧",
+        "⟦🙏 Please help.⟧",
+    ],
+    "no space": [
+        "⟦It broke.⟧⟦Repairs cost $200.⟧⟦Can you help?⟧⟦I am paid Friday.⟧⟦Rent is due!⟧⟦thanks⟧",
+        "⟦it broke.⟧⟦i need help⟧",
+        "⟦IT BROKE.⟧⟦I NEED HELP⟧",
+        "⟦See Lease.PDF, scan.Final.png, PayPal.Me/ana, www.Example.Org and example.org/a.The?Id=1 today.⟧",
+        "⟦Write to ana.Lopez@example.org or Ana.Lopez in St.Louis about v1.2 of ASP.NET.⟧",
+    ],
+    "lines": [
+        "⟦Need 50⟧\r\n\r\n⟦will repay 60⟧\r⟦Thanks⟧",
+        "⟦The rent is due and\nI am short, because my\nhours fell.⟧",
+        "⟦Hi,\nI need help\nwith my rent⟧",
+        "⟦My hours were cut at the start of the month and since then\n"
+        "I have been behind on my bills, so I am asking to borrow\n"
+        "$90 until the shop pays me, which it should do next\nFriday at noon.⟧\n⟦Thanks⟧",
+        "⟦Need $200 for my rent this month⟧\n⟦Will repay $240 on the first⟧\n⟦Thanks for reading.⟧",
+        "⟦i need 200 for rent since my hours got cut this month⟧\n⟦i can pay it back when i get my pay⟧\n⟦thanks!⟧",
+        "⟦car broke⟧\n⟦200 would fix it⟧\n⟦can repay friday.⟧",
+        "⟦The proof is here:\n\nhttps://example.org/a⟧\n\n⟦It is for the\n\nrent.⟧",
+    ],
+    "lists": [
+        "⟦It covers:⟧\n⟦1. rent⟧\n⟦2) food⟧\n⟦* fuel⟧\n⟦Thank you⟧",
+        "⟦It is for⟧\n⟦•rent⟧\n⟦•food,⟧\n⟦✅ fuel⟧\n⟦💡light⟧",
+        "•\n⟦rent⟧\n•\n⟦food⟧\n\n-\n\n***\n\n⟦Thanks⟧\n---",
+    ],
+    "markup": [
+        '<div class="a"><span style="b: c">⟦I need $5.⟧</span></div><ul><li>⟦rent⟧</li><li>⟦food⟧</ul>',
+        "⟦I need $5.⟧<br />⟦<b>Rent</b> is <i>due</i>⟧<BR><br>⟦thanks⟧<p>&nbsp;</p><o:p></o:p>",
+        "<html><head><style>p {a: b}</style><script>go()</script></head><!-- A. B. -->⟦Hi.⟧</html>",
+        "⟦Hi.⟧&nbsp;⟦He said &quot;no.&quot;⟧\n\n&amp;#x200B;\n\n\ufeff⟦Bye.⟧\u200b\n\n\u200d\u2060",
+        r"⟦She sells rice.⟧\r\n\r\n⟦She has a son⟧\n\n⟦Thanks.⟧\r\n",
+        "⟦Thanks <3⟧\n\n⟦If a < b and c > d, see <url>.⟧",
+    ],
+    "languages": [
+        "⟦我需要帮助。⟧⟦谢谢！⟧⟦可以吗?⟧⟦好⟧",
+        "⟦彼は「無理だ。」と言った。⟧⟦お願いします。⟧",
+        "⟦मुझे मदद चाहिए।⟧ ⟦डॉ. राम कहाँ हैं?⟧ ⟦धन्यवाद |⟧ ⟦ठीक है॥⟧",
+        "⟦La Sra. Ruiz no pagó.⟧ ⟦¿Puede Ud. ayudar?⟧⟦¡Gracias!⟧",
+        "⟦M. Roux a dit « non. »⟧ ⟦Pouvez-vous aider ?⟧ ⟦Merci !⟧",
+        "⟦هل تساعدني؟⟧ ⟦شكرا.⟧",
+    ],
+}
 
 
-def test_cases_kept_beside_the_corpora(corpora):
-    path = corpora.parent / "inputs" / "texts.jsonl"
+@pytest.mark.parametrize("marked", [case for cases in CASES.values() for case in cases])
+def test_boundaries(marked):
+    expected = [part.partition("⟧")[0] for part in marked.split("⟦")[1:]]
+    assert pieces(marked.replace("⟦", "").replace("⟧", "")) == expected
+
+
+@pytest.mark.parametrize(("name", "key"), [("texts.jsonl", "sentences"), ("reported/sentences.jsonl", "expected")])
+def test_cases_kept_beside_the_corpora(corpora, name, key):
+    path = corpora.parent / "inputs" / name
     if not path.exists():
         pytest.skip("there are no splitting cases beside the corpora")
     for case in map(json.loads, path.read_text().splitlines()):
-        assert pieces(case["text"]) == case["sentences"], case["about"]
+        assert [piece.split() for piece in pieces(case["text"])] == [sentence.split() for sentence in case[key]]
 
 
-@given(st.text() | st.text(" \n\r\t.!?…。\"')-1aZ\x85\x1c"))
-def test_spans_are_ordered_trimmed_and_lose_nothing(text):
-    spans = split_sentences(text)
-    offsets = [offset for span in spans for offset in span]
+@pytest.mark.parametrize(
+    ("text", "read"),
+    [
+        ('<p>Ca<b>sh</b> <a href=""x?a=1&b=2"">now</a></p>', "Cash now"),
+        ("one<br>two&lt;br&gt;three</td><td>four", "one two three four"),
+        ("A &amp; B &amp;amp; C &lt;3 &#36;5 caf&eacute;&amp;#x200B;", "A & B & C <3 $5 café"),
+        ("re\u200bnt\xad\ufeff", "rent"),
+        (r"rice.\r\n\tShe", "rice. She"),
+        ("•", ""),
+        ("rent\n - \nfood\n***", "rent food"),
+    ],
+)
+def test_markup_is_stripped(text, read):
+    assert strip_markup(text).split() == read.split()
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["<3 you", "a < b > c", "a <b and c> d", "<ana@example.org>", "R&D; AT&T &copy", r"C:\new\rent", "- rent", "می‌روم"],
+)
+def test_what_only_looks_like_markup_stays(text):
+    assert strip_markup(text) == text
+
+
+fragments = [*" \n\r\t.!?…。।\"')-1aZI:•🙏\x85\x1c", "  ", "\n\n", "rent ", "Dr.", " EDIT:", "www.", ". "]
+markup = ["<p>", "<b>", "</b>", "<br>", "&nbsp;", "&amp;", "&#x200B;", "\u200b", "\\n"]
+
+
+@given(st.lists(st.sampled_from(fragments + markup) | st.characters(exclude_characters="<&\\\u200c")).map("".join))
+def test_spans_are_ordered_trimmed_and_lose_only_markup(text):
+    offsets = [offset for span in split_sentences(text) for offset in span]
     assert offsets == sorted(offsets)
-    assert all(piece and piece == piece.strip() for piece in pieces(text))
-    assert "".join("".join(pieces(text)).split()) == "".join(text.split())
+    assert all(piece == piece.strip() and strip_markup(piece).strip() for piece in pieces(text))
+    assert words("".join(map(strip_markup, pieces(text)))) == words(strip_markup(text))
 
 
-@pytest.mark.parametrize("unit", [".", "\n", " ", "\n ", ". ", '."', "a", "Dr. ", "1. ", "\na", "。"])
+UNITS = [
+    *'.\n a。"<&\\🙏\u200b',
+    "\n ",
+    ". ",
+    '."',
+    "Dr. ",
+    "1. ",
+    "\na",
+    "aa.Aa",
+    "<b ",
+    "<!--",
+    "<style>",
+    "a 🙏",
+    ":/",
+]
+
+
+@pytest.mark.parametrize("unit", UNITS)
 def test_repetitive_text_at_the_limit_is_split_whole(unit):
-    text = (unit * MAX_CHARACTERS)[:MAX_CHARACTERS]
-    assert "".join("".join(pieces(text)).split()) == "".join(text.split())
+    text = unit * (MAX_CHARACTERS // len(unit))
+    assert words("".join(pieces(text))) == words(strip_markup(text))
 
 
 def test_given_sentences_are_found_in_order():

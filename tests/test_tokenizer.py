@@ -34,10 +34,10 @@ def test_ids_survive_saving_and_markers_stay_text(bundled, tmp_path):
 
 
 def test_a_vocabulary_that_spells_its_separator_cannot_forge_a_sentence():
-    backend = Tokenizer(models.WordLevel({"?": 0, "</s>": 1, "a": 2}, unk_token="?"))
+    backend = Tokenizer(models.WordLevel({"?": 0, "<end>": 1, "a": 2}, unk_token="?"))
     backend.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
-    tokenizer = PersuasionTokenizer.from_backend(backend, sep_token="</s>", unk_token="?")
-    assert tokenizer("a </s> a")["input_ids"] == [2, 0, 2, 1]
+    tokenizer = PersuasionTokenizer.from_backend(backend, sep_token="<end>", unk_token="?")
+    assert tokenizer("a <end> a")["input_ids"] == [2, 0, 2, 1]
 
 
 def test_stock_padding_and_asked_for_truncation(tokenizer):

@@ -3,17 +3,59 @@
 import re
 from collections.abc import Sequence
 
-EDIT_MARK = re.compile(r"\b(?:edit|update)[ \d#]{0,4}[:\-–][ \t]{0,3}\w{0,20}", re.IGNORECASE)
+from .markup import strip_markup
+
+# A mark opens a sentence or a line, and something sets it off from what follows. Without that it is a verb or a
+# noun: "I need to update: my licence", "Edit videos on your phone".
+EDIT_MARK = re.compile(
+    r"""(?: ^ | (?<=[.!?)\n]) (?!(?<=\n)[a-z]++\.) | (?=[(\[*]) ) [^\w\n]{0,8}
+        (?: (?i:final|last|late|quick|small|important|another|double|stealth|ninja|second|third|\d[snrt][tdh])\ )?
+        (?: (?i: edit(?:s|t?ed|o|ado)? | update[ds]? )
+            (?i: \ ?\#?\d[\d/.]{0,9}(?<!\.) | \ (?:i{1,3}|two|three|edit|again|to\ add) | \ \([^()\n]{1,30}\) ){0,3}
+            (?: \ ?[:;\]*)!–—] | \ ?-(?:(?<=\ -)|(?![a-z])) | [.,](?!\w) | \.\. | [ \t\r]*+(?:\n|\Z) )
+          | (?: EDIT(?:ED)? | edit(?:ed)?(?<![\w ]edit)(?<![\w ]edited) ) (?=\ (?![A-Z]{2}))
+          | (?i: edit(?:ed|ing) \ (?:to\ (?:add|say|fix|clarify|include)|for\ \w++\W*$) )
+          | (?i: eta \**\ ?[:\-–] (?! [\s*]{0,9}+ (?:(?:by|in|on|about|around|approx\w*)\ )? (?:
+                [\d~] | (?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?\b | to(?:day|night|morrow)
+              | (?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?\ \d | asap | tb[ad] | unknown | soon
+              | (?:next|within|(?:the\ )?end|early|mid|late|one|two|three|a\ (?:few|week|month)|the\ \d\w*)\b
+            )))
+        )
+      | (?<!\w) (?<!to\ ) (?<!TO\ ) (?<!an\ ) (?<!AN\ ) (?: EDIT | UPDATE ) \ ?\#?\d? :""",
+    re.VERBOSE,
+)
+_HINT = re.compile(r"e(?:dit|ta\b)(?<![a-z]edit)(?<![a-z]eta)")
+_OUTCOME = re.compile(
+    r"\b(?:funded|ful+fil+ed|filled|rec[ei]{2}ved|no longer|not needed|closed|resolved|sorted|accomplished|"
+    r"came through|helped|pizza.?d|thanks?|found (?:a lender|someone)|got (?:it|one|a pizza|the|help))\b",
+    re.IGNORECASE,
+)
+_WORD = re.compile(r"\w")
 
 
 def afterword_mask(sentences: Sequence[str]) -> list[bool]:
-    """Which sentences came afterwards: marked ones at the top, and everything from the first mark below them."""
-    mask: list[bool] = []
-    at_top = True
-    for sentence in sentences:
-        marked = EDIT_MARK.search(sentence) is not None
-        if marked and not at_top:
-            return mask + [True] * (len(sentences) - len(mask))
-        at_top = at_top and marked
-        mask.append(marked)
-    return mask
+    """Which sentences came afterwards: a note at the top, and everything from the first mark below it."""
+    count = len(sentences)
+    folded = " ".join(sentences).lower()
+    if not ("update" in folded or (("edit" in folded or "eta" in folded) and _HINT.search(folded))):
+        return [False] * count
+    sentences = [strip_markup(sentence).strip() for sentence in sentences]
+    marks = [EDIT_MARK.search(sentence) for sentence in sentences]
+    top = _top_note(sentences, marks)
+    bottom = next((index for index in range(top, count) if marks[index]), count)
+    # "Update: my car broke down" is the heading of a request that brings news, unless it tells how one ended.
+    if top and "update" in marks[0][0].lower() and (top == count or not any(map(_OUTCOME.search, sentences[:top]))):  # type: ignore[index]
+        top = 0
+    return [index < top or index >= bottom for index in range(count)]
+
+
+def _top_note(sentences: list[str], marks: list[re.Match[str] | None]) -> int:
+    """How many sentences at the top are marked, follow a mark that stands alone, or go on about the outcome."""
+    alone = False
+    for index, (sentence, mark) in enumerate(zip(sentences, marks, strict=True)):
+        if mark and _WORD.search(sentence, 0, mark.start()):
+            return index
+        if not (mark or alone or (index and _OUTCOME.search(sentence))):
+            return index
+        alone = mark is not None and not _WORD.search(sentence, mark.end())
+    return len(sentences)

@@ -13,6 +13,7 @@ from transformers.tokenization_utils_base import TruncationStrategy
 from transformers.utils import PaddingStrategy
 
 from .afterwords import afterword_mask
+from .markup import strip_markup
 from .ragged import Batch, Segments
 from .splitter import Span, split_sentences
 
@@ -35,7 +36,7 @@ class PersuasionTokenizer(PreTrainedTokenizerFast):
 
     def encode_requests(self, requests: Sequence[Sequence[str]]) -> Batch:
         """Tokenize requests, each a list of sentences, into one batch without padding."""
-        sentences = list(chain.from_iterable(requests))
+        sentences = list(map(strip_markup, chain.from_iterable(requests)))
         if sentences and self._bert_style:
             ids, body = self._encode_by_word(sentences)
         else:
