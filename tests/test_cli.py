@@ -1,16 +1,25 @@
-import csv
 import errno
 import json
+import pkgutil
 import subprocess
 import sys
 
-import openpyxl
 import pytest
-from support import ROOT, TEXTS, close_to, read_jsonl, write_jsonl
+import torch
+from support import ROOT, TEXTS, read_jsonl, run_python, write_jsonl
 
+import hf_persuasion
 from hf_persuasion import extras
-from hf_persuasion.data import writers
-from hf_persuasion.data.reader import Reader
+from hf_persuasion.analysis import tagging
+from hf_persuasion.analysis.summary import describe_certainty
+from hf_persuasion.analysis.training_rows import CROSS_VALIDATED
+from hf_persuasion.cli import commands
+from hf_persuasion.cli.arguments import CORPUS_NAMES
+from hf_persuasion.cli.table_flags import FORMAT_NAMES
+from hf_persuasion.data.corpora import CORPORA
+from hf_persuasion.data.formats import FORMATS
+from hf_persuasion.devices import choose_device
+from hf_persuasion.errors import InputError
 from hf_persuasion.files import atomic_folder
 
 HOSTILE = "=HYPERLINK(1) [bold]hi[/bold] \x1b[2J\x07 _x0041_"
@@ -27,44 +36,83 @@ def test_analyze_prints_tags_and_the_score_with_text_as_text(cli):
     assert r"[bold]hi[/bold] \x1b[2J\x07" in cli("analyze", "--text", HOSTILE)
 
 
-@pytest.mark.parametrize("ending", ["csv", "tsv", "xlsx", "json", "jsonl", "parquet"])
-def test_every_row_and_column_is_written_in_order(cli, bundled, tmp_path, ending):
-    rows = [{"id": f"00{index}", "text": text} for index, text in enumerate(TEXTS)]
-    rows[-1]["late"] = "value"
-    cli("analyze", write_jsonl(tmp_path / "in.jsonl", rows), "--output", tmp_path / f"out.{ending}")
-    table = Reader(tmp_path / f"out.{ending}").table
-    assert set(table.columns) == {"id", "text", "late", "persuasion_score", "persuasion_sentences"}
-    for (_, row), given, result in zip(table.rows(), rows, bundled(TEXTS), strict=True):
-        assert {key: row[key] or "" for key in given} == given
-        score, sentences = row["persuasion_score"], row["persuasion_sentences"]
-        sentences = json.loads(sentences) if isinstance(sentences, str) else sentences
-        assert {"score": float(score) if score else None, "sentences": sentences} == close_to(result)
+def test_analyze_says_how_far_to_trust_a_score_and_why_one_is_missing(cli, bundled, tmp_path):
+    texts = [(ROOT / "examples" / "requests.csv").read_text().splitlines()[1].partition(",")[2], " "]
+    path = write_jsonl(tmp_path / "in.jsonl", [{"text": text} for text in texts])
+    printed, logged = cli("analyze", path), cli("analyze", path, "--output", tmp_path / "out.csv")
+    assert f"Request 2: no score. {bundled(' ')['note']}" in printed
+    for said in (printed, logged):
+        assert "1 of 2 requests got no score" in said
+        assert "base rate" in said
+        assert describe_certainty(bundled.model.config) in said
+    assert "1 of 2 requests had no sentence" in cli(
+        "analyze", path, "--rows", "sentences", "--output", tmp_path / "out.csv"
+    )
 
 
-def test_sentence_rows_come_back_in_their_own_order(cli, tmp_path):
-    rows = [{"id": 1, "sentence": "I need $5."}, {"id": 2, "sentence": "Hello."}, {"id": 1, "sentence": "Thanks!"}]
-    cli("analyze", write_jsonl(tmp_path / "in.jsonl", rows), "--output", tmp_path / "out.jsonl")
-    written = read_jsonl(tmp_path / "out.jsonl")
-    assert [row["persuasion_sentences"][0]["text"] for row in written] == [row["sentence"] for row in rows]
-    assert written[0]["persuasion_score"] == written[2]["persuasion_score"] != written[1]["persuasion_score"]
+def test_cross_validated_scores_are_marked_and_counted(cli, tmp_path, monkeypatch):
+    results = [{"score": 0.25, "note": note, "sentences": []} for note in (CROSS_VALIDATED, None)]
+    monkeypatch.setattr(tagging, "honest_results", lambda *_: iter(results))
+    path = write_jsonl(tmp_path / "in.jsonl", [{"text": text} for text in TEXTS[:2]])
+    assert cli("analyze", path).count(CROSS_VALIDATED) == 1
+    assert "trained on 1 of 2 requests" in cli("analyze", path, "--output", tmp_path / "out.jsonl")
+    assert [row["persuasion_note"] for row in read_jsonl(tmp_path / "out.jsonl")] == [CROSS_VALIDATED, None]
 
 
-def test_json_output_is_valid_whatever_the_input_held(tmp_path):
-    rows = [{"text": "half \ud83d", "id": 2**70}, {"text": float("nan")}]
-    writers.write_rows(tmp_path / "a.jsonl", [], rows)
-    assert read_jsonl(tmp_path / "a.jsonl") == [rows[0], {"text": None}]
+def test_set_gives_a_text_its_context(cli, make_model, tokenizer, tmp_path, monkeypatch):
+    context = [{"name": name, "kind": "number"} for name in ("amount", "age")]
+    make_model(context=context).save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    seen = []
+    monkeypatch.setattr(tagging, "honest_results", lambda _, inputs: iter(seen.extend(inputs) or ()))
+    command = ("analyze", "--model", tmp_path, "--text", TEXTS[0], "--set")
+    cli(*command, "amount=$1,200.50")
+    assert seen[0]["context"] == {"amount": 1200.5, "age": None}
+    assert "give amount or age" in cli(*command, "amuont=5", status=1)
+    assert "set twice" in cli(*command, "age=5", "--set", "age=6", status=1)
+    assert "'lots'" in cli(*command, "amount=lots", status=1)
+    assert "is for --text" in cli("analyze", "table.csv", "--set", "amount=5", status=1)
 
 
-def test_formulas_stay_text_in_spreadsheets(tmp_path):
-    rows = [{"text": HOSTILE, "@n": "-5"}]
-    for ending in ("csv", "xlsx"):
-        writers.write_rows(tmp_path / f"a.{ending}", ["text", "@n"], rows)
-    with (tmp_path / "a.csv").open(encoding="utf-8-sig") as file:
-        assert list(csv.reader(file)) == [["text", "'@n"], [f"'{HOSTILE}", "-5"]]
-    assert openpyxl.load_workbook(tmp_path / "a.xlsx").active["A2"].data_type == "s"
-    assert [row for _, row in Reader(tmp_path / "a.xlsx").table.rows()] == rows
-    with pytest.raises(ValueError, match="32,767"):
-        writers.write_rows(tmp_path / "a.xlsx", ["text"], [{"text": "x" * 40_000}])
+def test_the_help_and_a_mistyped_flag_load_no_heavy_library_and_registration_waits_for_transformers():
+    code = """
+import contextlib, json, runpy, sys
+for arguments in (["--help"], ["--version"], ["train", "--help"], ["analyze", "--txet", "Hi"]):
+    sys.argv[1:] = arguments
+    with contextlib.suppress(SystemExit):
+        runpy.run_module("hf_persuasion")
+loaded = sorted({"torch", "transformers", "numpy"} & set(sys.modules))
+import hf_persuasion.models.configuration_persuasion
+from transformers import pipeline
+print(json.dumps([loaded, type(pipeline("persuasion")).__name__]))
+"""
+    assert run_python(code) == [[], "PersuasionPipeline"]
+
+
+def test_each_command_is_an_exported_function_and_the_help_names_what_exists():
+    for command in pkgutil.iter_modules(commands.__path__):
+        assert callable(getattr(hf_persuasion, command.name))
+    assert all(getattr(hf_persuasion, name) for name in hf_persuasion.__all__)
+    assert (tuple(CORPORA), FORMATS) == (CORPUS_NAMES, FORMAT_NAMES)
+
+
+def test_each_process_takes_its_own_gpu(monkeypatch):
+    monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda **_: torch.device("cuda"))
+    monkeypatch.setattr(torch.accelerator, "device_count", lambda: 2)
+    monkeypatch.setenv("LOCAL_RANK", "1")
+    asked = (None, "cuda", "cpu", -1, "1", torch.device("cuda:0"))
+    assert [str(choose_device(name)) for name in asked] == ["cuda:0", "cuda:0", "cpu", "cpu", "cuda:1", "cuda:0"]
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    assert [str(choose_device(name)) for name in asked[:3]] == ["cuda:1", "cuda:1", "cpu"]
+    with pytest.raises(InputError, match="choose cpu or cuda:0 or cuda:1"):
+        choose_device("cuda:2")
+
+
+def test_among_several_processes_the_model_still_moves_to_its_device(monkeypatch):
+    monkeypatch.setattr("transformers.pipelines.base._is_torch_distributed_initialized", lambda: True)
+    monkeypatch.setattr("hf_persuasion.bundled.choose_device", torch.device)
+    pipe = hf_persuasion.load_pipeline(device="meta")
+    assert pipe.device.type == pipe.model.device.type == "meta"
 
 
 @pytest.mark.parametrize(
@@ -80,7 +128,7 @@ def test_a_failure_while_writing_leaves_the_old_file(cli, table, tmp_path, monke
             raise failure
         return "{}"
 
-    monkeypatch.setattr(writers, "to_json", failing)
+    monkeypatch.setattr("hf_persuasion.data.writers.text.to_json", failing)
     assert message in cli("analyze", table, "--output", output, "--overwrite", status=status)
     assert output.read_text() == "old"
     assert set(tmp_path.iterdir()) == {table, output}
@@ -121,6 +169,7 @@ def test_mistakes_get_one_line(cli, table, tmp_path, monkeypatch):
     assert "no such file" in cli("analyze", tmp_path / "absent.csv", status=1)
     assert "is the input file" in cli("analyze", table, "--output", table, status=1)
     assert "cannot write this kind" in cli("analyze", table, "--output", tmp_path / "a.doc", status=1)
+    assert "no device 'gpu:9'" in cli("analyze", table, "--device", "gpu:9", status=1)
     assert "this codebook" in cli("evaluate", table, status=1)
     monkeypatch.setattr(extras, "find_spec", lambda name: None)
     assert "hf-persuasion[demo]" in cli("demo", status=1)

@@ -8,6 +8,8 @@ from safetensors import SafetensorError
 from transformers import AutoConfig, AutoModel
 
 from .checkpoints import BUNDLED_MODELS, DEFAULT_MODEL, checkpoint
+from .devices import choose_device
+from .errors import InputError
 from .models.configuration_persuasion import TASK, PersuasionConfig
 from .models.pipeline_persuasion import PersuasionPipeline
 from .models.tokenization_persuasion import PersuasionTokenizer
@@ -17,9 +19,9 @@ Model = str | os.PathLike[str] | PersuasionPipeline
 
 def load_pipeline(model: str | os.PathLike[str] = DEFAULT_MODEL, device: Any = None) -> PersuasionPipeline:
     """Load a bundled name, a folder or a Hub id. No code in the checkpoint runs."""
-    name = os.fspath(model)
+    name, device = os.fspath(model), choose_device(device)
     source = checkpoint(name) if name in BUNDLED_MODELS else name
-    if not Path(source).is_dir() and (source.count("/") != 1 or source.startswith((".", "/"))):
+    if not Path(source).is_dir() and (source.count("/") != 1 or source.startswith(".") or Path(source).anchor):
         raise ValueError(f"there is no model {name!r}; give a folder, a Hub id or one of {', '.join(BUNDLED_MODELS)}")
     try:
         config = AutoConfig.from_pretrained(source, trust_remote_code=False)
@@ -35,8 +37,13 @@ def load_pipeline(model: str | os.PathLike[str] = DEFAULT_MODEL, device: Any = N
         raise ValueError(f"cannot load {name}: its weights are damaged ({error}); copy or download it again") from error
     except (OSError, ValueError) as error:
         raise ValueError(f"cannot load {name}: {error}") from error
-    return PersuasionPipeline(model=network, tokenizer=tokenizer, task=TASK, device=device)
+    # Among several processes, a pipeline ignores its `device` and stays where its model is.
+    return PersuasionPipeline(model=network.to(device), tokenizer=tokenizer, task=TASK, device=device)
 
 
 def as_pipeline(model: Model, device: Any = None) -> PersuasionPipeline:
-    return model if isinstance(model, PersuasionPipeline) else load_pipeline(model, device)
+    if not isinstance(model, PersuasionPipeline):
+        return load_pipeline(model, device)
+    if device is not None and choose_device(device) != choose_device(model.device):
+        raise InputError(f"this pipeline is on {model.device}, not {device}", "load it there, or give the model's name")
+    return model

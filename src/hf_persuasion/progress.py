@@ -10,9 +10,14 @@ from tqdm.auto import tqdm
 log = logging.getLogger("hf_persuasion")
 
 
+def is_launched() -> bool:
+    """Whether a launcher, such as Accelerate's, has started several processes."""
+    return int(os.environ.get("WORLD_SIZE", "1")) > 1
+
+
 def is_first_process() -> bool:
-    """Under a launcher, only one process should speak."""
-    return os.environ.get("RANK", "0") == "0"
+    """Under a launcher, only one process should speak or write."""
+    return not is_launched() or os.environ.get("RANK", "0") == "0"
 
 
 def progress(items: Iterable[Any] | None, description: str, **options: Any) -> tqdm:

@@ -1,21 +1,24 @@
 """Runs a model over a table or over requests."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from itertools import repeat, tee
 from typing import Any, NamedTuple
 
 from ..bundled import DEFAULT_MODEL, Model, as_pipeline
 from ..data.reader import Entry, Reader, ReadOptions
-from ..data.request import Request, Row
-from ..data.shards import Shard, write_sharded
-from ..data.writers import table_output
+from ..data.request import Request
+from ..data.shards import Shard
+from ..data.writers import Content, table_output
+from ..errors import InputError
 from ..files import PathLike
 from ..models.configuration_persuasion import PersuasionConfig
 from ..models.pipeline_persuasion import PersuasionPipeline, Result
 from ..progress import progress
-from .training_rows import honest_results
+from .result_columns import request_table, sentence_table
+from .training_rows import CROSS_VALIDATED, honest_results
 
-RESULT_COLUMNS = ("persuasion_score", "persuasion_sentences")
+_TABLES = {"requests": request_table, "sentences": sentence_table}
 
 
 class Job(NamedTuple):
@@ -37,10 +40,26 @@ def jobs(reader: Reader, config: PersuasionConfig) -> Iterator[Job]:
         )
 
 
-def analyze(data: Any, model: Model = DEFAULT_MODEL, read: ReadOptions | None = None) -> Iterator[Result]:
-    """Stream the pipeline's result for each request of `data`."""
-    pipe = as_pipeline(model)
-    return honest_results(pipe, (job.request for job in jobs(Reader(data, read), pipe.model.config)))
+def analyze(
+    data: Any,
+    model: Model = DEFAULT_MODEL,
+    read: ReadOptions | None = None,
+    *,
+    output: PathLike | None = None,
+    rows: str = "requests",
+    device: Any = None,
+    overwrite: bool = False,
+) -> Any:
+    """Stream the pipeline's result for each request of `data`, or with `rows="sentences"` a row a sentence.
+
+    With `output`, write the table instead, and give its `tally`.
+    """
+    if output is not None:
+        return analyze_to_file(data, output, model, read, rows=rows, device=device, overwrite=overwrite)
+    pipe, reader = as_pipeline(model, device), Reader(data, read)
+    if rows == "requests":
+        return honest_results(pipe, (job.request for job in jobs(reader, pipe.model.config)))
+    return (row for _, row in _table(reader, pipe, rows, Shard(), Counter()).rows)
 
 
 def analyze_to_file(
@@ -49,24 +68,36 @@ def analyze_to_file(
     model: Model = DEFAULT_MODEL,
     read: ReadOptions | None = None,
     *,
+    rows: str = "requests",
     device: Any = None,
     overwrite: bool = False,
-) -> None:
+) -> Counter[str]:
     """Write every row and column of `data`, in order, with the results. A launcher's processes share the work."""
-    output = table_output(output, inputs=[data], overwrite=overwrite)
-    shard = Shard.current()
-    pipe, reader = as_pipeline(model, device or shard.device), Reader(data, read)
+    output, shard, counts = table_output(output, inputs=[data], overwrite=overwrite), Shard.current(), Counter[str]()
+    shard.write(output, _table(Reader(data, read), as_pipeline(model, device), rows, shard, counts))
+    return shard.total(counts)
 
-    def numbered_rows() -> Iterator[tuple[int, Row]]:
-        mine, ahead = tee(shard.share(jobs(reader, pipe.model.config)))
-        results = progress(honest_results(pipe, (job.request for job in ahead)), "Analysing", unit=" requests")
-        for job, result in zip(mine, results, strict=True):
-            sentences = result["sentences"]
-            for index, (number, row) in enumerate(job.entry.rows):
-                own = sentences[index : index + 1] if reader.sentence else sentences
-                yield number, {**row, "persuasion_score": result["score"], "persuasion_sentences": own}
 
-    write_sharded(output, reader.columns_with(RESULT_COLUMNS), reader.in_row_order(numbered_rows()), shard)
+def tally(results: Iterable[Result], counts: Counter[str]) -> Iterator[Result]:
+    """Pass results on, counting the "requests" and those that are "blank", "unscored" or "cross_validated"."""
+    for result in results:
+        counts["requests"] += 1
+        if result["score"] is None:
+            counts["unscored"] += 1
+            counts["blank"] += not result["sentences"]
+        elif result["note"] == CROSS_VALIDATED:
+            counts["cross_validated"] += 1
+        yield result
+
+
+def _table(reader: Reader, pipe: PersuasionPipeline, rows: str, shard: Shard, counts: Counter[str]) -> Content:
+    if rows not in _TABLES:
+        raise InputError(f"there are no rows of {rows!r}", f"choose {' or '.join(_TABLES)}", "rows", list(_TABLES))
+    mine, ahead = tee(shard.share(jobs(reader, pipe.model.config)))
+    options = {"top_k": None} if rows == "sentences" else {}
+    results = tally(honest_results(pipe, (job.request for job in ahead), **options), counts)
+    paired = zip((job.entry for job in mine), progress(results, "Analysing", unit=" requests"), strict=True)
+    return _TABLES[rows](reader, pipe.model.config.strategies, paired)
 
 
 def predicted_tags(pipe: PersuasionPipeline, requests: list[Request]) -> list[list[str]]:

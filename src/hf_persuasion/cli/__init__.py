@@ -14,6 +14,8 @@ from .parser import build_parser
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
+    if not (is_first_process() or arguments.shares_work):
+        return 0
     try:
         with _command_line_manners(arguments.verbose):
             arguments.run(arguments)

@@ -7,6 +7,9 @@ from pkgutil import iter_modules
 from .. import __version__
 from . import commands
 
+# Under a launcher every process runs these. Any other command is run by the first alone.
+_SHARE_WORK = ("analyze", "train")
+
 
 def build_parser() -> ArgumentParser:
     parser = ArgumentParser("hf-persuasion", description="Tag, score and study persuasive requests.")
@@ -16,6 +19,6 @@ def build_parser() -> ArgumentParser:
         command = import_module(f"{commands.__name__}.{name}")
         sub = subparsers.add_parser(name, help=command.__doc__, description=command.__doc__, allow_abbrev=False)
         sub.add_argument("--verbose", action="store_true", help="show each epoch, library messages and tracebacks")
-        sub.set_defaults(run=command.run)
+        sub.set_defaults(run=command.run, shares_work=name in _SHARE_WORK)
         command.add_arguments(sub)
     return parser

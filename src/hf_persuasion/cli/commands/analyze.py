@@ -12,19 +12,24 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_requests(parser)
     add_model(parser, DEFAULT_MODEL)
     parser.add_argument("--output", metavar="FILE", help="write every row with its results; the ending sets the format")
+    parser.add_argument(
+        "--rows", choices=("requests", "sentences"), default="requests", help="what a row of the output holds"
+    )
     add_overwrite(parser)
     add_table(parser)
 
 
 def run(arguments: Namespace) -> None:
-    from ...analysis import tagging
+    from ...analysis.tagging import analyze
     from ...bundled import load_pipeline
-    from ..results import show_results
+    from ..results import describe_tally, show_results
 
     pipe = load_pipeline(arguments.model, arguments.device)
-    data, read = given_data(arguments, pipe.model.config), read_options(arguments)
+    config = pipe.model.config
+    data, read = given_data(arguments, config), read_options(arguments)
     if arguments.output:
-        tagging.analyze_to_file(data, arguments.output, pipe, read, overwrite=arguments.overwrite)
-        log.info("Wrote %s", arguments.output)
+        counts = analyze(data, pipe, read, output=arguments.output, rows=arguments.rows, overwrite=arguments.overwrite)
+        for line in describe_tally(counts, config, arguments.output, arguments.rows):
+            log.info("%s", line)
     elif is_first_process():
-        show_results(tagging.analyze(data, pipe, read), pipe.model.config)
+        show_results(analyze(data, pipe, read), config)

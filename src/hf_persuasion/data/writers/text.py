@@ -1,0 +1,69 @@
+"""CSV, TSV, JSON and JSON Lines."""
+
+import re
+from itertools import chain
+from pathlib import Path
+from typing import Any, TextIO
+
+from ..formats import Table, file_format
+from .content import Content, to_json
+
+_FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
+_PLAIN_NUMBER = re.compile(r"[-+]?[\d.,]*(?:[eE][-+]?\d+)?")
+
+
+def write_json_lines(path: Path, content: Content) -> None:
+    with _open(path) as file:
+        file.writelines(f"{to_json(row)}\n" for _, row in content.rows)
+
+
+def write_json(path: Path, content: Content) -> None:
+    with _open(path) as file:
+        file.write("[")
+        file.writelines(f"{',' if index else ''}\n{to_json(row)}" for index, (_, row) in enumerate(content.rows))
+        file.write("\n]\n")
+
+
+def write_csv(path: Path, content: Content) -> None:
+    separator = _separator(path, content.source)
+    decimal_comma = content.source is not None and content.source.decimal_mark == ","
+
+    # The csv module would take longer than the model.
+    def cell(value: Any) -> str:
+        if value is None:
+            return ""
+        if isinstance(value, str):
+            if value.lstrip(" \n").startswith(_FORMULA_START) and not _PLAIN_NUMBER.fullmatch(value.strip(" ")):
+                # A spreadsheet would run this as a formula; the apostrophe keeps it text.
+                value = f"'{value}"
+        elif isinstance(value, int):
+            return str(value)
+        elif isinstance(value, float):
+            number = str(value) if value == value else ""  # noqa: PLR0124 - NaN is an empty cell
+            if not decimal_comma:
+                return number
+            value = number.replace(".", ",")
+        else:
+            value = to_json(value) if isinstance(value, list | dict) else str(value)
+        # Always quoted, so that no other separator can split it.
+        return '"' + value.replace('"', '""') + '"'
+
+    lines = chain([content.headings], (map(row.get, content.columns) for _, row in content.rows))
+    # Without the byte-order mark, Excel reads UTF-8 as Windows-1252.
+    with _open(path, "utf-8-sig") as file:
+        file.writelines(separator.join(map(cell, cells)) + "\r\n" for cells in lines)
+
+
+def _separator(path: Path, source: Table | None) -> str:
+    if file_format(path) == "tsv":
+        return "\t"
+    if source is None or source.separator is None:
+        return ","
+    # From a .tsv to a .csv, the user is asking for another separator.
+    converted = source.separator == "\t" and source.path is not None and file_format(source.path) != "csv"
+    return "," if converted else source.separator
+
+
+def _open(path: Path, encoding: str = "utf-8") -> TextIO:
+    # Half a surrogate pair cannot be encoded, so it is spelled out.
+    return path.open("w", encoding=encoding, errors="backslashreplace", newline="", buffering=2**20)
