@@ -6,6 +6,7 @@ from typing import NamedTuple
 from openpyxl.utils.escape import unescape
 
 from ..data.request import Request, Row
+from ..models.markup import strip_markup
 from ..printable import printable
 from .keys import Key, write_key
 
@@ -66,4 +67,4 @@ def _surroundings(sentences: list[str], position: int) -> str:
 
 def _one_line(text: str) -> str:
     # Text that once passed through Excel holds escapes such as _x000D_, which a spreadsheet would decode on saving.
-    return printable(" ".join(unescape(text).split()))
+    return printable(" ".join(strip_markup(unescape(text)).split()))
