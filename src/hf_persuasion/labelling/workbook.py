@@ -15,7 +15,7 @@ from openpyxl.worksheet.dimensions import RowDimension
 
 from ..data.formats import file_format
 from ..data.request import Row
-from ..data.writers import _NEEDS_XLSX_ESCAPE, table_output, write_rows
+from ..data.writers import table_output, text_cell, write_rows
 from ..errors import InputError
 from ..files import PathLike
 from ..outputs import OutputFile
@@ -127,12 +127,7 @@ class _Tab:
     def append(self, values: Sequence[Any], looks: Sequence[_Look]) -> None:
         cells, height = [], 18.0
         for value, look, width in zip(values, looks, self.widths, strict=True):
-            cell = WriteOnlyCell(
-                self.sheet,
-                _NEEDS_XLSX_ESCAPE.sub(lambda m: f"_x{ord(m[0]):04X}_", value) if isinstance(value, str) else value,
-            )
-            if isinstance(value, str):
-                cell.data_type = "s"
+            cell = (text_cell if isinstance(value, str) else WriteOnlyCell)(self.sheet, value)
             # Shared, since looking a style up for each cell is most of the time to write.
             cell._style = self.styles.get(look) or self._add_style(look)
             cells.append(cell)
