@@ -5,6 +5,7 @@ import hashlib
 import json
 import re
 import threading
+from collections import Counter
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
@@ -13,7 +14,7 @@ class Hub(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.files, self.private = {}, {}
+        self.files, self.private, self.commits = {}, {}, Counter()
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def commit_id(self, repo):
@@ -41,8 +42,8 @@ class _Handler(BaseHTTPRequestHandler):
             return self.reply({})
         if self.path == "/api/repos/create":
             asked = json.loads(body)
-            if asked["organization"] == "forbidden":
-                return self.reply({"error": "no write access"}, 403)
+            if status := {"forbidden": 403, "unpaid": 402}.get(asked["organization"]):
+                return self.reply({"error": "not for you"}, status)
             repo = f"{asked.get('type', 'model')}s/{asked['organization']}/{asked['name']}"
             status = 409 if repo in hub.files else 200
             hub.files.setdefault(repo, {})
@@ -65,6 +66,9 @@ class _Handler(BaseHTTPRequestHandler):
         for line in map(json.loads, body.splitlines()):
             if line["key"] == "file":
                 hub.files[repo][line["value"]["path"]] = base64.b64decode(line["value"]["content"])
+            elif line["key"] == "deletedFile":
+                del hub.files[repo][line["value"]["path"]]
+        hub.commits[repo] += 1
         commit = hub.commit_id(repo)
         return self.reply(
             {"commitUrl": f"{hub.url}/{repo.removeprefix('models/')}/commit/{commit}", "commitOid": commit}
@@ -81,7 +85,8 @@ class _Handler(BaseHTTPRequestHandler):
         files, commit, action, name = hub.files[repo], hub.commit_id(repo), found[3], found[4]
         if action == "resolve" and name in files:
             return self.reply(files[name], ETag=f'"{hashlib.sha1(files[name]).hexdigest()}"', X_Repo_Commit=commit)
-        if action == "tree" and (entries := self.tree(repo, name, "recursive=true" in address.query.lower())):
+        entries = self.tree(repo, name or "", "recursive=true" in address.query.lower())
+        if action == "tree" and (entries or not name):
             return self.reply(entries)
         if action in ("resolve", "tree"):
             return self.reply({"error": "no such file"}, 404, X_Error_Code="EntryNotFound", X_Repo_Commit=commit)

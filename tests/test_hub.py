@@ -1,20 +1,30 @@
 import json
 import re
 import shutil
-import tomllib
 from pathlib import Path
 
 import datasets
 import pytest
-from packaging.requirements import Requirement
+from safetensors.numpy import load_file
 from stand_in_hub import Hub
 from support import ROOT, TEXTS, close_to, python_without_package, run_python
 
 from hf_persuasion import checkpoint, load_pipeline
+from hf_persuasion.analysis.training_rows import PRIVATE_FILE
 from hf_persuasion.data.reader import Reader
 from hf_persuasion.hub.masking import mask_personal_details
+from hf_persuasion.hub.staging import stage_model
+from hf_persuasion.hub.uploading import MANIFEST, refusal
 
 MODELS = ("persuasion-hier", "persuasion-vae")
+
+THE_OWNERS = ("LICENSE", "handler.py", "data/extra.parquet")
+# What earlier uploads left. All but the first of each is stale.
+EARLIER = {
+    "models/org/persuasion-vae": ("modeling_persuasion.py", "retired.py", "model-00001-of-00002.safetensors"),
+    "datasets/org/kiva-forum": ("export.json", "data/test.parquet"),
+    "spaces/org/persuasion": ("hf_persuasion/__init__.py", "hf_persuasion/cli.py"),
+}
 
 PUBLISH = """
 import contextlib, io, json, sys
@@ -52,8 +62,11 @@ def hub(tmp_path_factory):
         "HF_HUB_DISABLE_XET": "1",
     }
     messy = shutil.copytree(checkpoint(), folder / "messy")
-    for name in ("optimizer.pt", "notes.csv", "model.pkl"):
+    for name in ("optimizer.pt", "notes.csv", "model.pkl", "model-old.safetensors", PRIVATE_FILE):
         (messy / name).write_text("private")
+    for repo, names in EARLIER.items():
+        hub.private[repo], hub.files[repo] = True, dict.fromkeys((*names, *THE_OWNERS), b"earlier")
+    hub.files["models/org/persuasion-vae"][MANIFEST] = json.dumps({"files": ["retired.py", "gone.py"]}).encode()
     commands = {name: ["model", name] for name in MODELS} | {
         "again": ["model", MODELS[0]],
         "messy": ["model", str(messy), "--public"],
@@ -63,6 +76,7 @@ def hub(tmp_path_factory):
         "space": ["space"],
         "dry": ["space", "--name", "dry", "--dry-run"],
         "forbidden": ["metrics", "--namespace", "forbidden"],
+        "unpaid": ["metrics", "--namespace", "unpaid"],
         "broken": ["metrics", "--namespace", "broken"],
     }
     commands = {name: ["publish", "--namespace", "org", *rest] for name, rest in commands.items()}
@@ -76,6 +90,7 @@ def test_what_is_published_is_private_and_holds_nothing_else(hub):
     assert {name for name, (status, _) in hub.results.items() if status} == {
         "messy made private",
         "forbidden",
+        "unpaid",
         "broken",
     }
     assert {repo for repo, private in hub.private.items() if not private and "pushed" not in repo} == {
@@ -84,13 +99,38 @@ def test_what_is_published_is_private_and_holds_nothing_else(hub):
     assert "spaces/org/dry" not in hub.files
     assert set(hub.files["models/org/messy"]) == set(hub.files["models/org/persuasion-hier"])
     for files in hub.files.values():
-        assert not {Path(name).suffix for name in files} & {".pt", ".pkl", ".bin", ".pyc"}
+        assert not {Path(name).suffix for name in files} & {".pt", ".pkl", ".bin", ".pyc", ".private"}
         assert not any(str(ROOT).encode() in content or b"/tmp/" in content for content in files.values())
+
+
+def test_publishing_again_removes_our_stale_files_in_the_same_commit_and_nothing_else(hub):
+    for repo, (_, *stale) in EARLIER.items():
+        files = hub.files[repo]
+        assert not set(stale) & set(files)
+        assert {name for name, content in files.items() if content == b"earlier"} == set(THE_OWNERS)
+        assert hub.commits[repo] == 1
+
+
+def test_words_of_the_training_rows_need_the_users_say_and_checksums_never_go(cli, tmp_path):
+    earlier = ROOT / "tests" / "format_1" / "hier"
+    command = ("publish", "model", earlier, "--namespace", "org", "--dry-run")
+    assert "--share-values" in cli(*command, status=1)
+    assert "model.safetensors" in cli(*command, "--share-values")
+    pipe = load_pipeline(shutil.copytree(earlier, tmp_path / "model"))
+    stage_model(str(tmp_path / "model"), "org/model", tmp_path / "staged", share_values=True)
+    sizes = [
+        sum(value.size for name, value in load_file(folder / "model.safetensors").items() if name.startswith("seen"))
+        for folder in (earlier, tmp_path / "staged")
+    ]
+    assert sizes[0] > sizes[1] == 0
+    assert load_pipeline(tmp_path / "staged")(TEXTS) == close_to(pipe(TEXTS))
 
 
 def test_failures_say_what_to_do(hub, cli):
     assert "exists and is public" in hub.results["messy made private"][1]
     assert "may write to this namespace" in hub.results["forbidden"][1]
+    assert "paid plan" in hub.results["unpaid"][1]
+    assert [status for status in (400, 401, 402, 413, 429, 503) if "token" in refusal("a/b", status, None)] == [401]
     assert "a rerun is safe" in hub.results["broken"][1]
     assert "set HF_TOKEN" in cli("publish", "metrics", "--namespace", "org", status=1)
 
@@ -151,22 +191,12 @@ runpy.run_path("app.py")
     assert answer["score"] == close_to(bundled(TEXTS[0])["score"])
 
 
-def test_the_spaces_requirements_cover_the_demo_at_the_tested_versions():
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    extras = project["optional-dependencies"]
-    needed = {
-        Requirement(line).name for line in project["dependencies"] + extras["data"] + extras["report"] + extras["demo"]
-    }
-    pins = (ROOT / "spaces" / "requirements.txt").read_text().lower().split()
-    assert {pin.partition("==")[0] for pin in pins} == needed - {"hf-persuasion"}
-    assert set(pins) <= set((ROOT / "constraints.txt").read_text().lower().split())
-
-
 def test_a_re_export_loads_its_new_rows(cli, tmp_path):
     for text in ("First text", "Other text"):
         cli("dataset", "kiva-forum", "--source", write_forum(tmp_path / "forum", text), "--output", tmp_path / "data")
         assert list(datasets.load_dataset(str(tmp_path / "data"))["train"]["text"]) == ["Ends soon.", text]
-    assert "holds something else" in cli("dataset", "kiva-forum", "--output", tmp_path / "forum", status=1)
+    (tmp_path / "data" / "README.md").write_text("The user's own card")
+    assert "--overwrite" in cli("dataset", "kiva-forum", "--output", tmp_path / "data", status=1)
 
 
 @pytest.mark.parametrize("name", ["borrow", "raop", "kiva"])

@@ -14,7 +14,9 @@ def choose_device(device: Any = None) -> torch.device:
     gpu = torch.accelerator.current_accelerator(check_available=True)
     present = ["cpu", *(f"{gpu.type}:{index}" for index in range(torch.accelerator.device_count()))] if gpu else ["cpu"]
     if device is None:
-        name = gpu.type if gpu and os.environ.get("ACCELERATE_USE_CPU", "").lower() not in ("true", "1") else "cpu"
+        # Apple's GPU lacks some of torch's operations, so it is used only when asked for.
+        told_cpu = os.environ.get("ACCELERATE_USE_CPU", "").lower() in ("true", "1")
+        name = "cpu" if not gpu or gpu.type == "mps" or told_cpu else gpu.type
     else:
         # As in `pipeline`, a number counts GPUs and -1 is the CPU.
         name = str(device).lower()

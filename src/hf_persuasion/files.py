@@ -2,8 +2,8 @@
 
 import os
 import re
+import secrets
 import shutil
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,16 +16,20 @@ def _staging(destination: Path) -> Iterator[Path]:
     # Next to the files it replaces, because only a rename within one file system is atomic.
     place = destination if destination.is_dir() else destination.parent
     place.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=place, prefix=".hf-persuasion.") as folder:
-        try:
-            yield Path(folder) / destination.name
-        except Exception as error:
-            # On a full disk, torch, safetensors and tokenizers each raise an error of their own.
-            if isinstance(error, RuntimeError) and isinstance(error.__context__, OSError):
-                raise error.__context__ from None
-            if not isinstance(error, OSError | ValueError) and (found := re.search(r"os error (\d+)", str(error))):
-                raise OSError(int(found[1]), os.strerror(int(found[1])), str(destination)) from error
-            raise
+    folder = place / f".hf-persuasion.{secrets.token_hex(8)}"
+    try:
+        # Not tempfile's: on Windows, what is moved out of a private folder stays private.
+        folder.mkdir(0o777 if os.name == "nt" else 0o700)
+        yield folder / destination.name
+    except Exception as error:
+        # On a full disk, torch, safetensors and tokenizers each raise an error of their own.
+        if isinstance(error, RuntimeError) and isinstance(error.__context__, OSError):
+            raise error.__context__ from None
+        if not isinstance(error, OSError | ValueError) and (found := re.search(r"os error (\d+)", str(error))):
+            raise OSError(int(found[1]), os.strerror(int(found[1])), str(destination)) from error
+        raise
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager

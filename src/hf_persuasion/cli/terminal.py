@@ -18,7 +18,7 @@ class Terminal:
     @cached_property
     def _colour_system(self) -> ColorSystem | None:
         console = Console()
-        return None if console.no_color else COLOR_SYSTEMS.get(console.color_system or "")
+        return None if console.no_color or console.legacy_windows else COLOR_SYSTEMS.get(console.color_system or "")
 
     def styled(self, text: str, style: str) -> str:
         # Console.print would take longer than the model does.

@@ -60,7 +60,9 @@ def export_dataset(name: str, output: PathLike, source: PathLike | None = None, 
             "dataset.md", metadata, name=name, corpus=corpus, sizes=sizes, context=list(columns)[len(_RECORD) :]
         )
         (staged / "README.md").write_text(card, encoding="utf-8")
-        (staged / EXPORT_FILE).write_text(json.dumps({"corpus": name, "format_version": FORMAT_VERSION}) + "\n")
+        (staged / EXPORT_FILE).write_text(
+            json.dumps({"corpus": name, "format_version": FORMAT_VERSION}) + "\n", encoding="utf-8"
+        )
 
 
 def _masked(row: Row) -> Row:

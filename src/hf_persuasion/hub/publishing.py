@@ -6,16 +6,14 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-import httpx2
-from huggingface_hub import HfApi, get_token
-from huggingface_hub.errors import HfHubHTTPError
+from huggingface_hub import get_token
 from huggingface_hub.utils import validate_repo_id
 
-from ..bundled import BUNDLED_MODELS
+from ..checkpoints import BUNDLED_MODELS
 from ..data.corpora.sources import data_folder
 from ..files import PathLike
 from ..progress import log
-from . import METRICS, staging
+from . import METRICS, staging, uploading
 
 SPACE_NAME = "persuasion"
 
@@ -27,6 +25,7 @@ class Upload:
     stage: Callable[[Path], None]
     space_sdk: str | None = None
     files: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
 
 
 def publish(
@@ -38,9 +37,13 @@ def publish(
     public: bool = False,
     dry_run: bool = False,
     source: PathLike | None = None,
+    share_values: bool = False,
 ) -> list[Upload]:
-    """Publish a "model", a "dataset", the "metrics", the "space" or "all". All is staged before any is sent."""
-    uploads = list(_plan(what, namespace, item, name, source))
+    """Publish a "model", a "dataset", the "metrics", the "space" or "all". All is staged before any is sent.
+
+    `share_values` allows a model that holds words or category values of its training rows.
+    """
+    uploads = list(_plan(what, namespace, item, name, source, share_values))
     for upload in uploads:
         validate_repo_id(upload.repo_id)
     if not dry_run and get_token() is None:
@@ -49,14 +52,18 @@ def publish(
         folders = [Path(root) / str(index) for index in range(len(uploads))]
         for upload, folder in zip(uploads, folders, strict=True):
             upload.stage(folder)
-            upload.files = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+            upload.files = uploading.write_manifest(folder)
         if not dry_run:
             for upload, folder in zip(uploads, folders, strict=True):
-                _send(upload, folder, public)
+                upload.removed = uploading.send(
+                    folder, upload.files, upload.repo_id, upload.repo_type, upload.space_sdk, public
+                )
     return uploads
 
 
-def _plan(what: str, namespace: str, item: str | None, name: str | None, source: PathLike | None) -> Iterator[Upload]:
+def _plan(
+    what: str, namespace: str, item: str | None, name: str | None, source: PathLike | None, share_values: bool
+) -> Iterator[Upload]:
     if what not in ("model", "dataset", "metrics", "space", "all"):
         raise ValueError(f"cannot publish {what!r}; choose model, dataset, metrics, space or all")
     if (item is None) == (what in ("model", "dataset")):
@@ -67,7 +74,7 @@ def _plan(what: str, namespace: str, item: str | None, name: str | None, source:
     if everything or what == "model":
         for model in [item] if item else BUNDLED_MODELS:
             repo_id = f"{namespace}/{name or Path(model).resolve().name}"
-            yield Upload(repo_id, "model", partial(staging.stage_model, model, repo_id))
+            yield Upload(repo_id, "model", partial(staging.stage_model, model, repo_id, share_values=share_values))
     if everything or what == "dataset":
         for corpus in [item] if item else _available_corpora(source):
             repo_id = f"{namespace}/{name or Path(corpus).resolve().name}"
@@ -86,28 +93,3 @@ def _available_corpora(source: PathLike | None) -> list[str]:
         return ["borrow", "raop", "kiva"]
     log.warning("The kiva dataset is left out: the data folder has no Kiva snapshot")
     return ["borrow", "raop"]
-
-
-def _send(upload: Upload, folder: Path, public: bool) -> None:
-    api, repo_id, repo_type = HfApi(), upload.repo_id, upload.repo_type
-    log.info("Uploading %s", repo_id)
-    try:
-        api.create_repo(repo_id, repo_type=repo_type, private=not public, exist_ok=True, space_sdk=upload.space_sdk)
-        # Creating changes nothing about a repository that was there already.
-        private = api.repo_info(repo_id, repo_type=repo_type).private
-        if private is False and not public:
-            raise ValueError(f"{repo_id} exists and is public; pass --public to update it, or choose another name")
-        api.upload_folder(
-            repo_id=repo_id, repo_type=repo_type, folder_path=folder, commit_message="Publish with hf-persuasion"
-        )
-        if private and public:
-            # Its history may hold more than this upload, so opening it is the owner's own step.
-            raise ValueError(f"{repo_id} was updated but is still private; make it public in its settings on the Hub")
-    except HfHubHTTPError as error:
-        status = error.response.status_code
-        fix = "check that the token may write to this namespace" if status < 500 else "try again later"
-        raise ValueError(
-            f"the Hub refused {repo_id} (HTTP {status}: {error.server_message}); {fix}. A rerun is safe"
-        ) from error
-    except (httpx2.HTTPError, OSError) as error:
-        raise ValueError(f"the connection broke while uploading {repo_id} ({error}); a rerun is safe") from error

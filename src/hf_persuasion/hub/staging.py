@@ -4,25 +4,33 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..bundled import BUNDLED_MODELS, checkpoint, load_pipeline
+from ..bundled import load_pipeline
+from ..checkpoints import BUNDLED_MODELS, checkpoint
 from ..data.corpora import CORPORA
 from ..files import PathLike
+from ..models.privacy import check_shareable
 from . import metric_path
 from .cards import PLACEHOLDER, render, resource
 from .export import EXPORT_FILE, EXPORT_FILES, export_dataset
 
 _PACKAGE = Path(__file__).parents[1]
 _MODEL_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "training.json", "README.md")
-_WEIGHT_FILES = ("model.safetensors", "model-*.safetensors", "model.safetensors.index.json")
-_PACKAGE_FILES = (".py", ".html", ".css", ".json", ".md", ".safetensors")
+WEIGHT_FILES = ("model.safetensors", "model-?????-of-?????.safetensors", "model.safetensors.index.json")
+_PACKAGE_FILES = (".py", ".html", ".css", ".js", ".json", ".md", ".safetensors")
 
 
-def stage_model(item: str, repo_id: str, folder: Path) -> None:
+def stage_model(item: str, repo_id: str, folder: Path, share_values: bool) -> None:
     source = Path(checkpoint(item) if item in BUNDLED_MODELS else item)
     if not source.is_dir():
         raise ValueError(f"there is no model {item!r}; give a folder or one of {', '.join(BUNDLED_MODELS)}")
-    load_pipeline(source, "cpu")
-    _copy(source, (*_MODEL_FILES, *_WEIGHT_FILES), folder)
+    pipe = load_pipeline(source, "cpu")
+    if not share_values:
+        check_shareable(pipe.model.config, pipe.tokenizer, say="add --share-values")
+    _copy(source, _MODEL_FILES, folder)
+    if (model := pipe.model.without_fingerprints()) is pipe.model:
+        _copy(source, WEIGHT_FILES, folder)
+    else:
+        model.save_pretrained(folder)
     _copy(_PACKAGE / "models", ("[a-z]*.py",), folder)
     _name_the_repository(folder, repo_id)
 
@@ -64,7 +72,7 @@ def stage_space(folder: Path) -> None:
 
 
 def _gradio_version() -> str:
-    lines = (resource("spaces") / "requirements.txt").read_text().splitlines()
+    lines = (resource("spaces") / "requirements.txt").read_text(encoding="utf-8").splitlines()
     return next(line.removeprefix("gradio==") for line in lines if line.startswith("gradio=="))
 
 
