@@ -8,6 +8,8 @@ import pandas as pd
 
 from ..bundled import Model, as_pipeline
 from ..data.reader import ReadOptions
+from ..data.writers import table_output, write_rows
+from ..files import PathLike
 from ..progress import progress
 from .metrics.evaluation import score_requests
 from .orderings import PAPER_MODEL, read_with_outcomes, unseen
@@ -18,14 +20,15 @@ _EXTREME_TRIPLETS = 3
 
 
 def edit_experiment(
-    data: Any, model: Model = PAPER_MODEL, read: ReadOptions | None = None, runs: int = 30, seed: int = 0
+    data: Any, model: Model = PAPER_MODEL, read: ReadOptions | None = None, runs: int = 30, seed: int = 0, *, output: PathLike | None = None, overwrite: bool = False, device: Any = None,
 ) -> pd.DataFrame:
     """Edit the requests whose attended triplet is among the worst three, using a random one of the best three.
 
     Insert appends a good triplet, delete removes the bad one, and swap does both. The changes are in the model's
     prediction; nobody read the edited requests. A request that deletion would empty is left out of all three.
     """
-    pipe = as_pipeline(model)
+    output = output and table_output(output, inputs=[data], overwrite=overwrite)
+    pipe = as_pipeline(model, device)
     corpus, _ = read_with_outcomes(data, read, context_kinds(pipe.model.config))
     requests = unseen(corpus.requests, pipe, "outcome")
     too_few = ValueError(f"{corpus.name} has too few requests that the model was not trained on; give several hundred")
@@ -56,7 +59,7 @@ def edit_experiment(
         endings = [donors[index] for index in rng.integers(len(donors), size=len(targets))]
         scores["insert"].append(mean_score([r.sentences + end for r, end in zip(targets, endings, strict=True)]))
         scores["swap"].append(mean_score([rest + end for rest, end in zip(remainders, endings, strict=True)]))
-    return pd.DataFrame(
+    table = pd.DataFrame(
         {
             "edit": edit,
             "requests": len(targets),
@@ -67,3 +70,6 @@ def edit_experiment(
         }
         for edit, values in scores.items()
     )
+    if output:
+        write_rows(output, list(table.columns), table.to_dict("records"))
+    return table

@@ -10,7 +10,7 @@ from ...models.pipeline_persuasion import Result
 from ...printable import printable
 from ..suggestions import diff
 
-_EDIT_TITLES = {"add": "Add a sentence", "delete": "Delete a sentence", "reorder": "Reorder"}
+_EDIT_TITLES = {"add": "Add a sentence", "reorder": "Reorder"}
 
 
 def as_text(value: object) -> str:
@@ -30,7 +30,7 @@ def reading(result: Result, config: PersuasionConfig) -> str:
 
 
 def suggestion(draft: str, edit: Result, config: PersuasionConfig) -> str:
-    change = config.kind.format_difference(edit["score_change"])
+    change = "" if edit["score_change"] is None else config.kind.format_difference(edit["score_change"])
     tags = {"+": "ins", "-": "del", " ": "span"}
     lines = " ".join(f"<{tags[mark]}>{as_text(text)}</{tags[mark]}>" for mark, text in diff(draft, edit["text"]))
     return (

@@ -1,9 +1,9 @@
-"""Suggests up to three edits to a draft, ranked by the change in the model's score."""
+"""Suggests up to three edits to a draft, and claims a gain only where a confirmed finding backs one."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from difflib import SequenceMatcher
-from itertools import chain, islice
+from itertools import tee
 from typing import Any
 
 import numpy as np
@@ -11,45 +11,52 @@ import numpy as np
 from ...bundled import DEFAULT_MODEL, Model, as_pipeline
 from ...data.reader import Reader, ReadOptions
 from ...data.request import Request, Row
-from ...data.writers import chunks, write_rows
+from ...data.writers import table_output, write_rows
 from ...files import PathLike
 from ...models.pipeline_persuasion import PersuasionPipeline, Result
-from ...models.splitter import MAX_CHARACTERS
 from ...progress import progress
 from ..tagging import Job, jobs
-from .edit_rules import Draft, Edit
+from ..training_rows import honest_results
+from .advisor import MAX_SUGGESTIONS, Advisor
+from .edits import apply_edit
+from .elements import score_unless_unfinished
 
-MAX_SUGGESTIONS = 3
+__all__ = ["MAX_SUGGESTIONS", "apply_edit", "diff", "suggest", "suggest_for_table", "suggest_to_file"]
+
 MAX_SENTENCES = 100
-RESULT_COLUMNS = ("persuasion_score", "persuasion_suggestions", "persuasion_note")
+RESULT_COLUMNS = ("persuasion_score", "persuasion_suggestions", "persuasion_note", "persuasion_advice")
 
-# A point of probability, or this share of a predicted amount.
-_MIN_GAIN = 0.01
-_MAX_CANDIDATES = 120
-_DRAFTS_AT_ONCE = 32
 _MIN_FAMILIAR_SHARE = 0.6
-_NO_GAIN = "No edit is worth making: none that is safe raises the model's score noticeably."
 _WORD = re.compile(r"[^\W\d_]{2,}")
 
 
-def suggest(draft: str | Mapping[str, Any], model: Model = DEFAULT_MODEL) -> Result:
-    """Give {"score", "suggestions", "note"}; the note says why there are no suggestions, if there are none.
+def suggest(draft: str | Mapping[str, Any], model: Model = DEFAULT_MODEL, *, device: Any = None) -> Result:
+    """Give {"score", "suggestions", "note"}. Pass a loaded pipeline as `model` to suggest for many drafts.
 
-    A suggestion is {"kind", "text", "score_change", "reason"}. Its score change is the model's opinion, not an
-    observed gain. Pass a loaded pipeline as `model` to suggest for many drafts.
+    A suggestion is {"kind", "text", "score_change", "reason", "edit", "finding"}. `score_change` is the effect of a
+    finding confirmed on held-out requests, or None. `apply_edit` places its `edit` in a text that has changed since.
     """
-    return _suggest_together([draft], as_pipeline(model))[0]
+    return next(_suggest_each([draft], as_pipeline(model, device)))
 
 
 def suggest_for_table(reader: Reader, pipe: PersuasionPipeline) -> Iterator[tuple[Job, Result]]:
-    for chunk in chunks(jobs(reader, pipe.model.config), _DRAFTS_AT_ONCE):
-        yield from zip(chunk, _suggest_together([job.request for job in chunk], pipe), strict=True)
+    mine, ahead = tee(jobs(reader, pipe.model.config))
+    return zip(mine, _suggest_each((job.request for job in ahead), pipe), strict=True)
 
 
-def suggest_to_file(data: Any, output: PathLike, model: Model = DEFAULT_MODEL, read: ReadOptions | None = None) -> None:
-    pipe, reader = as_pipeline(model), Reader(data, read)
+def suggest_to_file(
+    data: Any,
+    output: PathLike,
+    model: Model = DEFAULT_MODEL,
+    read: ReadOptions | None = None,
+    *,
+    device: Any = None,
+    overwrite: bool = False,
+) -> None:
+    output = table_output(output, inputs=[data], overwrite=overwrite)
+    pipe, reader = as_pipeline(model, device), Reader(data, read)
     rows = (
-        (number, row | dict(zip(RESULT_COLUMNS, result.values(), strict=True)))
+        (number, row | _cells(result))
         for job, result in progress(suggest_for_table(reader, pipe), "Suggesting", unit=" requests")
         for number, row in job.entry.rows
     )
@@ -84,54 +91,39 @@ def familiar_share(text: str, pipe: PersuasionPipeline) -> float:
     return float(np.average(known, weights=[len(word) for word in words]))
 
 
-def _suggest_together(drafts: Sequence[Any], pipe: PersuasionPipeline) -> list[Result]:
-    """The model runs twice in all: on the drafts, and on their edits."""
-    config = pipe.model.config
-    if config.outcome is None:
-        raise ValueError("this model was trained without outcomes, so it cannot rank edits; pass one that has them")
-    inputs = [_as_running_text(draft, pipe) for draft in drafts]
-    results, candidates = [], []
-    for request, original in zip(inputs, pipe(inputs), strict=True):
-        note = _reason_to_decline(request["text"], original, pipe)
-        results.append({"score": original["score"], "suggestions": [], "note": note})
-        candidates.append([] if note else _candidates(Draft(request["text"], original["sentences"]), config.strategies))
+def describe_edit(edit: Row) -> str:
+    if edit["kind"] == "add":
+        return f"Add “{edit['sentence']}”"
+    side = "before" if edit["before"] else "after"
+    return f"Move “{edit['sentence']}” {side} “{edit[side]}”"
 
-    edited = pipe(r | {"text": edit.text} for r, edits in zip(inputs, candidates, strict=True) for edit in edits)
-    for result, edits in zip(results, candidates, strict=True):
-        if not result["note"]:
-            changes = [after["score"] - result["score"] for after in islice(edited, len(edits))]
-            needed = _MIN_GAIN * (1 if config.outcome == "binary" else 1 + abs(result["score"]))
-            result["suggestions"] = _best(edits, changes, needed)
-            result["note"] = None if result["suggestions"] else _NO_GAIN
-    return results
+
+def _cells(result: Result) -> Row:
+    plain = "\n".join(f"{describe_edit(offer['edit'])} {offer['reason']}" for offer in result["suggestions"])
+    return dict(zip(RESULT_COLUMNS, (*result.values(), plain or None), strict=True))
+
+
+def _suggest_each(drafts: Iterable[Any], pipe: PersuasionPipeline) -> Iterator[Result]:
+    advisor = Advisor(pipe.model.config)
+    requests, ahead = tee(_as_running_text(draft, pipe) for draft in drafts)
+    for request, result in zip(requests, honest_results(pipe, ahead, top_k=2), strict=True):
+        text, suggestions = request["text"], []
+        if len(result["sentences"]) > MAX_SENTENCES:
+            remark = f"Declined: the draft has more than {MAX_SENTENCES} sentences."
+        elif not result["sentences"]:
+            remark = None
+        elif familiar_share(text, pipe) < _MIN_FAMILIAR_SHARE:
+            remark = "Declined: the model knows too few of these words."
+        else:
+            suggestions = advisor.advise(text, result["sentences"])
+            remark = advisor.note(suggestions)
+        score, why = score_unless_unfinished(text, result)
+        yield {"score": score, "suggestions": suggestions, "note": " ".join(filter(None, (why, remark))) or None}
 
 
 def _as_running_text(draft: Any, pipe: PersuasionPipeline) -> Row:
-    """Edits are split by our rules, so the draft that they are compared with must be too."""
+    """Edits are placed by our rules for sentences, so the draft's tags must follow them too."""
+    if isinstance(draft, str):
+        return {"text": draft, "context": None}
     pipe.parse(draft)
-    return {"text": draft_text(draft), "context": None if isinstance(draft, str) else draft.get("context")}
-
-
-def _candidates(draft: Draft, strategies: Sequence[str]) -> list[Edit]:
-    edits = chain(draft.additions(strategies), draft.deletions(), draft.moves())
-    return [edit for edit in islice(edits, _MAX_CANDIDATES) if len(edit.text) <= MAX_CHARACTERS]
-
-
-def _best(edits: list[Edit], changes: list[float], needed: float) -> list[Row]:
-    best: dict[int | str, Row] = {}
-    for change, edit in sorted(zip(changes, edits, strict=True), key=lambda pair: -pair[0]):
-        if change >= needed:
-            best.setdefault(
-                edit.subject, {"kind": edit.kind, "text": edit.text, "score_change": change, "reason": edit.reason}
-            )
-    return list(best.values())[:MAX_SUGGESTIONS]
-
-
-def _reason_to_decline(text: str, result: Result, pipe: PersuasionPipeline) -> str | None:
-    if not result["sentences"]:
-        return "The draft is blank."
-    if len(result["sentences"]) > MAX_SENTENCES:
-        return f"Declined: the draft has more than {MAX_SENTENCES} sentences."
-    if familiar_share(text, pipe) < _MIN_FAMILIAR_SHARE:
-        return "Declined: the model knows too few of these words. The text may be in another language."
-    return None
+    return {"text": draft_text(draft), "context": draft.get("context")}

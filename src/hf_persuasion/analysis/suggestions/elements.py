@@ -1,7 +1,7 @@
 """What a request can be asked to add, and the sentence with blanks that adds it. No sentence states a fact."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -111,6 +111,16 @@ def strategy_element(name: str, definitions: Mapping[str, str]) -> Element | Non
     return Element(f"have a sentence of “{name}”{meaning}", "Could yours have one?", _own_words(name))
 
 
+def in_usual_order(names: Collection[str]) -> list[str]:
+    """The most widely useful first, for a model with no record of its own."""
+    return [name for name in _STRATEGIES if name in names] + [name for name in names if name not in _STRATEGIES]
+
+
+def is_said(name: str, text: str) -> bool:
+    element = DETAILS.get(name) or _STRATEGIES.get(name)
+    return bool(element and element.said(text))
+
+
 def sentence_for(element: Element, text: str, is_loan: bool) -> str:
     """The element's sentence in the draft's voice. Where the draft is no English request, it is all one blank."""
     sentence = REPAYMENT if is_loan and element is _STRATEGIES["reciprocity"] else element.sentence
@@ -120,6 +130,13 @@ def sentence_for(element: Element, text: str, is_loan: bool) -> str:
         sentence = sentence.replace("I am", "we are").replace("I ", "we ").replace(" me ", " us ")
         return sentence[0].upper() + sentence[1:]
     return sentence if wording.ASKS.search(text) else _own_words(element.does)
+
+
+def score_unless_unfinished(text: str, result: Mapping[str, Any]) -> tuple[float | None, str | None]:
+    """A result's score and note. A blank of ours says nothing yet, so a text that holds one gets no score."""
+    if blanks := dict.fromkeys(BLANK.findall(text)):
+        return None, f"There is no score until you fill in {', '.join(list(blanks)[:5])}."
+    return result["score"], result["note"]
 
 
 def _own_words(subject: str) -> str:

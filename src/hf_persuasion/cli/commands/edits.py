@@ -1,4 +1,4 @@
-"""Repeat the 2020 paper's insert, delete and swap experiment."""
+"""Measure a model with the 2020 paper's insert, delete and swap experiment."""
 
 from argparse import ArgumentParser, Namespace
 
@@ -19,13 +19,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     require("report")
     from ...analysis.edit_experiment import edit_experiment
-    from ...bundled import load_pipeline
-    from ...data.writers import table_output, write_rows
 
-    output = arguments.output and table_output(arguments.output, inputs=[arguments.data], overwrite=arguments.overwrite)
-    pipe = load_pipeline(arguments.model, arguments.device)
-    table = edit_experiment(arguments.data, pipe, read_options(arguments), seed=arguments.seed)
-    if output:
-        write_rows(output, list(table.columns), table.to_dict("records"))
-    caveat = "These are changes in the model's prediction, not observed gains."
+    options = {name: getattr(arguments, name) for name in ("seed", "output", "overwrite", "device")}
+    table = edit_experiment(arguments.data, arguments.model, read_options(arguments), **options)
+    caveat = "These are changes in the model's prediction, not observed gains, and no advice for a draft."
     Terminal().show_lines([table.round(3).to_string(index=False), caveat])

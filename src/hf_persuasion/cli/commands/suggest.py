@@ -20,14 +20,12 @@ def run(arguments: Namespace) -> None:
     from ...analysis import suggestions
     from ...bundled import load_pipeline
     from ...data.reader import Reader
-    from ...data.writers import table_output
     from ..advice import show_suggestions
 
     pipe = load_pipeline(arguments.model, arguments.device)
     data, read = given_data(arguments, pipe.model.config), read_options(arguments)
     if arguments.output:
-        output = table_output(arguments.output, inputs=[data], overwrite=arguments.overwrite)
-        suggestions.suggest_to_file(data, output, pipe, read)
+        suggestions.suggest_to_file(data, arguments.output, pipe, read, overwrite=arguments.overwrite)
         log.info("Wrote %s", arguments.output)
     else:
         show_suggestions(suggestions.suggest_for_table(Reader(data, read), pipe), pipe.model.config)
