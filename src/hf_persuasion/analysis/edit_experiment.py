@@ -20,7 +20,15 @@ _EXTREME_TRIPLETS = 3
 
 
 def edit_experiment(
-    data: Any, model: Model = PAPER_MODEL, read: ReadOptions | None = None, runs: int = 30, seed: int = 0, *, output: PathLike | None = None, overwrite: bool = False, device: Any = None,
+    data: Any,
+    model: Model = PAPER_MODEL,
+    read: ReadOptions | None = None,
+    runs: int = 30,
+    seed: int = 0,
+    *,
+    output: PathLike | None = None,
+    overwrite: bool = False,
+    device: Any = None,
 ) -> pd.DataFrame:
     """Edit the requests whose attended triplet is among the worst three, using a random one of the best three.
 

@@ -23,7 +23,7 @@ from .elements import score_unless_unfinished
 
 __all__ = ["MAX_SUGGESTIONS", "apply_edit", "diff", "suggest", "suggest_for_table", "suggest_to_file"]
 
-MAX_SENTENCES = 100
+MAX_SENTENCES, MAX_LENGTH = 100, 20_000
 RESULT_COLUMNS = ("persuasion_score", "persuasion_suggestions", "persuasion_note", "persuasion_advice")
 
 _MIN_FAMILIAR_SHARE = 0.6
@@ -108,8 +108,8 @@ def _suggest_each(drafts: Iterable[Any], pipe: PersuasionPipeline) -> Iterator[R
     requests, ahead = tee(_as_running_text(draft, pipe) for draft in drafts)
     for request, result in zip(requests, honest_results(pipe, ahead, top_k=2), strict=True):
         text, suggestions = request["text"], []
-        if len(result["sentences"]) > MAX_SENTENCES:
-            remark = f"Declined: the draft has more than {MAX_SENTENCES} sentences."
+        if len(result["sentences"]) > MAX_SENTENCES or len(text) > MAX_LENGTH:
+            remark = f"Declined: the draft has more than {MAX_SENTENCES} sentences or {MAX_LENGTH:,} characters."
         elif not result["sentences"]:
             remark = None
         elif familiar_share(text, pipe) < _MIN_FAMILIAR_SHARE:

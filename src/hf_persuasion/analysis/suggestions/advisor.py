@@ -35,7 +35,7 @@ class Advisor:
         own = list(compress(sentences, [not later for later in afterword_mask([s["text"] for s in sentences])]))
         if not own:
             return []
-        draft = _Draft(text, own, self.loans_are_usual and familiar)
+        draft = _Draft(text, own, self.loans_are_usual and familiar, self.evidence.get("own_voice", True))
         backed = [*self._backed_additions(draft), *self._backed_move(draft)] if familiar else []
         chosen: dict[str, Row] = {}
         for offers in (sorted(backed, key=lambda offer: -offer["score_change"]), self._questions(draft)):
@@ -52,7 +52,7 @@ class Advisor:
         if not self.has_record:
             fine = "" if suggestions else "Nothing seems to be missing from the draft. "
             return f"{fine}This model carries no findings and no record of what is usual, so no gain is claimed."
-        fine = "" if suggestions else "The draft is fine: it has what requests in this setting usually have. "
+        fine = "" if suggestions else "The draft is fine: it lacks nothing that requests in this setting usually have. "
         if self._findings:
             return f"{fine}None of this model's confirmed findings calls for an edit here, so no gain is claimed."
         if tested := self.evidence["tested"]:
@@ -113,8 +113,8 @@ class Advisor:
 
 
 class _Draft:
-    def __init__(self, text: str, sentences: list[Result], loans_are_usual: bool) -> None:
-        self.text = text
+    def __init__(self, text: str, sentences: list[Result], loans_are_usual: bool, voice_is_usual: bool) -> None:
+        self.text, self.voice_is_usual = text, voice_is_usual
         self.sentences: list[str] = [sentence["text"] for sentence in sentences]
         self.words = " ".join(self.sentences)
         self.tags: list[str] = [sentence["label"] for sentence in sentences]
@@ -124,7 +124,7 @@ class _Draft:
         self.is_loan = wording.asks_for_a_loan(self.words, loans_are_usual)
 
     def addition(self, name: str, element: Element, reason: str, finding: Row | None = None) -> list[Row]:
-        sentence = sentence_for(element, self.words, self.is_loan)
+        sentence = sentence_for(element, self.words, self.is_loan, self.voice_is_usual)
         care = " Fill in the blanks, and keep it only if it is true." if "[" in sentence else ""
         return self.offer(new_edit("add", name, sentence), reason + care, finding)
 

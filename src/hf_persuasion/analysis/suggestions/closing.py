@@ -39,9 +39,11 @@ def body_sentences(text: str, with_thanks: bool) -> list[Span]:
     spans = split_sentences(text[: _signature_start(text)])
     while len(spans) > first + 1:
         above, last = (text[start:end] for start, end in spans[-2:])
-        thanks = not with_thanks and len(last) <= _SHORT_THANKS and wording.THANKS.search(last)
+        thanks = not with_thanks and len(last) <= _SHORT_THANKS and wording.PARTING.search(last)
         signs = _is(_SIGNATURE, last) and "\n" not in text[spans[-2][1] : spans[-1][0]]
-        signs = signs or (_is(_SIGN_OFF, last) and not (with_thanks and wording.THANKS.search(last) and "," not in last))
+        signs = signs or (
+            _is(_SIGN_OFF, last) and not (with_thanks and wording.THANKS.search(last) and "," not in last)
+        )
         only_greeted = len(spans) == first + 2 and is_greeting(above) and len(above.split()) < 5
         if only_greeted or not (thanks or signs):
             break

@@ -34,7 +34,7 @@ REPAYMENT = "I will repay [amount] by [date]."
 
 # Told by their words and not by a tag, so their shares are measured apart from the strategies'.
 DETAILS = {
-    "repayment date": Element("say when they will repay", "When can you repay?", REPAYMENT, wording.says_when_repaid),
+    "repayment date": Element("say when they will repay", "If this is a loan, when can you repay?", REPAYMENT, wording.says_when_repaid),
     "amount": Element("name a sum", "How much do you need?", "I am asking for [amount].", wording.SUM.search),
 }
 
@@ -121,15 +121,15 @@ def is_said(name: str, text: str) -> bool:
     return bool(element and element.said(text))
 
 
-def sentence_for(element: Element, text: str, is_loan: bool) -> str:
-    """The element's sentence in the draft's voice. Where the draft is no English request, it is all one blank."""
+def sentence_for(element: Element, text: str, is_loan: bool, voice_is_usual: bool) -> str:
+    """The element's sentence in the draft's voice. It is all one blank where nobody asks for themselves in English."""
     sentence = REPAYMENT if is_loan and element is _STRATEGIES["reciprocity"] else element.sentence
     if sentence.startswith("[") or wording.SPEAKS_AS_ONE.search(text):
         return sentence
     if wording.SPEAKS_AS_SEVERAL.search(text):
         sentence = sentence.replace("I am", "we are").replace("I ", "we ").replace(" me ", " us ")
         return sentence[0].upper() + sentence[1:]
-    return sentence if wording.ASKS.search(text) else _own_words(element.does)
+    return sentence if voice_is_usual or wording.is_own_request(text) else _own_words(element.does)
 
 
 def score_unless_unfinished(text: str, result: Mapping[str, Any]) -> tuple[float | None, str | None]:

@@ -17,6 +17,7 @@ from ...models.outcome_kinds import OutcomeKind
 from ...stats.multiplicity import assess
 from ...stats.regression import Design, Estimates, estimate
 from ..adjustment import context_columns, curve
+from . import wording
 from .elements import DETAILS
 from .patterns import Pattern
 
@@ -48,6 +49,8 @@ def advice_evidence(requests: list[Request], tags: Tags, kind: OutcomeKind | Non
         "requests": len(requests),
         "strategies": {name: round(counts[name] / len(tags), 3) for name in names},
         "details": dict(zip(DETAILS, details.mean(0).round(3).tolist(), strict=True)) if names else {},
+        # Whether writers ask for themselves in English, as our sentences with blanks do.
+        "own_voice": 2 * sum(map(wording.is_own_request, texts)) >= len(texts),
         "tested": 0,
         "findings": [],
     }

@@ -9,18 +9,20 @@ def any_word(words: str) -> re.Pattern[str]:
 
 
 def _either(*patterns: str | re.Pattern[str]) -> re.Pattern[str]:
-    return re.compile("|".join(getattr(pattern, "pattern", pattern) for pattern in patterns), re.IGNORECASE)  # type: ignore[arg-type]
+    return re.compile("|".join(own if isinstance(own, str) else own.pattern for own in patterns), re.IGNORECASE)
 
 
 THANKS = any_word(r"thank\w* thx ty tia appreciat\w+ grateful\w* gratitude cheers")
+PARTING = _either(THANKS, any_word(r"have_a_(?:good|great|nice|wonderful|lovely|blessed) god_bless take_care"))
 PAYS_BACK = any_word(r"re-?pay\w* reimburs\w+ payback (?:pay|send|give|get)\w*_(?:\S{1,20}_){0,3}back")
 OFFER = _either(PAYS_BACK, any_word(r"pay\w*_(?:\w+_)?forward in_return in_exchange return_the_favou?r interest"))
 PROOF = any_word(r"verif\w+ proof prove pay_?stubs? pay_?slips? references")
 PURPOSE = any_word(
     r"so_(?:that|i|we) (?:to|help)_(?:cover|pay|buy|get|fix|make|keep|tide|hold|catch|feed|help|afford|last) towards? "
-    r"for_(?!reading|your|you|looking|taking|any|now|a_while)[a-z]+ would_(?:help|let|mean|allow)"
+    r"for_(?!reading|your|you|looking|taking|any|now|a_while)[a-z]+ would_(?:help|let|mean|allow) "
+    r"get(?:ting)?_by (?:hold|tide)_(?:me|us) (?:help|assistance)_with"
 )
-CAUSE = any_word(r"because due_to since after unexpected\w*")
+CAUSE = any_word(r"because due_to since after unexpected\w* lost broke_down laid_off fell_behind")
 DEADLINE = any_word(r"urgent\w* asap deadline due_(?!to)\w+ today tonight tomorrow")
 FEELING = any_word(r"feel\w* embarrass\w+ ashamed stress\w+ scared worried desperate sad heartbr\w+")
 
@@ -37,6 +39,7 @@ _MONEY = _either(
     any_word(r"money cash funds rent bills? pay_?day pay_?che\w+ paid paypal venmo overdra\w+ re-?pay\w* loans?"),
 )
 _LOAN = _either(PAYS_BACK, any_word(r"loan\w* borrow\w* lend\w*"))
+_SHORTFALL = any_word(r"rent bills pay_?day pay_?che\w+ paid short until till? overdra\w+ need(?:ing)?")
 _GIFT = any_word(
     r"donat\w+ gofundme fundrais\w+ rais(?:e|ing) gift contribut\w+ charity sponsor\w* chip_in pizza "
     r"(?:anything|every_(?:little|bit|dollar|penny))_(?:\w+_)?(?:helps|counts)"
@@ -54,13 +57,17 @@ _WHEN = _either(
         r"sept?(?:ember)? oct(?:ober)? nov(?:ember)? dec(?:ember)? pay_?che\w+ (?:once|when|as_soon_as)_(?:i|we|my)"
     ),
 )
-_PAYS = _either(PAYS_BACK, any_word(r"(?:will|can|['’]ll|would)_(?:pay|return) i['’]ll_(?:pay|return) instal+ments?"))
+_PAYS = _either(PAYS_BACK, any_word(r"(?:will|can|['’]ll|would)_(?:pay|return) i['’]ll_(?:pay|return) instal+ments? paid_(?:back_)?by be_repaid"))
 _WHEN_REACH = 70
 
 # Also what tells an English request from a headline, a story about someone else or another language.
 SPEAKS_AS_ONE = _either(r"(?-i:\bI\b)", any_word(r"i['’]?m i_(?:am|have|was|can|will) my"))
 SPEAKS_AS_SEVERAL = any_word(r"we_(?:are|have|were|need|can|will|had|would) we['’](?:re|ve|ll|d) our")
-ASKS = any_word(r"need(?:ing)? please anyone looking_(?:for|to) would_love thanks")
+_ASKS = any_word(r"need(?:ing)? please anyone looking_(?:for|to) would_love thanks borrow")
+
+
+def is_own_request(text: str) -> bool:
+    return any(pattern.search(text) for pattern in (_ASKS, SPEAKS_AS_ONE, SPEAKS_AS_SEVERAL))
 
 
 def says_when_repaid(text: str) -> bool:
@@ -75,5 +82,6 @@ def asks_for_money(text: str) -> bool:
 
 
 def asks_for_a_loan(text: str, loans_are_usual: bool) -> bool:
-    """Where loans are usual, a request for money is taken for one unless it speaks of a gift."""
-    return asks_for_money(text) and not _GIFT.search(text) and (loans_are_usual or _LOAN.search(text) is not None)
+    """Where loans are usual, being short of money is enough. A word of gifts or donations always rules a loan out."""
+    borrows = _LOAN.search(text) or (loans_are_usual and _SHORTFALL.search(text))
+    return bool(borrows) and asks_for_money(text) and not _GIFT.search(text)
