@@ -11,10 +11,11 @@ import numpy as np
 from ...bundled import DEFAULT_MODEL, Model, as_pipeline
 from ...data.reader import Reader, ReadOptions
 from ...data.request import Request, Row
-from ...data.writers import table_output, write_rows
+from ...data.writers import table_output, write_content
 from ...files import PathLike
 from ...models.pipeline_persuasion import PersuasionPipeline, Result
 from ...progress import progress
+from ..result_columns import extended_table
 from ..tagging import Job, jobs
 from ..training_rows import honest_results
 from .advisor import MAX_SUGGESTIONS, Advisor
@@ -24,7 +25,8 @@ from .elements import score_unless_unfinished
 __all__ = ["MAX_SUGGESTIONS", "apply_edit", "diff", "suggest", "suggest_for_table", "suggest_to_file"]
 
 MAX_SENTENCES, MAX_LENGTH = 100, 20_000
-RESULT_COLUMNS = ("persuasion_score", "persuasion_suggestions", "persuasion_note", "persuasion_advice")
+
+_COLUMNS = {"persuasion_score": float, "persuasion_suggestions": None, "persuasion_note": str, "persuasion_advice": str}
 
 _MIN_FAMILIAR_SHARE = 0.6
 _WORD = re.compile(r"[^\W\d_]{2,}")
@@ -60,7 +62,7 @@ def suggest_to_file(
         for job, result in progress(suggest_for_table(reader, pipe), "Suggesting", unit=" requests")
         for number, row in job.entry.rows
     )
-    write_rows(output, reader.columns_with(RESULT_COLUMNS), (row for _, row in reader.in_row_order(rows)))
+    write_content(output, extended_table(reader, _COLUMNS, rows))
 
 
 def draft_text(draft: str | Mapping[str, Any]) -> str:
@@ -100,7 +102,7 @@ def describe_edit(edit: Row) -> str:
 
 def _cells(result: Result) -> Row:
     plain = "\n".join(f"{describe_edit(offer['edit'])} {offer['reason']}" for offer in result["suggestions"])
-    return dict(zip(RESULT_COLUMNS, (*result.values(), plain or None), strict=True))
+    return dict(zip(_COLUMNS, (*result.values(), plain or None), strict=True))
 
 
 def _suggest_each(drafts: Iterable[Any], pipe: PersuasionPipeline) -> Iterator[Result]:

@@ -6,6 +6,7 @@ from itertools import compress, islice
 from ...data.request import Row
 from ...models.afterwords import afterword_mask
 from ...models.configuration_persuasion import PersuasionConfig
+from ...models.markup import strip_markup
 from ...models.pipeline_persuasion import Result
 from . import wording
 from .edits import apply_edit, new_edit
@@ -116,7 +117,7 @@ class _Draft:
     def __init__(self, text: str, sentences: list[Result], loans_are_usual: bool, voice_is_usual: bool) -> None:
         self.text, self.voice_is_usual = text, voice_is_usual
         self.sentences: list[str] = [sentence["text"] for sentence in sentences]
-        self.words = " ".join(self.sentences)
+        self.words = strip_markup(" ".join(self.sentences))
         self.tags: list[str] = [sentence["label"] for sentence in sentences]
         self.maybe_tags = set(self.tags).union(
             name for own in sentences for name, p in own.get("probabilities", {}).items() if p >= _MAYBE_PRESENT

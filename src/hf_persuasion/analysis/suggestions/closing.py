@@ -34,9 +34,10 @@ def body_sentences(text: str, with_thanks: bool) -> list[Span]:
     first = later.index(False) if False in later else 0
     for index in range(first + 1, len(spans)):
         if later[index] or _POSTSCRIPT.match(text, spans[index][0]):
-            text = text[: spans[index][0]]
+            text, spans = text[: spans[index][0]], spans[:index]
             break
-    spans = split_sentences(text[: _signature_start(text)])
+    if spans[first][0] < (cut := _signature_start(text)) < len(text):
+        spans = split_sentences(text[:cut]) or spans
     while len(spans) > first + 1:
         above, last = (text[start:end] for start, end in spans[-2:])
         thanks = not with_thanks and len(last) <= _SHORT_THANKS and wording.PARTING.search(last)

@@ -36,7 +36,7 @@ def new_edit(kind: str, about: str, sentence: str, before: str | None = None, af
 
 def apply_edit(text: str, edit: Mapping[str, Any]) -> str | None:
     """Give `text` with a suggestion's `edit` made, or None if it no longer applies. The text may have changed."""
-    if not text.strip() or len(text) > MAX_CHARACTERS:
+    if len(text) > MAX_CHARACTERS or not split_sentences(text):
         return None
     edited = _added(text, edit) if edit["kind"] == "add" else _moved(text, edit)
     return edited if edited and len(edited) <= MAX_CHARACTERS else None

@@ -34,7 +34,9 @@ REPAYMENT = "I will repay [amount] by [date]."
 
 # Told by their words and not by a tag, so their shares are measured apart from the strategies'.
 DETAILS = {
-    "repayment date": Element("say when they will repay", "If this is a loan, when can you repay?", REPAYMENT, wording.says_when_repaid),
+    "repayment date": Element(
+        "say when they will repay", "If this is a loan, when can you repay?", REPAYMENT, wording.says_when_repaid
+    ),
     "amount": Element("name a sum", "How much do you need?", "I am asking for [amount].", wording.SUM.search),
 }
 

@@ -14,8 +14,7 @@ from ...data.corpora.reddit import PRE_ARRANGED
 from ...data.request import Request
 from ...models.afterwords import afterword_mask
 from ...models.outcome_kinds import OutcomeKind
-from ...stats.multiplicity import assess
-from ...stats.regression import Design, Estimates, estimate
+from ...stats.regression import ALPHA, Design, Estimates, estimate
 from ..adjustment import context_columns, curve
 from . import wording
 from .elements import DETAILS
@@ -139,14 +138,34 @@ def _confirmed(
 
     chosen: list[int] = []
     while len(chosen) < min(_MOST_FINDINGS, len(patterns)):
-        adjusted = given(chosen)
-        found, replicated = assess(sparse.csc_array(present), adjusted, adjusted, seed)
-        strength = np.where(replicated & (found.p_value < level / len(patterns)), abs(found.effect / found.error), 0)
-        if not strength.any():
+        if (best := _next_finding(sparse.csc_array(present), given(chosen), level, seed)) is None:
             break
-        chosen.append(int(strength.argmax()))
+        chosen.append(best)
     final = [estimate(sparse.csc_array(present[:, [own]]), given([c for c in chosen if c != own])) for own in chosen]
     return [(patterns[own], found) for own, found in zip(chosen, final, strict=True) if found.p_value[0] < level]
+
+
+def _next_finding(present: sparse.csc_array, design: Design, level: float, seed: int) -> int | None:
+    """Each half of the clusters names its strongest pattern, and the other half, held out, must confirm it.
+
+    It must also stand out in all the data, allowing for every pattern that was tried.
+    """
+    whole = estimate(present, design)
+    stands_out = whole.p_value < level / present.shape[1]
+    if not stands_out.any():
+        return None
+    first = (np.random.default_rng(seed).permutation(design.texts.max() + 1) % 2 == 0)[design.texts]
+    halves = [estimate(present[rows], design.select(rows)) for rows in (first, ~first)]
+    confirmed = []
+    for finder, judge in (halves, halves[::-1]):
+        best = int(_strength(finder).argmax())
+        if stands_out[best] and finder.effect[best] * judge.effect[best] > 0 and judge.p_value[best] < ALPHA:
+            confirmed.append(best)
+    return max(confirmed, key=_strength(whole).__getitem__, default=None)
+
+
+def _strength(found: Estimates) -> np.ndarray:
+    return np.nan_to_num(np.abs(found.effect / found.error))
 
 
 def _finding(pattern: Pattern, found: Estimates, tags: Tags, kind: OutcomeKind, typical: float) -> dict[str, Any]:

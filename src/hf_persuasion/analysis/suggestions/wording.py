@@ -57,7 +57,12 @@ _WHEN = _either(
         r"sept?(?:ember)? oct(?:ober)? nov(?:ember)? dec(?:ember)? pay_?che\w+ (?:once|when|as_soon_as)_(?:i|we|my)"
     ),
 )
-_PAYS = _either(PAYS_BACK, any_word(r"(?:will|can|['’]ll|would)_(?:pay|return) i['’]ll_(?:pay|return) instal+ments? paid_(?:back_)?by be_repaid"))
+_PAYS = _either(
+    PAYS_BACK,
+    any_word(
+        r"(?:will|can|['’]ll|would)_(?:pay|return) i['’]ll_(?:pay|return) instal+ments? paid_(?:back_)?by be_repaid"
+    ),
+)
 _WHEN_REACH = 70
 
 # Also what tells an English request from a headline, a story about someone else or another language.

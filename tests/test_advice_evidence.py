@@ -1,0 +1,109 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from experiments.advising import EFFECT, NULL_WORLDS, claimed_gains, is_planted, simulate
+
+from hf_persuasion.analysis.suggestions.evidence import advice_evidence
+from hf_persuasion.data.clusters import cluster_numbers
+from hf_persuasion.data.request import Request
+from hf_persuasion.models.outcome_kinds import AMOUNT, YES_NO
+
+
+def world(outcome, size=800, **fields):
+    """`outcome` and each field are functions of a request's number, its tags and a standard normal draw."""
+    requests, tags = simulate("shuffled", 0, size)
+    draws = np.random.default_rng(1).normal(size=size)
+    fields = {"outcome": outcome, **fields}
+    return [
+        replace(request, **{name: make(index, own, draw) for name, make in fields.items()})
+        for index, (request, own, draw) in enumerate(zip(requests, tags, draws, strict=True))
+    ], tags
+
+
+def found(requests, tags, kind=AMOUNT):
+    return [(own["shape"], *own["strategies"]) for own in advice_evidence(requests, tags, kind, 0)["findings"]]
+
+
+@pytest.mark.parametrize("name", NULL_WORLDS)
+def test_no_gain_is_claimed_where_there_is_none(name):
+    assert [claimed_gains(name, seed, 1200) for seed in range(2)] == [[], []]
+
+
+@pytest.mark.parametrize(("name", "size"), [("addition", 4000), ("order", 6000)])
+def test_the_planted_edit_and_no_other_is_offered(name, size):
+    offers = claimed_gains(name, 0, size)
+    assert offers
+    assert all(is_planted(name, offer) for offer in offers)
+    assert offers[0]["score_change"] == pytest.approx(EFFECT, abs=0.07)
+
+
+def test_an_effect_is_in_the_outcomes_own_units_however_small():
+    for scale, effect in ((0.01, 0.002), (100, 20)):
+        requests, tags = world(lambda _, own, draw, s=scale: s * (1 + 0.2 * ("impact" in own) + 0.05 * draw))
+        [finding] = advice_evidence(requests, tags, AMOUNT, 0)["findings"]
+        assert finding["low"] < finding["effect"] == pytest.approx(effect, rel=0.15)
+        assert finding["effect"] < finding["high"] < 1.2 * finding["effect"]
+        assert finding["requests"] == sum(len(own) > 1 for own in tags)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"context": lambda _, own, draw: {"region": "north" if "impact" in own else "south", "unused": None}},
+        {"within": lambda index, own, draw: f"{'impact' in own} {index % 40}"},
+        {"time": lambda index, own, draw: index + 1000 * ("impact" in own)},
+    ],
+    ids=lambda fields: next(iter(fields)),
+)
+def test_what_the_setting_explains_is_no_finding(fields):
+    def outcome(_, own, draw):
+        return 10 + ("impact" in own) + draw
+
+    assert found(*world(outcome)) == [("has", "impact")]
+    assert found(*world(outcome, **fields)) == []
+
+
+def test_an_effect_within_experiments_is_found_under_large_differences_between_them():
+    def outcome(index, own, draw):
+        return np.exp(5 + index // 4 % 7 + 0.1 * ("impact" in own) + 0.1 * draw)
+
+    assert found(*world(outcome, within=lambda index, *_: str(index // 4))) == [("has", "impact")]
+
+
+def test_words_written_after_the_outcome_teach_nothing():
+    requests, tags = simulate("shuffled", 0, 600)
+    before = advice_evidence(requests, tags, YES_NO, 0)
+    for request, own in zip(requests, tags, strict=True):
+        if request.outcome:
+            request.sentences.append("EDIT: funded, I will repay $5 on Friday.")
+            own.append("politeness")
+    assert advice_evidence(requests, tags, YES_NO, 0) == before
+
+
+def test_an_effect_in_one_half_alone_is_not_confirmed():
+    requests, tags = world(lambda *_: 0.0)
+    clusters = cluster_numbers(requests)
+    first = (np.random.default_rng(0).permutation(clusters.max() + 1) % 2 == 0)[clusters]
+    assert found(*world(lambda index, own, draw: 10 + draw + 3 * first[index] * ("impact" in own))) == []
+
+
+def test_what_seems_to_go_with_failure_is_not_listed_as_usual_even_unconfirmed(monkeypatch):
+    requests, tags = world(lambda _, own, draw: 10 + draw - ("impact" in own))
+    monkeypatch.setattr("hf_persuasion.analysis.suggestions.evidence._ADDING_LEVEL", 0)
+    evidence = advice_evidence(requests, tags, AMOUNT, 0)
+    assert evidence["findings"] == []
+    assert "impact" not in evidence["strategies"]
+    assert "impact" in advice_evidence(requests, tags, None, 0)["strategies"]
+
+
+def test_without_outcomes_it_holds_shares_and_none_of_the_text():
+    texts = ["Zebulon needs $5. I will repay on Friday."] * 30 + ["Zebulon needs a hand. I will repay."] * 20 + [""]
+    requests = [Request.from_text(text) for text in texts]
+    evidence = advice_evidence(requests, [["ask", "offer"]] * 10 + [["ask", "ask"]] * 40 + [[]], YES_NO, 0)
+    assert evidence["strategies"] == {"ask": 1, "offer": 0.2}
+    assert evidence["details"] == {"repayment date": 0.6, "amount": 0.6}
+    assert (evidence["requests"], evidence["tested"], evidence["own_voice"]) == (50, 0, True)
+    assert "Zebulon" not in json.dumps(evidence, allow_nan=False)
+    assert advice_evidence(requests[:5], [["ask", "ask"]] * 5, None, 0)["strategies"] == {}
