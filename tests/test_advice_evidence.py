@@ -83,7 +83,7 @@ def test_words_written_after_the_outcome_teach_nothing():
 
 
 def test_an_effect_in_one_half_alone_is_not_confirmed():
-    requests, tags = world(lambda *_: 0.0)
+    requests, _ = world(lambda *_: 0.0)
     clusters = cluster_numbers(requests)
     first = (np.random.default_rng(0).permutation(clusters.max() + 1) % 2 == 0)[clusters]
     assert found(*world(lambda index, own, draw: 10 + draw + 3 * first[index] * ("impact" in own))) == []

@@ -15,6 +15,9 @@ def band(gap, low):
     return {"gap": gap, "pairs": 1200, "value": low + 0.05, "low": low, "high": low + 0.1}
 
 
+BANDS = (band(0.02, 0.48), band(0.1, 0.6))
+
+
 def requests_with(outcomes, **fields):
     return [
         Request([f"request {index}"], outcome=float(outcome), **{name: own[index] for name, own in fields.items()})
@@ -35,7 +38,7 @@ def ranked(bundled, monkeypatch):
             score, _, note = request["text"].partition(" ")
             yield {"score": None if score == "-" else float(score), "note": note or None}
 
-    def run(*texts, within=True, bands=(band(0.02, 0.48), band(0.1, 0.6))):
+    def run(*texts, within=True, bands=BANDS):
         monkeypatch.setattr(bundled.model.config, "evidence", {"pairs": {"within": within, "bands": list(bands)}})
         return compare(texts, bundled)
 

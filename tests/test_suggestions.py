@@ -132,7 +132,7 @@ def test_a_users_codebook_is_advised_in_its_own_words():
         "Could I borrow a ladder?|\nlove, sam",
         "Could I borrow a ladder?|\n\n- Sam",
         "Could I borrow a ladder?|\n\nSam Reyes\n555-010-0199\nSent from my phone",
-        "Could I borrow a ladder?|\r\n\r\nThank you so much.\r\n\r\nKind regards,\r\nDr. Sam Reyes\r\nFlat 4, Mill Road",
+        "Could I borrow a ladder?|\r\n\r\nThank you so much.\r\n\r\nKind regards,\r\nDr. Sam Reyes\r\nFlat 4, Elm St",
         "Could I borrow a ladder?|\n\nUn abrazo,\nÁlvaro",
         "Could I borrow a ladder?|\n\nYours sincerely\nSam\n\nP.S. Say hello to Tom. I miss him.",
         "Could I borrow a ladder?| Any help is appreciated. Have a good day!",
