@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hf_persuasion.data.corpora.reddit import labelled_rows
 from hf_persuasion.models.markup import DECORATION, strip_markup
 from hf_persuasion.models.splitter import MAX_CHARACTERS, locate_sentences, split_sentences
 
@@ -81,7 +82,7 @@ CASES = {
         "⟦The proof is here:\n\nhttps://example.org/a⟧\n\n⟦It is for the\n\nrent.⟧",
     ],
     "lists": [
-        "⟦It covers:⟧\n⟦1. rent⟧\n⟦2) food⟧\n⟦* fuel⟧\n⟦Thank you⟧",
+        "⟦It covers:⟧\n⟦1. rent⟧\n⟦2) food⟧\n⟦10. Light⟧\n⟦* fuel⟧\n⟦Thank you⟧",
         "⟦It is for⟧\n⟦•rent⟧\n⟦•food,⟧\n⟦✅ fuel⟧\n⟦💡light⟧",
         "•\n⟦rent⟧\n•\n⟦food⟧\n\n-\n\n***\n\n⟦Thanks⟧\n---",
     ],
@@ -182,3 +183,15 @@ def test_given_sentences_are_found_in_order():
     assert locate_sentences("Hi.  Hi.", ["Hi.", "Hi."]) == [(0, 3), (5, 8)]
     with pytest.raises(ValueError, match="sentence 2 is not in the text"):
         locate_sentences("Hi.", ["Hi.", "Bye."])
+
+
+@pytest.mark.parametrize(("corpus", "floor"), [("borrow", 0.942), ("raop", 0.962)])
+def test_boundaries_agree_with_the_labelled_corpora(corpora, corpus, floor):
+    shared = total = 0
+    for row in labelled_rows(corpus, corpora):
+        text, sentences = row["text"], [sentence.strip() for sentence in row["sentences"] if sentence.strip()]
+        labelled = {end for _, end in locate_sentences(text, sentences)[:-1]}
+        found = {end for _, end in split_sentences(text)[:-1]}
+        shared, total = shared + len(labelled & found), total + len(labelled) + len(found)
+    print(f"{corpus}: boundary F1 {2 * shared / total:.4f}")
+    assert 2 * shared / total >= floor

@@ -36,17 +36,21 @@ _WORD = re.compile(r"\w")
 def afterword_mask(sentences: Sequence[str]) -> list[bool]:
     """Which sentences came afterwards: a note at the top, and everything from the first mark below it."""
     count = len(sentences)
-    folded = " ".join(sentences).lower()
-    if not ("update" in folded or (("edit" in folded or "eta" in folded) and _HINT.search(folded))):
+    if not _may_be_marked(" ".join(sentences)):
         return [False] * count
     sentences = [strip_markup(sentence).strip() for sentence in sentences]
-    marks = [EDIT_MARK.search(sentence) for sentence in sentences]
+    marks = [EDIT_MARK.search(sentence) if _may_be_marked(sentence) else None for sentence in sentences]
     top = _top_note(sentences, marks)
     bottom = next((index for index in range(top, count) if marks[index]), count)
     # "Update: my car broke down" is the heading of a request that brings news, unless it tells how one ended.
     if top and "update" in marks[0][0].lower() and (top == count or not any(map(_OUTCOME.search, sentences[:top]))):  # type: ignore[index]
         top = 0
     return [index < top or index >= bottom for index in range(count)]
+
+
+def _may_be_marked(text: str) -> bool:
+    folded = text.lower()
+    return "update" in folded or (("edit" in folded or "eta" in folded) and _HINT.search(folded) is not None)
 
 
 def _top_note(sentences: list[str], marks: list[re.Match[str] | None]) -> int:

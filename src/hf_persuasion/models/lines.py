@@ -21,7 +21,7 @@ _NARROWEST, _USUAL, _WIDEST = 28, 55, 130
 _NEARLY = 0.85
 
 
-def split_blocks(text: str) -> list[Span]:
+def find_blocks(text: str) -> list[Span]:
     """Cut the text at each line break that ends a sentence, whatever stands before it."""
     edges = [0]
     for blank in _BLANK_LINE.finditer(text):

@@ -2,21 +2,22 @@
 
 from collections.abc import Sequence
 
-from .lines import split_blocks
+from .lines import find_blocks
 from .markup import DECORATION, Rendering, has_markup
 from .markup import Span as Span
 from .stops import CANDIDATE, boundary
 
 MAX_CHARACTERS = 100_000
+_PLAIN = CANDIDATE.groupindex["plain"]
 
 
 def split_sentences(text: str) -> list[Span]:
     """Give the (start, end) of each sentence. Only white space and markup lie outside the spans."""
     check_length(len(text))
-    if not has_markup(text):
-        return _split_plain(text)
-    rendering = Rendering(text)
-    return [rendering.source_span(span) for span in _split_plain(rendering.text)]
+    if has_markup(text):
+        rendering = Rendering(text)
+        return [rendering.source_span(span) for span in _split_blocks(rendering.text)]
+    return _split_blocks(text) if "\n" in text else _split_block(text, 0)
 
 
 def locate_sentences(text: str, sentences: Sequence[str]) -> list[Span]:
@@ -41,10 +42,8 @@ def check_length(characters: int) -> None:
         )
 
 
-def _split_plain(text: str) -> list[Span]:
-    if "\n" not in text:
-        return _split_block(text, 0)
-    return [span for start, end in split_blocks(text) for span in _split_block(text[start:end], start)]
+def _split_blocks(text: str) -> list[Span]:
+    return [span for start, end in find_blocks(text) for span in _split_block(text[start:end], start)]
 
 
 def _split_block(block: str, offset: int) -> list[Span]:
@@ -52,14 +51,14 @@ def _split_block(block: str, offset: int) -> list[Span]:
     start = len(block) - len(block.lstrip())
     spans = []
     for found in CANDIDATE.finditer(block):
-        if found.lastgroup == "plain":
-            end, following = found.span("plain")
+        if found.lastindex == _PLAIN:
+            end, following = found.span(_PLAIN)
         elif cut := boundary(block, start, found):
             end, following = cut
         else:
             continue
         spans.append((offset + start, offset + end))
         start = following
-    if block[start:].strip(DECORATION):
+    if start < len(block) and block[start:].strip(DECORATION):
         spans.append((offset + start, offset + len(block)))
     return spans

@@ -26,6 +26,7 @@ from .lexicon import (
 _CERTAIN = "。！？｡।॥؟۔։።။"
 _CLOSERS = r"""["'”’»)\]*」』）]"""
 _TRAILING_EMOJI = rf"(?:[ \t]*+[{EMOJI_PART}]++)*+"
+_NO_LIST_NUMBER = r"(?<!^\d\d\.) (?<![\s*(]\d\d\.)"
 _NO_ABBREVIATION = "".join(
     rf"(?<!\b(?:{'|'.join(f'[{word[0]}{word[0].upper()}](?i:{word[1:]})' for word in words)})\.)"
     for _, words in groupby(sorted((word for word in ABBREVIATIONS if word.isalpha()), key=lambda w: (len(w), w)), len)
@@ -35,12 +36,14 @@ _NO_ABBREVIATION = "".join(
 # needs no further look. Every repeat is bounded or is never tried twice. A match takes in the white space after it.
 CANDIDATE = re.compile(
     rf"""[.!?…:"“«|{_CERTAIN}{EMOJI}] (?:
-        (?<=[a-z\d/$][a-z\d][.!?]) (?P<plain> \Z | (?=\s) {_NO_ABBREVIATION} \s++ (?=[A-Za-z]) )
+        (?P<plain> (?<=[.!?]) \Z
+          | (?<=[\w$/][\w)%$][.!?]) (?=\s++[A-Za-z\d(]) {_NO_LIST_NUMBER} {_NO_ABBREVIATION} \s++ )
+      | (?P<decimal> (?<=\d\.) \d )
       | (?P<link> (?: (?<=:)/ | (?<=\.)[a-z]{{2,4}} ) (?=/) \S*[\w/] | (?<=www\.) \S{{0,200}}\w )
       | (?P<quotation> (?<=["“«]) (?<!\w.) (?!(?<=")\s) [^"“”«»]{{1,200}}+ ["”»] (?=,|\ [a-z]) (?!\ i\b) )
       | (?: (?P<stop> (?<=[.!?…]) [.!?…]*+ (?:\ [.!?]++(?!\w))*+ )
                 (?P<closers> (?:\s[»)]|{_CLOSERS}(?!(?<=[a-z].')\w)){{0,4}}+ ) (?P<trail> {_TRAILING_EMOJI} )
-          | (?P<certain> (?:(?<=[{_CERTAIN}]) | (?<=[\u0900-\u097f]\|) | (?<=[\u0900-\u097f]\ \|))
+          | (?P<certain> (?:(?<=[{_CERTAIN}]) | (?<=[\u0900-\u0963]\|) | (?<=[\u0900-\u0963]\ \|))
                 [{_CERTAIN}!?|]*+ {_CLOSERS}{{0,4}}+ {_TRAILING_EMOJI} )
           | (?P<emoji> (?<=[{EMOJI}]) {_TRAILING_EMOJI} )
           | (?P<edit> (?<=\ E(?:DIT|dit):) | (?<=\ UPDATE:) )
@@ -56,6 +59,7 @@ _OPENING_TIME = re.compile(r"(?:at|by|around|after|before|until|from) [\d:]{1,5}
 _SPEAKER = re.compile(r"(?:I|[A-Z][a-z]{1,20}) (?:asked|said|replied|shouted|yelled|wrote)[.,]")
 _ADDRESS = re.compile(r"[\w.+-]{0,64}@|[\w-]{1,40}+(?:\.[a-z]{2,4}\b|[_=(])")
 _FEELING = re.compile(f"[{FEELINGS}]")
+_SHORT_ASIDE = 16
 _HAS_WORD = re.compile(r"\w")
 
 
@@ -88,8 +92,8 @@ def _stop_ends(text: str, start: int, found: re.Match[str]) -> bool:
     if marks.endswith(("..", "…", ". .")):
         return mark > start and not (first.islower() or first in "(:;" or (" " in marks and not first.isupper()))
     closers = found["closers"].strip("*")
-    if closers and (marks != "." or closers != ")"):
-        # A quotation or an aside, and the sentence goes on: 'He asked "why?" and left', "a cheap (but nice!) flat".
+    if closers and (closers != ")" or (marks != "." and "(" in text[max(start, mark - _SHORT_ASIDE) : mark])):
+        # A quotation or a short aside, and the sentence goes on: 'He asked "why?" and left', "a (nice!) flat".
         goes_on = first.islower() and _word_at(text, following) not in SUBJECTS
         if goes_on or (marks != "." and _SPEAKER.match(text, following)):
             return False

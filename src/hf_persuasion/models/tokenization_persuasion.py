@@ -1,26 +1,31 @@
 """The tokenizer: it splits a request into sentences and ends each with the separator token."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from functools import cached_property
-from itertools import chain, count
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
-from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
+from tokenizers import Tokenizer
 from transformers import BatchEncoding, PreTrainedTokenizerFast
 from transformers.tokenization_utils_base import TruncationStrategy
 from transformers.utils import PaddingStrategy
 
 from .afterwords import afterword_mask
 from .markup import strip_markup
+from .privacy import check_shareable
 from .ragged import Batch, Segments
 from .splitter import Span, split_sentences
+from .token_ids import SentenceEncoder, choose_encoder
+
+# Not an attribute: `datasets` finds its cache by a tokenizer's attributes, so use must not change them.
+_ENCODERS: WeakKeyDictionary[object, SentenceEncoder] = WeakKeyDictionary()
+_UNSUPPORTED = ("is_split_into_words", "return_offsets_mapping", "return_overflowing_tokens")
 
 
 # No __init__: transformers rebuilds a subclass that has one as a bare BPE tokenizer.
 class PersuasionTokenizer(PreTrainedTokenizerFast):
-    model_input_names = ["input_ids", "attention_mask"]  # noqa: RUF012 - declared so by the base class
+    model_input_names = ["input_ids", "token_type_ids", "attention_mask"]  # noqa: RUF012 - declared so by the base class
 
     @classmethod
     def from_backend(cls, backend: Tokenizer, **special_tokens: str | None) -> "PersuasionTokenizer":
@@ -35,95 +40,113 @@ class PersuasionTokenizer(PreTrainedTokenizerFast):
         return split_sentences(text)
 
     def encode_requests(self, requests: Sequence[Sequence[str]]) -> Batch:
-        """Tokenize requests, each a list of sentences, into one batch without padding."""
-        sentences = list(map(strip_markup, chain.from_iterable(requests)))
-        if sentences and self._bert_style:
-            ids, body = self._encode_by_word(sentences)
-        else:
-            ids, lengths = self._encode_units(sentences)
-            body = Segments(lengths)
-        ended = np.full(len(ids) + len(sentences), self._separator)
-        ended[np.arange(len(ids)) + body.owner] = ids
-        afterword = np.fromiter(chain.from_iterable(map(afterword_mask, requests)), bool)
-        counts = np.fromiter(map(len, requests), np.int64)
-        return Batch(ended, Segments(body.lengths + 1), Segments(counts), afterword=afterword)
+        """Tokenize requests, each a list of sentences, into one batch without padding. Markup gives no tokens."""
+        encoder, sentences = self._encoder, list(map(strip_markup, chain.from_iterable(requests)))
+        ids = encoder.encode(sentences) if sentences else np.empty(0, np.int64)
+        lengths = (ids == encoder.separator).nonzero()[0] + 1
+        lengths[1:] -= lengths[:-1].copy()
+        afterword = np.fromiter(chain.from_iterable(map(afterword_mask, requests)), bool, len(sentences))
+        counts = np.fromiter(map(len, requests), np.int64, len(requests))
+        return Batch(ids, Segments(lengths), Segments(counts), afterword=afterword)
 
-    @cached_property
-    def _separator(self) -> int:
-        return self.sep_token_id
+    def tokenize(self, text: str, pair: str | None = None, add_special_tokens: bool = False, **_: Any) -> list[str]:
+        ids = self(text, pair, add_special_tokens=add_special_tokens)["input_ids"]
+        return list(self.convert_ids_to_tokens(ids))
 
-    @cached_property
-    def _bert_style(self) -> bool:
-        backend = self.backend_tokenizer
-        return (
-            isinstance(backend.normalizer, normalizers.BertNormalizer)
-            and isinstance(backend.pre_tokenizer, pre_tokenizers.BertPreTokenizer)
-            and isinstance(backend.model, models.WordPiece | models.WordLevel)
-        )
+    def push_to_hub(self, repo_id: str, share_values: bool = False, **options: Any) -> Any:
+        """Upload the tokenizer. One whose words were learned from your text needs `share_values`."""
+        if not share_values:
+            check_shareable(tokenizer=self)
+        return super().push_to_hub(repo_id, **options)
 
-    def _encode_by_word(self, sentences: list[str]) -> tuple[np.ndarray, Segments]:
-        """The backend's result, several times faster: in BERT's scheme a word's tokens do not depend on its neighbours.
+    @property
+    def _encoder(self) -> SentenceEncoder:
+        if self not in _ENCODERS:
+            # Pickling loses this setting, without which "[PAD]" in a text would be padding.
+            self.backend_tokenizer.encode_special_tokens = True
+            _ENCODERS[self] = choose_encoder(self.backend_tokenizer, self.sep_token_id, self.unk_token_id)
+        return _ENCODERS[self]
 
-        So each distinct word of the batch is tokenized once, and a plain word in the vocabulary is just looked up.
-        """
-        numbering: defaultdict[str, int] = defaultdict(count().__next__)
-        words = " ".join(sentences).split(" ")
-        numbers = np.fromiter(map(numbering.__getitem__, words), np.int64, len(words))
-
-        backend = self.backend_tokenizer
-        look_up, fold = backend.token_to_id, str.lower if backend.normalizer.lowercase else str
-        found = [look_up(fold(word)) if word.isalnum() and word.isascii() else None for word in numbering]
-        is_whole = np.array([token is not None for token in found])
-        pieces, piece_counts = self._encode_units(
-            [w for w, token in zip(numbering, found, strict=True) if token is None]
-        )
-        lengths = is_whole.astype(np.int64)
-        lengths[~is_whole] = piece_counts
-        ids = np.array([token or 0 for token in found]).repeat(lengths)
-        ids[~is_whole.repeat(lengths)] = pieces
-
-        rows, word_tokens = Segments(lengths).select(numbers)
-        sentence_words = Segments(np.array([sentence.count(" ") + 1 for sentence in sentences]))
-        return ids[rows], Segments(sentence_words.total(word_tokens.lengths))
-
-    def _encode_units(self, units: list[str]) -> tuple[np.ndarray, np.ndarray]:
-        """Give the tokens of all the strings, and how many each has."""
-        # Half a surrogate pair is a valid Python string but not valid UTF-8.
-        units = [unit if unit.isascii() else unit.encode(errors="replace").decode() for unit in units]
-        encoding = self.backend_tokenizer.encode(units, is_pretokenized=True, add_special_tokens=False)
-        # Some vocabularies can spell their own separator.
-        ids = [self.unk_token_id if token == self._separator else token for token in encoding.ids]
-        return np.array(ids, np.int64), np.bincount(np.array(encoding.word_ids, np.int64), minlength=len(units))
+    def _add_tokens(self, *arguments: Any, **options: Any) -> int:
+        _ENCODERS.pop(self, None)
+        return super()._add_tokens(*arguments, **options)
 
     def _encode_plus(  # type: ignore[override]
         self,
-        text: str | Sequence[str],
+        text: str | Iterable[str],
         text_pair: Any = None,
+        add_special_tokens: bool = True,
         padding_strategy: PaddingStrategy = PaddingStrategy.DO_NOT_PAD,
         truncation_strategy: TruncationStrategy = TruncationStrategy.DO_NOT_TRUNCATE,
         max_length: int | None = None,
         return_tensors: str | None = None,
         **options: Any,
     ) -> BatchEncoding:
-        texts = [text] if isinstance(text, str) else text
-        if not isinstance(texts, Sequence) or not all(isinstance(item, str) for item in texts):
+        texts = list(text) if isinstance(text, Iterable) and not isinstance(text, str | Mapping) else [text]
+        if not all(isinstance(item, str) for item in texts):
             raise TypeError("the tokenizer takes a string or a list of strings")
-        if text_pair is not None or options.get("is_split_into_words") or options.get("return_offsets_mapping"):
-            raise ValueError("the tokenizer takes whole requests, not pairs or words; split() gives sentence offsets")
+        if text_pair is not None or any(map(options.get, _UNSUPPORTED)):
+            raise ValueError(
+                "the tokenizer takes whole requests, not pairs, words or windows; split() gives sentence offsets"
+            )
         batch = self.encode_requests([[item[start:end] for start, end in split_sentences(item)] for item in texts])
-        ids, tokens = batch.ids.tolist(), batch.request_tokens
         limit = None if truncation_strategy == TruncationStrategy.DO_NOT_TRUNCATE else max_length
-        rows = [ids[start:end][:limit] for start, end in zip(tokens.starts.tolist(), tokens.ends.tolist(), strict=True)]
-        padding: dict[str, Any] = {
-            name: options.get(name) for name in ("pad_to_multiple_of", "padding_side", "return_attention_mask")
-        }
-        padded = self.pad({"input_ids": rows}, padding=padding_strategy, max_length=max_length, **padding)
-        if isinstance(text, str) and return_tensors is None:
-            return BatchEncoding({name: values[0] for name, values in padded.items()})
-        # torch reads an array several times faster than nested lists.
-        rectangular = return_tensors is not None and len(set(map(len, padded["input_ids"]))) == 1
-        columns = {name: np.array(values, np.int64) if rectangular else values for name, values in padded.items()}
-        return BatchEncoding(columns, tensor_type=return_tensors)
+        columns, rows = self._columns(batch, add_special_tokens, limit, options)
+
+        width = None
+        if padding_strategy != PaddingStrategy.DO_NOT_PAD:
+            width = max_length if padding_strategy == PaddingStrategy.MAX_LENGTH else rows.lengths.max(initial=0)
+            width += -width % (options.get("pad_to_multiple_of") or 1)
+        left = (options.get("padding_side") or self.padding_side) == "left"
+        fills = {"input_ids": self.pad_token_id, "special_tokens_mask": 1}
+        table = {name: _rows(values, rows, width, fills.get(name, 0), left) for name, values in columns.items()}
+        if options.get("return_length"):
+            table["length"] = np.maximum(rows.lengths, width or 0)
+        if return_tensors is None:
+            table = {name: values if isinstance(values, list) else values.tolist() for name, values in table.items()}
+            if isinstance(text, str):
+                table = {name: values[0] for name, values in table.items()}
+        return BatchEncoding(table, tensor_type=return_tensors)
+
+    def _columns(
+        self, batch: Batch, separators: bool, limit: int | None, options: dict[str, Any]
+    ) -> tuple[dict[str, np.ndarray], Segments]:
+        """Give each output that was asked for, a value a token, and how the tokens divide into requests."""
+        assert batch.afterword is not None
+        rows, is_separator = batch.request_tokens, batch.ids == self._encoder.separator
+        columns = {"input_ids": batch.ids}
+        if options.get("return_token_type_ids") is not False:
+            columns["token_type_ids"] = batch.afterword.astype(np.int64).repeat(batch.sentences.lengths)
+        if options.get("return_attention_mask") is not False:
+            columns["attention_mask"] = np.ones_like(batch.ids)
+        if options.get("return_special_tokens_mask"):
+            columns["special_tokens_mask"] = is_separator.astype(np.int64)
+        if not separators:
+            columns, rows = _keep(columns, rows, ~is_separator)
+        if limit is not None:
+            from_the_end = rows.lengths[rows.owner] - 1 - rows.position
+            distance = from_the_end if self.truncation_side == "left" else rows.position
+            columns, rows = _keep(columns, rows, distance < limit)
+        return columns, rows
+
+
+def _keep(columns: dict[str, np.ndarray], rows: Segments, kept: np.ndarray) -> tuple[dict[str, np.ndarray], Segments]:
+    return {name: values[kept] for name, values in columns.items()}, Segments(rows.total(kept))
+
+
+def _rows(values: np.ndarray, rows: Segments, width: int | None, fill: int, left: bool) -> Any:
+    """Cut the values into rows and pad those under `width`: an array if they come out even, else lists."""
+    widths = np.maximum(rows.lengths, width or 0)
+    if width is not None:
+        padded = Segments(widths)
+        shifts = padded.ends - rows.ends if left else padded.starts - rows.starts
+        filled = np.full(widths.sum(), fill)
+        filled[np.arange(len(values)) + shifts.repeat(rows.lengths)] = values
+        values, rows = filled, padded
+    if len(rows) and (widths == widths[0]).all():
+        return values.reshape(len(rows), widths[0])
+    flat = values.tolist()
+    return [flat[start:end] for start, end in zip(rows.starts.tolist(), rows.ends.tolist(), strict=True)]
 
 
 PersuasionTokenizer.register_for_auto_class()
