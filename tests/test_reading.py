@@ -14,7 +14,7 @@ from support import write_jsonl
 
 from hf_persuasion.data.reader import Reader, ReadOptions
 from hf_persuasion.data.request import Request
-from hf_persuasion.data.values import CellError, parse_context, parse_dates, parse_numbers, parse_outcomes
+from hf_persuasion.data.values import CellError, parse_context, parse_dates, parse_numbers
 
 HEADER = ["id", "text", "strategies", "outcome"]
 ROWS = [["007", "Zoë’s café needs €5; soon, please.\n\nThanks", "impact|Politeness", "yes"], ["008", "NA", "", "No"]]
@@ -158,22 +158,6 @@ def test_two_sheets_of_requests_need_a_choice(tmp_path):
     assert read(path, sheet="autumn") == EXPECTED[1:]
 
 
-@pytest.mark.parametrize(
-    ("values", "options", "expected"),
-    [
-        (["TRUE", "no", " ", 1, "0.0", "N/A"], {}, ([1, 0, None, 1, 0, None], "binary")),
-        (["Funded", "expired"], {"positive": "funded"}, ([1, 0], "binary")),
-        (["1", "2"], {"positive": "2"}, ([0, 1], "binary")),
-        (["yes"], {"positive": "funded", "kind": "binary"}, ([1], "binary")),
-        (["$1,200", "0", "35.5"], {}, ([1200, 0, 35.5], "amount")),
-        (["1.200,50 €", "3", "1.000"], {}, ([1200.5, 3, 1000], "amount")),
-        ([0, 1], {"kind": "amount"}, ([0, 1], "amount")),
-    ],
-)
-def test_outcomes(values, options, expected):
-    assert parse_outcomes(values, **options) == expected
-
-
 @given(st.lists(st.integers(-(10**9), 10**9).map(lambda cents: cents / 100)))
 def test_both_number_spellings_give_the_same_values(numbers):
     english = [f"{number:,.2f}" for number in numbers]
@@ -196,8 +180,6 @@ def test_dates_are_settled_by_their_column():
         lambda: parse_dates(["01/02/2024"]),
         lambda: parse_numbers(["1.234"], semicolons=True),
         lambda: parse_numbers(["1,5", "1.5"]),
-        lambda: parse_outcomes(["1", "2"]),
-        lambda: parse_outcomes(["funded", "expired"], positive="won"),
         lambda: parse_context(["1"] * 9 + ["ten"]),
     ],
 )

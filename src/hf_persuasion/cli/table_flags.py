@@ -8,16 +8,20 @@ from .arguments import DATA_HELP, SOURCE_HELP, given_options
 if TYPE_CHECKING:
     from ..data.reader import ReadOptions
 
-FORMAT_NAMES = ("csv", "tsv", "xlsx", "json", "jsonl", "parquet", "txt")
+FORMAT_NAMES = ("csv", "tsv", "xlsx", "json", "jsonl", "parquet", "txt", "zip")
 
 
 def add_table(parser: ArgumentParser) -> Any:
     table = parser.add_argument_group("reading DATA")
     table.add_argument("--text-column", metavar="COL", help="the request (default: text, or a list in sentences)")
     table.add_argument("--sentence-column", metavar="COL", help="one sentence a row (default: sentence)")
-    table.add_argument("--id-column", metavar="COL", help="joins sentence rows into requests (default: id)")
+    table.add_argument("--id-column", metavar="COL", help="joins sentence rows into requests (default: id), or none")
     table.add_argument("--split", help="read only the rows of this split")
     table.add_argument("--sheet", help="the sheet of a workbook")
+    table.add_argument(
+        "--header-row", metavar="N", type=int, help="the row of the column names, where that is in doubt"
+    )
+    table.add_argument("--encoding", metavar="NAME", help="a text file's encoding, such as cp1250 (default: detected)")
     table.add_argument("--format", choices=FORMAT_NAMES, help="the format, where the name does not tell")
     table.add_argument("--source", metavar="PATH", help=SOURCE_HELP)
     return table
@@ -27,8 +31,14 @@ def add_labelled_data(parser: ArgumentParser) -> Any:
     parser.add_argument("data", metavar="DATA", help=DATA_HELP)
     table = add_table(parser)
     table.add_argument("--label-column", metavar="COL", help="sentence labels (default: strategies or strategy)")
+    table.add_argument("--coder-column", metavar="COL", help="who labelled the row (default: coder or annotator)")
+    table.add_argument("--keep-label", metavar="NAME", action="append", help="a label that only looks like a slip")
     table.add_argument("--outcome-column", metavar="COL", help="yes/no, a count or an amount (default: outcome)")
-    table.add_argument("--positive", metavar="VALUE", help="which of two outcome values means success")
+    table.add_argument("--positive", metavar="VALUE", action="append", help="a value that means success; repeatable")
+    table.add_argument(
+        "--negative", metavar="VALUE", action="append", help="one that means failure; other values are then set aside"
+    )
+    table.add_argument("--amounts", action="store_true", help="the outcomes are amounts, though they look like codes")
     return table
 
 

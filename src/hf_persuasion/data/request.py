@@ -74,7 +74,10 @@ class Corpus:
     name: str
     requests: list[Request]
     outcome: str | None = None
-    positive: str | None = None
+    # The values that the user named as success and failure, and how often each other value was set aside.
+    positive: str | list[str] | None = None
+    negative: str | list[str] | None = None
+    set_aside: dict[str, int] = field(default_factory=dict)
 
     @property
     def kind(self) -> OutcomeKind:

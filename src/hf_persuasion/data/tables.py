@@ -10,10 +10,12 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
+from ..errors import InputError
 from ..extras import require
 from ..files import PathLike
 from .corpora import CORPORA, load_corpus
-from .formats import NumberedRows, Table, column_key, open_file
+from .formats import Hints, NumberedRows, Table, column_key, open_file
+from .formats.table import refuse_repeats
 
 _HUB_ID = re.compile(r"[\w-][\w.-]*/[\w.-]+")
 _FILE_ENDING = re.compile(r"\.[A-Za-z]\w{1,6}$")
@@ -25,40 +27,44 @@ def open_table(
     kind: str | None = None,
     sheet: str | None = None,
     source: PathLike | None = None,
+    header_row: int | None = None,
+    encoding: str | None = None,
 ) -> Table:
+    """The header and the sheet are those with one of `header_names`. The caller checks that it got its columns."""
+    hints = Hints(header_names, kind, sheet, header_row, encoding)
     if not isinstance(data, str | os.PathLike):
         return _from_memory(data)
     name, path = os.fspath(data), Path(data)
     if name == "-":
-        return _from_stream(sys.stdin.buffer, "standard input", header_names, kind, sheet)
+        return _from_stream(sys.stdin.buffer, "standard input", hints)
     if path.is_file():
-        return open_file(path, header_names, kind, sheet)
+        return open_file(path, hints)
     if isinstance(data, str) and name in CORPORA:
         return Table.from_rows(name, load_corpus(name, source))
     if path.is_dir() or (_HUB_ID.fullmatch(name) and not _FILE_ENDING.search(name) and not path.parent.is_dir()):
         return _from_dataset(name, _load_dataset(name))
     if path.exists():
         with path.open("rb") as pipe:
-            return _from_stream(pipe, name, header_names, kind, sheet)
-    raise ValueError(
-        f"{name}: no such file; give a file, a dataset, - for standard input, or one of {', '.join(CORPORA)}"
+            return _from_stream(pipe, name, hints)
+    raise InputError(
+        f"{name}: no such file", f"give a file, a dataset, - for standard input, or one of {', '.join(CORPORA)}"
     )
 
 
-def _from_stream(stream: Any, name: str, header_names: Collection[str], kind: str | None, sheet: str | None) -> Table:
+def _from_stream(stream: Any, name: str, hints: Hints) -> Table:
     # A copy, because reading may take more than one pass.
     with tempfile.NamedTemporaryFile(delete=False) as copy:
         atexit.register(os.unlink, copy.name)
         shutil.copyfileobj(stream, copy)
         copy.seek(0)
         start = copy.read(4096).decode("utf-8-sig", errors="replace").lstrip()
-    if kind is None:
+    if (kind := hints.kind) is None:
         cells = {column_key(cell.strip('"')) for cell in re.split(r"[,;\t|]", start.partition("\n")[0].strip())}
         if re.match(r'\{\s*"|\[\s*\{', start):
             kind = "jsonl" if re.match(r"\{.*\}\s*\n\s*\{", start) else "json"
         else:
-            kind = "csv" if cells & set(header_names) else "txt"
-    return open_file(Path(copy.name), header_names, kind, sheet, name)
+            kind = "csv" if cells & set(hints.names) else "txt"
+    return open_file(Path(copy.name), hints._replace(kind=kind), name)
 
 
 def _load_dataset(name: str) -> Any:
@@ -69,13 +75,14 @@ def _load_dataset(name: str) -> Any:
     try:
         return datasets.load_from_disk(name) if saved else datasets.load_dataset(name)
     except (OSError, ValueError, datasets.exceptions.DatasetsError) as error:
-        raise ValueError(f"{name} did not load as a dataset ({error}); check the name, or give a file") from error
+        raise InputError(f"{name} did not load as a dataset ({error})", "check the name, or give a file") from error
 
 
 def _from_memory(data: Any) -> Table:
     if hasattr(data, "features") or (isinstance(data, Mapping) and all(hasattr(v, "features") for v in data.values())):
         return _from_dataset("the dataset", data)
     if hasattr(data, "to_dict") and hasattr(data, "columns"):
+        refuse_repeats("the table", data.columns)
         return Table.from_rows("the table", data.astype(object).where(data.notna(), None).to_dict("records"))
     if isinstance(data, Mapping):
         return Table.from_rows(

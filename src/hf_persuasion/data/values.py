@@ -13,21 +13,24 @@ from typing import Any
 
 from dateutil import parser as date_parser
 
+SHEET_ERRORS = frozenset(("#n/a", "#name?", "#ref!", "#value!"))
+
 _MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "?", "."))
-_YES_NO = dict.fromkeys(("yes", "y", "true", "t"), 1.0) | dict.fromkeys(("no", "n", "false", "f"), 0.0)
 _DECORATION = re.compile(r"[\s'’$€£¥₹%]|USD|EUR|GBP")
 _POINT = re.compile(r"[-+]?(?:(?:\d+|[1-9]\d{0,2}(?:,\d{2,3})*,\d{3})(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?")
 _COMMA = re.compile(r"[-+]?(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?(?:[eE][-+]?\d+)?")
 _NUMERIC_DATE = re.compile(r"(\d{1,2})[./-](\d{1,2})[./-]\d{2,4}\b")
+_ITEM = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|None"""
+_ARRAY = re.compile(rf"\[(?:(?:{_ITEM})\s++)++(?:{_ITEM})\]")
 _DATE_LIKE = re.compile(r"\d{1,4}[./-]\d{1,2}[./-]\d{1,4}|\d.*[A-Za-z]{3}.*\d|[A-Za-z]{3}.*\d.*\d{4}")
 
 
 class CellError(ValueError):
-    """A problem with the value at `index` of a column."""
+    """A problem with the value at `index` of a column. `option` and `choices` are as in `InputError`."""
 
-    def __init__(self, index: int, problem: str) -> None:
+    def __init__(self, index: int, problem: str, option: str | None = None, choices: Sequence[str] = ()) -> None:
         super().__init__(problem)
-        self.index = index
+        self.index, self.option, self.choices = index, option, choices
 
 
 class AmbiguousCellError(CellError):
@@ -38,6 +41,13 @@ def is_missing(value: Any) -> bool:
     if isinstance(value, str):
         return value.strip().casefold() in _MISSING
     return value is None or (isinstance(value, float) and math.isnan(value))
+
+
+def cell_key(value: Any) -> str:
+    """A cell as a name. A column with gaps holds its whole numbers as floats."""
+    if isinstance(value, float):
+        return "" if math.isnan(value) else str(int(value) if value.is_integer() else value)
+    return "" if value is None else str(value).strip()
 
 
 def parse_numbers(values: Sequence[Any], semicolons: bool = False) -> list[float | None]:
@@ -93,7 +103,7 @@ def parse_dates(values: Sequence[Any]) -> list[datetime | None]:
 def _as_moment(value: Any, day_first: bool) -> datetime:
     if isinstance(value, date):
         moment = datetime.fromisoformat(value.isoformat())
-    elif isinstance(value, str) and _DATE_LIKE.search(value[:80]):
+    elif isinstance(value, str) and len(value) < 80 and _DATE_LIKE.search(value):
         moment = date_parser.parse(value, dayfirst=day_first)
     else:
         raise ValueError(value)
@@ -107,7 +117,7 @@ def parse_context(values: Sequence[Any], kind: str | None = None, semicolons: bo
         kind = "category"
         if _most(present, looks_like_number):
             kind = "number"
-        elif _most(present, _looks_like_date):
+        elif _most(present, looks_like_date):
             kind = "date"
     if kind == "number":
         return parse_numbers(values, semicolons)
@@ -124,49 +134,20 @@ def _most(values: Sequence[Any], test: Any) -> bool:
 
 def looks_like_number(value: Any) -> bool:
     if isinstance(value, str):
-        bare = _bare_number(value)
+        bare = _bare_number(value[:80])
         return bool(_POINT.fullmatch(bare) or _COMMA.fullmatch(bare))
     return isinstance(value, Real | Decimal) and not isinstance(value, bool)
 
 
-def _looks_like_date(value: Any) -> bool:
+def looks_like_date(value: Any) -> bool:
     try:
         return bool(_as_moment(value, day_first=False))
     except (ValueError, OverflowError):
         return False
 
 
-def parse_outcomes(
-    values: Sequence[Any], positive: str | None = None, kind: str | None = None, semicolons: bool = False
-) -> tuple[list[float | None], str | None]:
-    """Give the outcomes and their kind: "binary", "amount", or None if all are missing."""
-    words = [None if is_missing(value) else _word(value) for value in values]
-    distinct = list(dict.fromkeys(word for word in words if word is not None))
-    if not distinct:
-        return [None] * len(values), None
-    if positive is not None and _word(positive) in distinct:
-        if len(distinct) > 2:
-            third = words.index(distinct[2])
-            raise CellError(third, f"{values[third]!r} is a third outcome value, and --positive needs two; mend it")
-        return [None if word is None else float(word == _word(positive)) for word in words], "binary"
-    answers = _YES_NO | {"1": 1.0, "0": 0.0}
-    if kind != "amount" and all(word in answers for word in distinct) and (positive is None or kind):
-        return [None if word is None else answers[word] for word in words], "binary"
-    odd = next((word for word in distinct if word not in answers), distinct[0])
-    if kind != "amount" and (len(distinct) == 2 or positive is not None):
-        found = " and ".join(map(repr, distinct[:3]))
-        raise CellError(words.index(odd), f"the outcomes are {found}; name the one that means success with --positive")
-    if kind == "binary" or any(word in _YES_NO for word in distinct):
-        raise CellError(words.index(odd), f"{odd!r} is not a yes/no outcome; write yes or no, or leave it empty")
-    return parse_numbers(values, semicolons), "amount"
-
-
-def _word(value: Any) -> str:
-    return re.sub(r"^(\d+)[.,]00?$", r"\1", str(value).strip().casefold())
-
-
 def parse_list(value: Any, separators: str = "") -> list[Any] | None:
-    """Read a list, or a cell that spells one as JSON, as Python does, or between `separators`."""
+    """Read a list, or a cell that spells one as JSON, as Python or NumPy does, or between `separators`."""
     if not isinstance(value, str):
         if is_missing(value):
             return None
@@ -175,10 +156,13 @@ def parse_list(value: Any, separators: str = "") -> list[Any] | None:
     if not text:
         return None
     if text.startswith("[") and text.endswith("]"):
+        if _ARRAY.fullmatch(text):
+            # NumPy prints no commas, and Python would join the strings.
+            text = f"[{','.join(re.findall(_ITEM, text))}]"
         for load in (json.loads, ast.literal_eval):
             try:
                 return list(load(text))
-            except (ValueError, SyntaxError, RecursionError):
+            except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
                 continue
     if not separators or text.startswith("["):
         raise ValueError(f'{text[:30]!r} is not a list; write it as ["first", "second"]')

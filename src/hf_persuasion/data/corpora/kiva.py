@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from ...progress import log
-from ..formats import open_file
+from ..formats import Hints, open_file
 from ..request import Row
 from ..values import parse_dates
 from . import reddit
@@ -27,7 +27,7 @@ def load(source: Path | None) -> list[Row]:
     """Finished loans with an English description, split by date: 70% train, 15% validation, the latest 15% test."""
     rows, total = [], 0
     path = _snapshot(source)
-    for total, (_, cells) in enumerate(open_file(path, header_names={"loan_amount"}).rows(), 1):
+    for total, (_, cells) in enumerate(open_file(path, Hints({"loan_amount"})).rows(), 1):
         loan = {_CSV_NAMES.get(name.lower(), name.lower()): value for name, value in cells.items()}
         if missing := {"original_language", "lender_count", "loan_amount", "posted_time"} - set(loan):
             raise ValueError(f"{path} has no column {min(missing)}; give Kiva's loan snapshot")

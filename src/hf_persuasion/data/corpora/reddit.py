@@ -14,6 +14,11 @@ from .sources import download, read_pickle
 # Goes with success on r/Borrow without being persuasion.
 PRE_ARRANGED = re.compile(r"\bpre[- ]?arr?ange", re.IGNORECASE)
 
+# What Reddit leaves in place of a post's text.
+REMOVED = frozenset(
+    ("[removed]", "[deleted]", "[deleted by user]", "[ removed by reddit ]", "[ removed by moderator ]")
+)
+
 BASE_URL = (
     "https://raw.githubusercontent.com/SALT-NLP/Persuasion_Strategy_WVAE/4842c47affd65134c1d8b8abd6172c1cb66f870f/data"
 )

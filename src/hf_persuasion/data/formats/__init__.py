@@ -1,16 +1,18 @@
 """Reads a file of any supported format as numbered rows, lazily where the format allows."""
 
-from collections.abc import Collection
 from pathlib import Path
 
+from ...errors import InputError
+from .archive import open_archive
 from .parquet import open_parquet
-from .table import NumberedRows, Table, column_key
-from .text import open_text
-from .workbook import open_workbook
+from .records import open_json, open_json_lines
+from .table import Hints, NumberedRows, Table, column_key, quoted
+from .text import TextFile, open_delimited, refuse_code_fence
+from .workbook import Formula, open_workbook
 
-__all__ = ["FORMATS", "NumberedRows", "Table", "column_key", "file_format", "open_file"]
+__all__ = ["FORMATS", "Formula", "Hints", "NumberedRows", "Table", "column_key", "file_format", "open_file", "quoted"]
 
-FORMATS = ("csv", "tsv", "xlsx", "json", "jsonl", "parquet", "txt")
+FORMATS = ("csv", "tsv", "xlsx", "json", "jsonl", "parquet", "txt", "zip")
 _ALIASES = {"ndjson": "jsonl", "tab": "tsv", "text": "txt", "xlsm": "xlsx", "pq": "parquet"}
 
 
@@ -19,19 +21,24 @@ def file_format(path: Path) -> str:
     return _ALIASES.get(suffix, suffix)
 
 
-def open_file(
-    path: Path, header_names: Collection[str], kind: str | None = None, sheet: str | None = None, name: str = ""
-) -> Table:
-    """The header is the first row with one of `header_names`; rows above it are a title."""
-    kind, name = kind or file_format(path), name or str(path)
+def open_file(path: Path, hints: Hints, name: str = "") -> Table:
+    """A table that has none of the hinted names still opens, under its likeliest header."""
+    kind, name = hints.kind or file_format(path), name or str(path)
     if kind not in FORMATS:
-        raise ValueError(
-            f"{name}: cannot read this kind of file; save it as one of {', '.join(FORMATS)}, or pass --format"
-        )
+        fix = f"save it as one of {', '.join(FORMATS)}, or name its format"
+        raise InputError(f"{name}: cannot read this kind of file", fix, "format", FORMATS)
     if not path.stat().st_size:
-        raise ValueError(f"{name} is empty; give a file with at least one request")
+        raise InputError(f"{name} is empty", "give a file with at least one request")
     if kind == "parquet":
         return open_parquet(path, name)
     if kind == "xlsx":
-        return open_workbook(path, name, header_names, sheet)
-    return open_text(path, name, header_names, kind)
+        return open_workbook(path, name, hints)
+    if kind == "zip":
+        return open_archive(path, name, lambda part, part_name: open_file(part, hints._replace(kind=None), part_name))
+    source = TextFile(path, name, hints.encoding)
+    refuse_code_fence(source)
+    if kind == "jsonl":
+        return open_json_lines(source)
+    if kind == "json":
+        return open_json(source, hints)
+    return open_delimited(source, hints._replace(kind=kind))

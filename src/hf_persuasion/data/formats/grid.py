@@ -1,50 +1,48 @@
-"""Finds the header in a grid of cells, from a delimited file or a sheet, and names the cells below it."""
+"""Makes a table of a grid of cells, from a delimited file or a sheet."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from typing import Any
 
-from .table import NumberedRows, Table, column_key
-
-_ROWS_ABOVE_HEADER = 50
-
-
-def find_header(grid: Iterable[Sequence[Any]], header_names: Collection[str]) -> tuple[int, list[str]] | None:
-    for number, cells in enumerate(islice(grid, _ROWS_ABOVE_HEADER), 1):
-        if any(isinstance(cell, str) and len(cell) < 200 and column_key(cell) in header_names for cell in cells):
-            width = max(index for index, cell in enumerate(cells, 1) if not _is_blank(cell))
-            names = [f"column_{i}" if _is_blank(c) else str(c).strip() for i, c in enumerate(cells[:width], 1)]
-            return number, names
-    return None
-
-
-def no_header(name: str, header_names: Collection[str], top_row: Sequence[Any]) -> ValueError:
-    seen = ", ".join(repr(str(cell)[:30]) for cell in top_row[:12] if not _is_blank(cell)) or "nothing"
-    wanted = "text" if "text" in header_names else min(header_names)
-    return ValueError(f"{name}, row 1: no column is named {wanted!r} (found {seen}); name yours with --text-column")
+from .header import Cells, Header, check_header, column_names, filled_cells, heading_rows, is_blank
+from .table import Hints, NumberedRows, Table, check_width
 
 
 def grid_table(
-    name: str, grid: Callable[[], Iterable[Sequence[Any]]], header_row: int, names: list[str], **source: Any
+    name: str, grid: Callable[[], Iterable[Cells]], top: Sequence[Cells], header: Header, hints: Hints, **source: Any
 ) -> Table:
-    if repeated := [column for column in names if names.count(column) > 1]:
-        raise ValueError(f"{name}, row {header_row}: two columns are named {repeated[0]!r}; rename one")
+    check_header(name, top, header, hints)
+    written = list(top[header.row - 1]) if top else []
+    check_width(name, len(written))
+    skipped = heading_rows(top, header.row)
+    start = max(skipped, default=header.row)
+
+    width = named = max(filled_cells(written), default=-1) + 1
+    if len(written) > named:
+        # A column without a heading is kept if anything is in it.
+        for cells in islice(grid(), start, None):
+            if any(cell is not None and cell != "" for cell in cells[width : len(written)]):
+                width = max(width, max(filled_cells(cells[: len(written)]), default=-1) + 1)
+    names, headings = column_names(written[:width])
+    # Below a header that ends in a separator, so does every row, and a surplus cell is empty.
+    counts_blanks = len(written) > named and "separator" in source
+    repeated_header = written[:width] if width > 1 else None
 
     def rows() -> NumberedRows:
-        width = len(names)
-        for number, cells in enumerate(islice(grid(), header_row, None), header_row + 1):
-            if all(map(_is_blank, cells)):
+        for number, found in enumerate(islice(grid(), start, None), start + 1):
+            if all(map(is_blank, found)):
                 continue
-            if len(cells) > width and not all(map(_is_blank, cells[width:])):
-                raise table.error(
-                    number,
-                    f"more cells than the header's {width}; quote text that holds the separator, or add a header",
-                )
-            yield number, dict(zip(names, [*cells, *[None] * (width - len(cells))], strict=False))
+            cells = found if len(found) == width else fitted(number, found)
+            # Exports that were pasted together repeat their header.
+            if cells != repeated_header:
+                yield number, dict(zip(names, cells, strict=False))
 
-    table = Table(name, rows, names, header_row=header_row, **source)
+    def fitted(number: int, cells: Cells) -> Cells:
+        if not all(map(is_blank, cells[width:])) or (counts_blanks and len(cells) > len(written)):
+            fix = "quote text that holds the separator, or add" if "separator" in source else "add"
+            raise table.error(number, f"more cells than the header's {named}; {fix} a heading")
+        return [*cells[:width], *[None] * (width - len(cells))]
+
+    source |= {"header_row": header.row, "heading_rows": skipped, "passed_over": header.passed_over}
+    table = Table(name, rows, names, headings=headings, **source)
     return table
-
-
-def _is_blank(cell: Any) -> bool:
-    return cell is None or (isinstance(cell, str) and not cell.strip())

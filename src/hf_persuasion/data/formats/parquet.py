@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
+from ...errors import InputError
 from ...extras import require
-from .table import NumberedRows, Table
+from .table import NumberedRows, Table, refuse_repeats
 
 
 def open_parquet(path: Path, name: str) -> Table:
@@ -11,8 +12,8 @@ def open_parquet(path: Path, name: str) -> Table:
     import pyarrow
     import pyarrow.parquet
 
-    def unreadable(error: Exception) -> ValueError:
-        return ValueError(f"{name} is not a readable Parquet file ({error}); export it again")
+    def unreadable(error: Exception) -> InputError:
+        return InputError(f"{name} is not a readable Parquet file ({error})", "export it again")
 
     def rows() -> NumberedRows:
         try:
@@ -23,6 +24,7 @@ def open_parquet(path: Path, name: str) -> Table:
 
     try:
         schema = pyarrow.parquet.read_schema(path)
-        return Table(name, rows, schema.names, path, schema=schema)
     except (pyarrow.ArrowException, OSError) as error:
         raise unreadable(error) from None
+    refuse_repeats(name, schema.names)
+    return Table(name, rows, schema.names, path, schema=schema)

@@ -1,115 +1,96 @@
-"""Files of text: CSV, TSV, JSON, JSON Lines, or a request a line."""
+"""Files of text: CSV, TSV, or a request a line."""
 
 import csv
-import json
-import re
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from statistics import median_high
 
-import charset_normalizer
+import chardet
 
-from .grid import find_header, grid_table, no_header
-from .table import NumberedRows, Table, as_row
+from ...errors import InputError
+from .grid import grid_table
+from .header import Cells, find_header, holds_names, top_rows
+from .table import Hints, NumberedRows, Table
 
-_SPACE = re.compile(r"\s*")
-# NaN is how pandas writes a missing value.
-_JSON = json.JSONDecoder(parse_constant=lambda _: None)
-
-
-def open_text(path: Path, name: str, header_names: Collection[str], kind: str) -> Table:
-    source = _TextFile(path, name)
-    if kind == "jsonl":
-        return Table(name, source.json_lines)
-    if kind == "json":
-        return Table.from_rows(name, source.json_records())
-    # Excel's "Unicode Text" is a tab-separated table named .txt.
-    delimiters = {"csv": ",;\t|", "tsv": "\t,;|", "txt": "\t"}[kind]
-    candidates = [
-        (delimiter, header)
-        for delimiter in delimiters
-        if (header := find_header(source.cells(delimiter, strict=False), header_names))
-        and (kind != "txt" or header[0] == 1 or len(header[1]) > 1)
-    ]
-    if candidates:
-        delimiter, (start, names) = max(candidates, key=lambda candidate: len(candidate[1][1]))
-        return grid_table(name, lambda: source.cells(delimiter), start, names, path=path, separator=delimiter)
-    if kind == "txt":
-        return Table(name, source.text_lines, ["text"])
-    tops = (row for mark in delimiters for row in islice(source.cells(mark, strict=False), 1))
-    raise no_header(name, header_names, max(tops, key=len, default=[]))
+# What spreadsheets and editors save in. A DOS or mainframe code page would win by chance on a short file.
+_IN_USE = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC
 
 
-class _TextFile:
-    def __init__(self, path: Path, name: str) -> None:
+class TextFile:
+    def __init__(self, path: Path, name: str, encoding: str | None) -> None:
         self.path, self.name = path, name
-        match = charset_normalizer.from_bytes(
-            self._telling_block(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1e9, preemptive_behaviour=False
-        ).best()
-        if match is None or str(match)[:200].count("\0") > 10:
-            raise ValueError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252; save it again as UTF-8")
-        self.encoding = "utf-8-sig" if match.encoding == "utf_8" else match.encoding
+        if encoding is None:
+            content = path.read_bytes()
+            encoding = chardet.detect(content, encoding_era=_IN_USE, max_bytes=len(content))["encoding"]
+        self.encoding = encoding or "utf-8"
 
-    def _telling_block(self) -> bytes:
-        """The first megabyte that is not plain ASCII, ending between characters."""
-        with self.path.open("rb") as file:
-            while block := file.read(2**20):
-                if not block.isascii() or b"\0" in block[:200]:
-                    while block[-1] > 127 and (more := file.read(2)):
-                        block += more
-                    return block
-        return b""
-
-    def _lines(self, newline: str | None = None) -> Iterator[str]:
-        with self.path.open(encoding=self.encoding, newline=newline) as file:
-            try:
+    def lines(self, newline: str | None = None) -> Iterator[str]:
+        try:
+            with self.path.open(encoding=self.encoding, newline=newline) as file:
+                if first := file.readline().removeprefix("\ufeff"):
+                    yield first
                 yield from file
-            except UnicodeError as error:
-                raise ValueError(f"{self.name} mixes text encodings ({error}); save it again as UTF-8") from None
+        except (UnicodeError, LookupError):
+            raise InputError(
+                f"{self.name} is not text in {self.encoding}", "save it as UTF-8, or name its encoding", "encoding"
+            ) from None
 
-    def cells(self, delimiter: str, strict: bool = True) -> Iterator[list[str]]:
+    def cells(self, separator: str, strict: bool = True, spaced: bool = False) -> Iterator[list[str]]:
         csv.field_size_limit(min(sys.maxsize, 2**31 - 1))
-        reader = csv.reader(self._lines(newline=""), delimiter=delimiter, strict=strict, skipinitialspace=not strict)
+        reader = csv.reader(self.lines(newline=""), delimiter=separator, strict=strict, skipinitialspace=spaced)
         number = 0
         try:
             for number, row in enumerate(reader, 1):  # noqa: B007 - the error names it
                 yield row
         except csv.Error as error:
-            raise ValueError(
-                f'{self.name}, row {number + 1}: broken quoting ({error}); close the quote, and write " in a cell as ""'
+            raise InputError(
+                f"{self.name}, row {number + 1}: broken quoting ({error})",
+                'close the quote, and write " in a cell as ""',
             ) from None
 
-    def text_lines(self) -> NumberedRows:
-        return ((number, {"text": line.rstrip("\n")}) for number, line in enumerate(self._lines(), 1) if line.strip())
+    def requests(self) -> NumberedRows:
+        return ((number, {"text": line.rstrip("\n")}) for number, line in enumerate(self.lines(), 1) if line.strip())
 
-    def json_lines(self) -> NumberedRows:
-        for number, line in enumerate(self._lines(), 1):
-            if not line.isspace():
-                try:
-                    value = _JSON.decode(line)
-                except (json.JSONDecodeError, RecursionError) as error:
-                    problem = getattr(error, "msg", "nested too deeply")
-                    raise ValueError(
-                        f"{self.name}, row {number}: not JSON ({problem}); write one object a line"
-                    ) from None
-                yield number, as_row(self.name, number, value)
 
-    def json_records(self) -> list[Any]:
-        """An array, an object that wraps one, or objects one after another."""
-        text, values, end = "".join(self._lines()), [], 0
-        try:
-            while (start := _SPACE.match(text, end).end()) < len(text):  # type: ignore[union-attr]
-                value, end = _JSON.raw_decode(text, start)
-                values.append(value)
-        except json.JSONDecodeError as error:
-            raise ValueError(
-                f"{self.name}, row {error.lineno}: not JSON ({error.msg}); mend or export it again"
-            ) from None
-        if len(values) == 1 and isinstance(values[0], dict) and not {"text", "sentences"} & set(values[0]):
-            inner = [
-                item for item in values[0].values() if isinstance(item, list) and item and isinstance(item[0], dict)
-            ]
-            values = inner if len(inner) == 1 else values
-        return values[0] if len(values) == 1 and isinstance(values[0], list) else values
+def open_delimited(source: TextFile, hints: Hints) -> Table:
+    """Read a table by the separator that finds its header. A .txt file may be a table too, as Excel saves one."""
+    separators = ",;\t|" if hints.kind == "csv" else "\t,;|"
+    tops = {mark: top_rows(source.cells(mark, strict=False, spaced=True), hints) for mark in separators}
+    headers = {mark: find_header(top, hints) for mark, top in tops.items()}
+
+    def width(mark: str) -> int:
+        top, header = tops[mark], headers[mark]
+        return len(top[header.row - 1]) if header.named else median_high([len(row) for row in top if row] or [0])
+
+    def as_written(mark: str) -> list[Cells]:
+        return top_rows(source.cells(mark, strict=False), hints)
+
+    def is_table(mark: str) -> bool:
+        header = headers[mark]
+        return (mark == "\t" and header.named and (header.row == 1 or width(mark) > 1)) or _even(as_written(mark))
+
+    possible = [mark for mark in separators if hints.kind != "txt" or hints.header_row or is_table(mark)]
+    if not possible:
+        return Table(source.name, source.requests, ["text"], source.path, encoding=source.encoding)
+    mark = max(possible, key=lambda mark: (headers[mark].named, width(mark)))
+    top, header = tops[mark], headers[mark]
+    # A space after each separator is the file's style if the header has it too. Otherwise it belongs to the cell.
+    spaced = as_written(mark)[header.row - 1 : header.row] != top[header.row - 1 : header.row]
+    grid = partial(source.cells, mark, spaced=spaced)
+    return grid_table(source.name, grid, top, header, hints, path=source.path, separator=mark, encoding=source.encoding)
+
+
+def refuse_code_fence(source: TextFile) -> None:
+    if any(line.startswith("```") for line in islice(source.lines(), 1)):
+        raise InputError(f"{source.name} starts with a code fence (```)", "delete that line and the closing one")
+
+
+def _even(top: Sequence[Cells]) -> bool:
+    """Whether lines are a table under a row of names. In prose, a space follows a comma."""
+    rows = [cells for cells in top if cells]
+    if len(rows) < 2 or len(rows[0]) < 2 or any(len(cells) != len(rows[0]) for cells in rows):
+        return False
+    return holds_names(rows[0]) and all(cell == cell.strip() and 0 < len(cell.split()) < 4 for cell in rows[0])

@@ -2,34 +2,49 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import islice
 from typing import Any
 
+from ...errors import InputError
+from ...progress import log
 from ..corpora import CORPORA
-from ..formats import NumberedRows, Table, column_key
+from ..formats import Formula, NumberedRows, column_key, quoted
+from ..outcomes import outcome_word, parse_outcomes
 from ..request import Corpus, Request, Row
-from ..tables import open_table
-from ..values import CellError, is_missing, parse_context, parse_dates, parse_numbers, parse_outcomes
-from .columns import Columns
-from .entries import Entry, read_entries
+from ..values import CellError, cell_key, is_missing, looks_like_number, parse_context, parse_dates, parse_numbers
+from .account import account
+from .annotations import LabelColumn
+from .columns import open_columns
+from .entries import Entry, is_placeholder, merge_codings, read_entries
 from .labels import add_labels
-from .options import ReadOptions
+from .looks import counts_up, is_id_name
+from .options import ReadOptions, as_values
 
 __all__ = ["Entry", "ReadOptions", "Reader", "with_corpus_context"]
 
 SPLITS = {"train": "train", "unlabeled": "train", "validation": "validation", "test": "test"}
 SPLITS |= {"unlabelled": "train", "val": "validation", "valid": "validation", "dev": "validation"}
+_ENTRIES_BEFORE_ACCOUNT = 500
 
 
 class Reader:
     def __init__(self, data: Any, options: ReadOptions | None = None) -> None:
-        self.options = options = options or ReadOptions()
-        named = options.sentence_column or options.text_column
-        header_names = {column_key(named)} if named else {"text", "sentences", "sentence"}
-        self.table: Table = open_table(data, header_names, options.format, options.sheet, options.source)
+        self.options = options or ReadOptions()
+        self.columns = columns = open_columns(data, self.options)
+        self.table, self.column = columns.table, columns.find
         if not self.table.columns:
             raise self._empty()
-        self.columns = Columns(self.table, options)
-        self.column, self.sentence = self.columns.find, self.columns.sentence
+        columns.settle()
+        self.sentence = columns.sentence
+        self._uses: dict[str, list[str]] = {}
+        self._remarks: list[str] = []
+        self._use("text", columns.text)
+        self._use("sentences", columns.sentences or columns.sentence)
+        self._use("ids", columns.id)
+        self._use("splits", self.options.split and self.column("split"))
+        # Drafts that were handed over in memory have no columns to account for.
+        self._accounted = self.table.path is None and not self.table.columns[1:]
 
     def columns_with(self, added: Sequence[str]) -> list[str]:
         """The columns of an output. A column from an earlier run of the same command is replaced."""
@@ -41,101 +56,171 @@ class Reader:
 
     def entries(self) -> Iterator[Entry]:
         """Stream the requests in order. A table of sentences is held whole, since an id's rows may lie apart."""
-        empty = True
-        for entry in read_entries(self.columns):
-            empty = False
-            yield entry
-        if empty:
+        entries = read_entries(self.columns)
+        # A table that is refused at once gets only its error.
+        first = list(islice(entries, _ENTRIES_BEFORE_ACCOUNT))
+        if not first:
             raise self._empty()
+        self._account()
+        yield from first
+        yield from entries
+
+    def requests(self) -> list[Request]:
+        """Read every request with its id and labels, and nothing else."""
+        requests = self._labelled()[1]
+        self._account()
+        return requests
 
     def corpus(self, outcome_kind: str | None = None, context_kinds: Mapping[str, str] | None = None) -> Corpus:
         """Read every request with its labels, outcome and context. A model that will read them gives the kinds."""
-        options, semicolons = self.options, self.table.semicolons
-        entries = list(self.entries())
-        requests = [Request(e.sentences) if e.sentences else Request.from_text(e.text or "") for e in entries]
-        for entry, request in zip(entries, requests, strict=True):
-            request.row, request.written = entry.rows[0][0], entry.text
-            cell = entry.rows[0][1].get(self.columns.id or "")
-            request.id = None if cell is None else str(cell).strip() or None
-        if labels := self.column(options.label_column, "strategies", "strategy"):
-            add_labels(self.columns, entries, requests, labels)
-
-        kind = None
-        if column := self.column(options.outcome_column, "outcome"):
-            outcomes, kind = self._parse(
-                entries, column, lambda cells: parse_outcomes(cells, options.positive, outcome_kind, semicolons)
-            )
-            for request, outcome in zip(requests, outcomes, strict=True):
-                request.outcome = outcome
+        options = self.options
+        entries, requests = self._labelled()
+        corpus = Corpus(self.table.name, requests, None, _named(options.positive), _named(options.negative))
+        self._add_outcomes(corpus, entries, outcome_kind or ("amount" if options.amounts else None))
         kinds = {**dict.fromkeys(options.context), **(context_kinds or {})}
         for request, context in zip(requests, self.contexts(kinds, entries), strict=False):
             request.context = context
-        for attribute, column, parse in (
-            ("group", self.column(options.group), lambda cells: parse_context(cells, "category")),
-            ("within", self.column(options.within), lambda cells: parse_context(cells, "category")),
-            ("time", self.column(options.time), self._parse_times),
-            ("split", self.column(None, "split"), _parse_splits),
+        categories = partial(parse_context, kind="category")
+        for attribute, role, column, parse in (
+            ("group", "groups", self.column(options.group, option="group"), categories),
+            ("within", "experiments", self.column(options.within, option="within"), categories),
+            ("time", "times", self.column(options.time, option="time"), _parse_times),
+            ("split", "splits", self.column(None, "split"), _parse_splits),
         ):
-            if column:
-                for request, value in zip(requests, self._parse(entries, column, parse), strict=True):
-                    setattr(request, attribute, value)
+            values = self._parse(entries, column, parse) if column else []
+            if any(value is not None for value in values):
+                self._use(role, column)
+            for request, value in zip(requests, values, strict=False):
+                setattr(request, attribute, value)
         for entry, request in zip(entries, requests, strict=True):
             if options.time and request.time is None and not entry.blank:
-                raise self.table.error(entry.rows[0][0], f"{options.time!r} is empty; fill it in, or drop --time")
-        return Corpus(self.table.name, requests, kind, options.positive)
+                raise self.table.error(
+                    entry.rows[0][0], f"{options.time!r} is empty; fill it in, or name no time column"
+                )
+        self._account()
+        return corpus
 
     def contexts(self, kinds: Mapping[str, str | None], entries: Sequence[Entry] | None = None) -> list[Row]:
         """Give each request's context, or nothing if `kinds` is empty."""
         columns = {name: self.column(name) or name for name in kinds}
+        self._use("context", *columns.values())
         if columns and entries is None:
             # Only these cells are kept, so that a large file's text still streams.
             entries = [
                 Entry(
                     [(n, {c: row.get(c) for c in columns.values()}) for n, row in e.rows], "" if e.blank else "…", None
                 )
-                for e in self.entries()
+                for e in read_entries(self.columns)
             ]
-        parsed = [
-            self._parse(
-                entries or (), column, lambda cells, name=name: parse_context(cells, kinds[name], self.table.semicolons)
-            )
-            for name, column in columns.items()
-        ]
+        parse = partial(parse_context, semicolons=self.table.semicolons)
+        parsed = [self._parse(entries or (), column, partial(parse, kind=kinds[n])) for n, column in columns.items()]
         return [dict(zip(columns, values, strict=True)) for values in zip(*parsed, strict=True)]
 
-    def _parse(self, entries: Sequence[Entry], column: str, parse: Callable[..., Any]) -> Any:
-        cells: list[Any] = []
-        numbers = []
+    def _labelled(self) -> tuple[list[Entry], list[Request]]:
+        columns = self.columns
+        entries = list(read_entries(columns))
+        if not entries:
+            raise self._empty()
+        rows = [row for entry in entries for _, row in entry.rows]
+        labels = LabelColumn(columns, rows)
+        entries = merge_codings(columns, entries) if labels.name else entries
+        requests = []
         for entry in entries:
-            if entry.blank:
-                # Often a row of totals or units, which must not decide how the column is read.
-                cells.append(None)
-                numbers.append(entry.rows[0][0])
-                continue
-            filled = [(number, row[column]) for number, row in entry.rows if not is_missing(row.get(column))]
-            number, value = filled[0] if filled else (entry.rows[0][0], entry.rows[0][1].get(column))
-            for other_number, other in filled[1:]:
-                if column_key(other) != column_key(value):
-                    problem = f"{column!r} is {other!r} but {value!r} in row {number}; give one value for each id"
-                    raise self.table.error(other_number, problem)
-            cells.append(value)
-            numbers.append(number)
+            number, row = entry.rows[0]
+            known = {"id": cell_key(row.get(columns.id or "")) or None, "row": number, "written": entry.text}
+            sentences = entry.sentences
+            requests.append(Request(sentences, **known) if sentences else Request.from_text(entry.text or "", **known))
+
+        self._remarks = []
+        if gone := [cell for row in rows if is_placeholder(cell := row.get(columns.sentence or columns.text or ""))]:
+            self._remarks.append(f"{len(gone):,} texts such as {gone[0]!r} are read as missing")
+        if labels.name:
+            add_labels(labels, entries, requests)
+            self._use("labels", labels.name, columns.answer)
+            self._use("coders", columns.coder)
+            if shared := [request for request in requests if request.coders]:
+                votes = (pair for r in shared for pair in zip(r.tags, *(r.coders or {}).values(), strict=True))
+                ties = sum(tags[0] is None and any(tags) for tags in votes)
+                self._remarks.append(f"{len(shared):,} requests have several coders, who tie on {ties:,} sentences")
+        return entries, requests
+
+    def _add_outcomes(self, corpus: Corpus, entries: Sequence[Entry], kind: str | None) -> None:
+        options = self.options
+        column = self.column(options.outcome_column, "outcome", option="outcome_column")
+        if column is None:
+            return
+        self._use("outcome", column)
+        # A row without text is often one of totals or units, which must not decide how the column is read.
+        filled = [index for index, entry in enumerate(entries) if not entry.blank]
+
+        def parse(cells: list[Any]) -> Any:
+            if not options.amounts and _is_id(column, cells):
+                cause = f"{self.table.name}: {column!r} numbers or names the rows. This does not look like an outcome"
+                raise InputError(cause, "name a column of yes and no, statuses or amounts", "outcome_column")
+            named = as_values(options.positive), as_values(options.negative)
+            return parse_outcomes(cells, *named, kind, self.table.semicolons)
+
+        values, corpus.outcome, corpus.set_aside = self._parse([entries[index] for index in filled], column, parse)
+        for index, value in zip(filled, values, strict=True):
+            corpus.requests[index].outcome = value
+        if corpus.outcome == "binary":
+            self._remarks.append(f"{values.count(1):,} successes and {values.count(0):,} failures")
+        elif corpus.outcome:
+            self._remarks.append(f"{len(values) - values.count(None):,} outcomes are amounts")
+        if aside := corpus.set_aside:
+            self._remarks.append(f"{sum(aside.values()):,} set aside as neither ({quoted(aside)})")
+
+    def _parse(self, entries: Sequence[Entry], column: str, parse: Callable[..., Any]) -> Any:
+        """Parse each request's one cell of a column. A request without text has none."""
+        found = [(entry.rows[0][0], None) if entry.blank else self._cell(entry, column) for entry in entries]
         try:
-            return parse(cells)
+            return parse([cell for _, cell in found])
         except CellError as error:
-            raise self.table.error(numbers[error.index], f"in {column!r}, {error}") from None
+            problem = f"in {column!r}, {error}"
+            raise self.table.error(found[error.index][0], problem, error.option, error.choices) from None
 
-    @staticmethod
-    def _parse_times(cells: list[Any]) -> list[Any]:
-        """Dates, or numbers such as years and Unix times."""
-        try:
-            return parse_numbers(cells)
-        except CellError:
-            return parse_dates(cells)
+    def _cell(self, entry: Entry, column: str) -> tuple[int, Any]:
+        cells = [(number, row.get(column)) for number, row in entry.rows]
+        if len(cells) > 1:
+            cells = [item for item in cells if not is_missing(item[1])] or [max(cells, key=lambda item: bool(item[1]))]
+        number, value = cells[0]
+        for other_number, other in cells:
+            if isinstance(other, Formula):
+                raise self.table.error(other_number, other.problem)
+            if other is not value and outcome_word(other) != outcome_word(value):
+                problem = f"{column!r} is {other!r} but {value!r} in row {number}; give one value for each id"
+                raise self.table.error(other_number, problem)
+        return number, value
 
-    def _empty(self) -> ValueError:
+    def _use(self, role: str, *columns: str | None) -> None:
+        self._uses[role] = list(filter(None, columns))
+
+    def _account(self) -> None:
+        if not self._accounted:
+            log.info("%s", account(self.table, self._uses, self._remarks))
+        self._accounted = True
+
+    def _empty(self) -> InputError:
         where = f" in the split {self.options.split!r}" if self.options.split else ""
-        return ValueError(f"{self.table.name} has no requests{where}; give at least one row of text")
+        return InputError(f"{self.table.name} has no requests{where}", "give at least one row of text")
+
+
+def _named(values: str | Sequence[str] | None) -> str | list[str] | None:
+    listed = as_values(values)
+    return listed[0] if len(listed) == 1 else listed or None
+
+
+def _is_id(column: str, cells: Sequence[Any]) -> bool:
+    keys = [key for cell in cells if (key := outcome_word(cell))]
+    if column_key(column) == "outcome" or len(set(keys)) < 3:
+        return False
+    return is_id_name(column) or (all(map(str.isdecimal, keys)) and counts_up([float(key) for key in keys]))
+
+
+def _parse_times(cells: list[Any]) -> list[Any]:
+    """Dates, or numbers such as years and Unix times."""
+    filled = [cell for cell in cells if not is_missing(cell)]
+    return parse_numbers(cells) if 2 * sum(map(looks_like_number, filled)) > len(filled) else parse_dates(cells)
 
 
 def _parse_splits(cells: list[Any]) -> list[str | None]:

@@ -1,46 +1,213 @@
-"""Finds which of a table's columns hold what."""
+"""Finds which of a table's columns hold what, and asks where that is not plain."""
 
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
 from itertools import islice
+from typing import Any
 
-from ..formats import Table, column_key
-from ..values import is_missing, looks_like_number
+from ...errors import InputError
+from ..formats import Table, column_key, quoted
+from ..request import Row
+from ..tables import open_table
+from ..values import cell_key, is_missing, looks_like_number
+from .looks import comes_in_runs, is_codes, is_id_name, is_prose
 from .options import ReadOptions
 
-_CELLS_TO_TELL = 20
+TEXT_NAMES = ("text", "sentences", "sentence")
+LABEL_NAMES = ("strategies", "strategy")
+
+_REQUEST_IDS = tuple(
+    f"{noun}{joint}id" for noun in ("request", "message", "post", "doc", "document", "text") for joint in ("_", "")
+)
+_CODER_NAMES = ("coder", "annotator", "rater", "labeller", "labeler", "judge")
+_CODERS = (*(f"{name}{ending}" for ending in ("", "_id", "_name") for name in _CODER_NAMES), "completed_by")
+_SAMPLE_ROWS = 200
+_RENAMED = re.compile(r" \(\d+\)$")
 
 
 class Columns:
+    """`text` has a request a row, `sentences` a list of its sentences, and `sentence` one of them a row."""
+
     def __init__(self, table: Table, options: ReadOptions) -> None:
         self.table, self.options = table, options
-        self.text = self.find(options.text_column, "text")
-        self.sentences = self._usual_text_column("sentences")
-        self.sentence = self.find(options.sentence_column) or self._usual_text_column("sentence")
-        if not (self.text or self.sentences or self.sentence):
-            raise self._no_column("text", "name yours with --text-column")
-        self.id = self.find(options.id_column, "id")
+        self.by_key: dict[str, list[str]] = defaultdict(list)
+        for name in table.columns:
+            for key in {column_key(name), column_key(table.headings.get(name) or name)}:
+                self.by_key[key].append(name)
 
-    def find(self, given: str | None, *usual: str) -> str | None:
+    def find(self, given: str | None, *usual: str, option: str | None = None) -> str | None:
         """Find a column, whatever its case. One that the user named must exist."""
+        if given in self.table.columns:
+            return given
         for name in usual if given is None else (given,):
-            if name in self.table.columns:
-                return name
-            matches = [column for column in self.table.columns if column_key(column) == column_key(name)]
+            matches = self.by_key.get(column_key(name), [])
             if len(matches) > 1:
-                raise ValueError(f"{self.table.name}: the columns {matches} differ only in spelling; rename one")
+                cause = f"{self.table.name}: two columns are named {name!r} ({quoted(matches)})"
+                raise InputError(cause, "choose one" if option else "rename one", option, matches)
             if matches:
                 return matches[0]
-        if given is not None:
-            raise self._no_column(given, "name one of those")
-        return None
+        if given is None or (usual and given.casefold() == "none"):
+            return None
+        raise self._no_column(given, "name one of those", option)
 
-    def _usual_text_column(self, name: str) -> str | None:
-        """Beside a text column, one of this name may only count or number the sentences."""
-        column = None if self.options.text_column else self.find(None, name)
-        if not (column and self.text):
+    def first(self, *usual: str) -> str | None:
+        """Find a column that is not worth a question."""
+        return next((self.by_key[name][0] for name in usual if name in self.by_key), None)
+
+    @cached_property
+    def sample(self) -> list[Row]:
+        return [row for _, row in islice(self.table.rows(), _SAMPLE_ROWS)]
+
+    def filled(self, column: str) -> list[Any]:
+        return [row[column] for row in self.sample if not is_missing(row.get(column))]
+
+    @cached_property
+    def prose(self) -> list[str]:
+        """The columns that may hold requests, the fullest first."""
+        sizes = {name: sum(len(str(cell)) for cell in self.filled(name)) for name in self.table.columns}
+        fullest = sorted(sizes, key=sizes.__getitem__, reverse=True)[:50]
+        return [name for name in fullest if is_prose(self.filled(name))]
+
+    @cached_property
+    def answer(self) -> str | None:
+        """Prodigy's verdict on a row's labels."""
+        column = self.first("answer")
+        verdicts = set(map(str, self.filled(column))) if column else None
+        return column if verdicts and verdicts <= {"accept", "reject", "ignore"} else None
+
+    @property
+    def row_is_annotation(self) -> bool:
+        """Prodigy and Label Studio write an item again for each annotation of it."""
+        return bool(self.answer or self.first("annotation_id"))
+
+    def settle(self) -> None:
+        """Choose the columns that make a request."""
+        options = self.options
+        self.text, self.sentences, self.sentence = self._text_columns()
+        if column := self.sentence or self.text:
+            self._check_is_text(column)
+        if options.coder_column:
+            self.coder = self.find(options.coder_column, "coder", option="coder_column")
+        else:
+            self.coder = self.first(*_CODERS) or (self.answer and self.first("session_id"))
+        if self.sentence:
+            # Such a table is held whole anyway, since an id's rows may lie apart.
+            held = list(self.table.rows())
+            self.table.rows = lambda: iter(held)
+        if options.id_column:
+            self.id = self.find(options.id_column, "id", option="id_column")
+        else:
+            self.id = self._joining_column(self.sentence) if self.sentence else self.first("id", *_REQUEST_IDS)
+
+    def _text_columns(self) -> tuple[str | None, str | None, str | None]:
+        options = self.options
+        if options.sentence_column:
+            return None, None, self.find(options.sentence_column, option="sentence_column")
+        if options.text_column:
+            return self.find(options.text_column, option="text_column"), None, None
+        text, sentences = self.find(None, "text", option="text_column"), self.find(None, "sentences")
+        sentence = self.find(None, "sentence", option="sentence_column")
+        if not (text or sentences or sentence):
+            raise self._no_column("text", "name yours", "text_column")
+        # Beside other text, a column of either name may count the sentences, or be about a court's.
+        if text and sentences and not any(map(_is_list, self._first_filled(sentences))):
+            sentences = None
+        if text and sentence and not self._splits(text, sentence):
+            sentence = None
+        return (None, None, sentence) if sentence else (text, sentences, None)
+
+    def _first_filled(self, column: str) -> list[Any]:
+        return list(islice((row[column] for _, row in self.table.rows() if not is_missing(row.get(column))), 20))
+
+    def _splits(self, text: str, sentence: str) -> bool:
+        """Whether `sentence` holds the requests, and `text` only shows or names them."""
+        cells = self._first_filled(sentence)
+        if all(map(looks_like_number, cells)):
+            return False
+        pairs = [(row.get(sentence), row.get(text)) for row in self.sample]
+        inside = [str(part).strip() in str(whole) for part, whole in pairs if part and whole]
+        if is_prose(cells) and (2 * sum(inside) >= len(inside) or not is_prose(self.filled(text))):
+            return True
+        if not is_prose(cells) and is_prose(self.filled(text)):
+            return False
+        raise InputError(
+            f"{self.table.name}: the requests may be in {text!r}, or a sentence a row in {sentence!r}",
+            f"name {sentence!r} as the sentence column, or {text!r}",
+            "text_column",
+            (text, sentence),
+        )
+
+    def _check_is_text(self, column: str) -> None:
+        cells = self.filled(column)
+        named = self.options.sentence_column or self.options.text_column
+        if is_codes(cells) and (self.prose or (named and len(cells) >= 10)):
+            examples = quoted(list(dict.fromkeys(map(str, cells)))[:3])
+            raise InputError(
+                f"{self.table.name}: {column!r} holds values such as {examples}. This does not look like text",
+                f"name the column with the requests{f', perhaps {self.prose[0]!r},' if self.prose else ''}",
+                "sentence_column" if self.options.sentence_column else "text_column",
+                self.prose,
+            )
+
+    def _joining_column(self, sentence: str) -> str | None:
+        """The column that joins sentence rows into requests. `id` may only number the rows."""
+        rows = [row for _, row in self.table.rows()]
+
+        def keys(column: str) -> list[str]:
+            return [cell_key(row.get(column)) for row in rows]
+
+        def joins(column: str) -> bool:
+            first: dict[str, Any] = {}
+            above = ""
+            for key, row in zip(keys(column), rows, strict=True):
+                above = key or above
+                if above and first.setdefault(above, row.get(sentence)) != row.get(sentence):
+                    return True
+            return False
+
+        usual = [self.by_key[name][0] for name in ("id", *_REQUEST_IDS) if name in self.by_key]
+        if column := next(filter(joins, usual), None):
             return column
-        cells = (row[column] for _, row in self.table.rows() if not is_missing(row.get(column)))
-        return None if all(map(looks_like_number, islice(cells, _CELLS_TO_TELL))) else column
+        options = self.options
+        named = (options.label_column, options.outcome_column, options.group, options.time, options.within)
+        taken = {*map(column_key, (sentence, self.coder, *named, *options.context)), *LABEL_NAMES, "outcome", "split"}
+        rivals = [
+            name
+            for name in self.table.columns
+            if column_key(name) not in taken
+            and ((is_id_name(name) and len(set(keys(name))) > 1) or comes_in_runs(keys(name)))
+            and joins(name)
+        ]
+        if rivals and not self.answer:
+            raise InputError(
+                f"{self.table.name}: each sentence may be a request, or those that share {quoted(rivals)} may form one",
+                "name the column that joins them, or none,",
+                "id_column",
+                (*rivals, "none"),
+            )
+        return next((column for column in usual if any(keys(column))), None)
 
-    def _no_column(self, name: str, fix: str) -> ValueError:
-        found = ", ".join(repr(column) for column in self.table.columns[:20])
-        return ValueError(f"{self.table.name}: no column is named {name!r} (found {found}); {fix}")
+    def _no_column(self, name: str, fix: str, option: str | None) -> InputError:
+        table = self.table
+        place = table.name + (f", sheet {table.sheet!r} of {quoted(table.sheets)}" if len(table.sheets) > 1 else "")
+        cause = f"{place}: no column is named {name!r} (found {quoted(table.columns, 20)})"
+        if table.passed_over:
+            cause += f". Row {table.passed_over} has such a cell, but is read as data unless it is given as the header"
+        choices: Sequence[str] = table.columns
+        if option in ("text_column", "sentence_column"):
+            choices = self.prose or choices
+        return InputError(cause, fix, option, choices)
+
+
+def open_columns(data: Any, options: ReadOptions) -> Columns:
+    named = options.sentence_column or options.text_column
+    # A repeated heading is asked for with its number.
+    names = {column_key(named), column_key(_RENAMED.sub("", named))} if named else TEXT_NAMES
+    table = open_table(data, names, options.format, options.sheet, options.source, options.header_row, options.encoding)
+    return Columns(table, options)
+
+
+def _is_list(cell: Any) -> bool:
+    return cell.lstrip().startswith("[") if isinstance(cell, str) else hasattr(cell, "__len__")

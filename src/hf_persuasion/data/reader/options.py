@@ -8,7 +8,7 @@ from ...files import PathLike
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """How to read DATA. A column left as None goes by its usual name, if the table has it."""
+    """How to read DATA. A column left as None goes by its usual name, if the table has it; "none" turns that off."""
 
     text_column: str | None = None
     sentence_column: str | None = None
@@ -18,9 +18,25 @@ class ReadOptions:
     context: Sequence[str] = ()
     group: str | None = None
     time: str | None = None
-    within: str | None = None
-    positive: str | None = None
+    # The outcome values that mean success.
+    positive: str | Sequence[str] | None = None
     split: str | None = None
     sheet: str | None = None
     format: str | None = None
     source: PathLike | None = None
+    within: str | None = None
+    # The values that mean failure. With both kinds named, any other value is set aside.
+    negative: str | Sequence[str] | None = None
+    # Whether the outcomes are counts or amounts, however much they look like codes.
+    amounts: bool = False
+    coder_column: str | None = None
+    # Labels that are meant as they are, though they look like a slip or like two labels.
+    keep_label: str | Sequence[str] | None = None
+    header_row: int | None = None
+    encoding: str | None = None
+
+
+def as_values(given: str | Sequence[str] | None) -> list[str]:
+    if given is None:
+        return []
+    return [str(value) for value in given] if isinstance(given, list | tuple | set) else [str(given)]

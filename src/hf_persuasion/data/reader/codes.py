@@ -1,0 +1,120 @@
+"""Checks that the labels in use can be a codebook, and gives each one spelling."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from statistics import median
+from typing import Any
+
+from ..formats import quoted
+from ..request import STRATEGIES
+from ..values import cell_key, is_missing
+
+MAX_LABELS = 200
+
+_LONGEST_LABEL = 80
+# How `datasets` and PyTorch mark an unlabelled item.
+_UNLABELLED = ("-1", "-100", "[]")
+_WHOLE_NUMBER = re.compile(r"^(-?\d+)[.,]0+$")
+_SEPARATOR = re.compile(r"[#|;\n\t]")
+_JOINT = re.compile(r"[,/\\+&]|\s(?:and|or)\s")
+# A number, or a letter on its own.
+_SERIAL = re.compile(r"\d+|(?<![^\W_])[^\W_](?![^\W_])")
+_ANY_GAP = re.compile(r"[\s_:.-]+")
+
+
+class LabelError(ValueError):
+    """A problem with one label, or without one with them all."""
+
+    def __init__(self, label: str | None, problem: str, option: str | None = None) -> None:
+        super().__init__(problem)
+        self.label, self.option = label, option
+
+
+def label_of(cell: Any) -> str | None:
+    """A cell's label, or None if it is unlabelled. The code 3 is the same however a spreadsheet wrote it."""
+    label = _WHOLE_NUMBER.sub(r"\1", unicodedata.normalize("NFC", cell_key(cell)).replace("\xa0", " "))
+    # "none" can be a code in a codebook, unlike the other spellings of a missing value.
+    return None if label in _UNLABELLED or (is_missing(label) and label.casefold() != "none") else label
+
+
+def majority(labels: Iterable[str | None]) -> str | None:
+    """The label that most coders gave. A tie leaves the sentence unlabelled."""
+    leaders = Counter(filter(None, labels)).most_common(2)
+    return leaders[0][0] if leaders and (len(leaders) == 1 or leaders[0][1] > leaders[1][1]) else None
+
+
+def usual_spellings(written: Counter[str], kept: Collection[str]) -> dict[str, str]:
+    """Map each label to the commonest of the spellings that differ from it only in case or spacing."""
+    usual = {_folded(label): label for label, _ in reversed(written.most_common())}
+    usual |= {_folded(label): label for label in (*STRATEGIES, *kept)}
+    spellings = {label: usual[_folded(label)] for label in written}
+    counts = Counter[str]()
+    for label, count in written.items():
+        counts[spellings[label]] += count
+    doubtful = [label for label in written if spellings[label] not in (*STRATEGIES, *kept)]
+    _check_is_codebook(counts, {spellings[label] for label in doubtful})
+    known = {*map(_folded, counts), *STRATEGIES}
+    for label in doubtful:
+        if parts := _several(label, known):
+            problem = f"{label!r} gives one sentence the labels {quoted(parts)}; keep one, or if it is one name say so"
+            raise LabelError(label, problem, "keep_label")
+        if meant := _meant(spellings[label], counts):
+            problem = (
+                f"{label!r} ({counts[spellings[label]]:,}) may be a slip for {meant!r} ({counts[meant]:,}); "
+                "mend it, or if it is a label of its own say so"
+            )
+            raise LabelError(label, problem, "keep_label")
+    return spellings
+
+
+def _folded(label: str) -> str:
+    return " ".join(label.casefold().split())
+
+
+def _check_is_codebook(counts: Counter[str], doubtful: Collection[str]) -> None:
+    used_once = sum(counts[label] == 1 for label in doubtful)
+    if (
+        len(counts) > MAX_LABELS
+        or (used_once > 10 and used_once > counts.total() / 2)
+        or (doubtful and median(map(len, doubtful)) > _LONGEST_LABEL)
+    ):
+        problem = (
+            f"{len(counts):,} different values on {counts.total():,} sentences, such as {quoted(list(counts)[:2])}. "
+            f"This does not look like a codebook; name a column of at most {MAX_LABELS} short labels that recur"
+        )
+        raise LabelError(None, problem, "label_column")
+
+
+def _several(label: str, known: Collection[str]) -> list[str]:
+    """The labels that one cell joins. The commoner a mark is inside names, the more evidence it takes."""
+    for marks in (_SEPARATOR, _JOINT, _ANY_GAP):
+        parts = [part.strip() for part in marks.split(label) if part.strip()]
+        found = [_folded(part) in known for part in parts]
+        plain = marks is _SEPARATOR and not any(map(str.isdigit, parts))
+        if len(parts) > 1 and (plain or all(found) or (any(found) and marks is not _ANY_GAP)):
+            return parts
+    return []
+
+
+def _meant(label: str, counts: Mapping[str, int]) -> str | None:
+    """A common label that this rare one misses by one slip."""
+    count = counts[label]
+    common = (other for other, times in counts.items() if 3 * count <= times and count <= max(3, times / 10))
+    return next((other for other in common if _one_slip_apart(_folded(label), _folded(other))), None)
+
+
+def _one_slip_apart(typed: str, meant: str) -> bool:
+    """One letter added, dropped or changed, or two swapped. Series such as q1, q2 and "type a", "type b" are none."""
+    start = _shared_start(typed, meant)
+    end = _shared_start(typed[start:][::-1], meant[start:][::-1])
+    wrong, right = typed[start : len(typed) - end], meant[start : len(meant) - end]
+    if len(meant) < 3 or _SERIAL.findall(typed) != _SERIAL.findall(meant):
+        return False
+    return max(len(wrong), len(right)) == 1 or (len(wrong) == 2 and wrong == right[::-1])
+
+
+def _shared_start(first: str, second: str) -> int:
+    pairs = list(zip(first, second, strict=False))
+    return next((index for index, (one, other) in enumerate(pairs) if one != other), len(pairs))
