@@ -7,13 +7,12 @@ from itertools import islice
 from typing import Any
 
 from ...errors import InputError
-from ...progress import log
 from ..corpora import CORPORA
 from ..formats import Formula, NumberedRows, column_key, quoted
 from ..outcomes import outcome_word, parse_outcomes
 from ..request import Corpus, Request, Row
 from ..values import CellError, cell_key, is_missing, looks_like_number, parse_context, parse_dates, parse_numbers
-from .account import account
+from .account import log_account
 from .annotations import LabelColumn
 from .columns import open_columns
 from .entries import Entry, is_placeholder, merge_codings, read_entries
@@ -43,8 +42,7 @@ class Reader:
         self._use("sentences", columns.sentences or columns.sentence)
         self._use("ids", columns.id)
         self._use("splits", self.options.split and self.column("split"))
-        # Drafts that were handed over in memory have no columns to account for.
-        self._accounted = self.table.path is None and not self.table.columns[1:]
+        self._accounted = False
 
     def columns_with(self, added: Sequence[str]) -> list[str]:
         """The columns of an output. A column from an earlier run of the same command is replaced."""
@@ -197,7 +195,7 @@ class Reader:
 
     def _account(self) -> None:
         if not self._accounted:
-            log.info("%s", account(self.table, self._uses, self._remarks))
+            log_account(self.table, self._uses, self._remarks)
         self._accounted = True
 
     def _empty(self) -> InputError:

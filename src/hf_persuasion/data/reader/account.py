@@ -3,10 +3,11 @@
 import codecs
 from collections.abc import Mapping, Sequence
 
+from ...progress import log
 from ..formats import Table, quoted
 
 
-def account(table: Table, uses: Mapping[str, Sequence[str]], remarks: Sequence[str] = ()) -> str:
+def log_account(table: Table, uses: Mapping[str, Sequence[str]], remarks: Sequence[str] = ()) -> None:
     source = [f"sheet {table.sheet!r}"] if len(table.sheets) > 1 or table.sheet not in (None, *table.sheets) else []
     if table.header_row and table.header_row > 1:
         source.append(f"header in row {table.header_row}")
@@ -19,4 +20,6 @@ def account(table: Table, uses: Mapping[str, Sequence[str]], remarks: Sequence[s
     if unused := [name for name in table.columns if name not in used]:
         parts.append(f"not used: {quoted(unused)}")
     place = f"{table.name} ({', '.join(source)})" if source else table.name
-    return f"{place}: {'; '.join(parts)}"
+    # A bare list of texts leaves nothing to explain.
+    if source or remarks or len(table.columns) > 1:
+        log.info("%s: %s", place, "; ".join(parts))
