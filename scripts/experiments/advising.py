@@ -27,6 +27,8 @@ DRAFTS = [["concreteness", "impact"], ["politeness", "reciprocity"], NAMES.tolis
 NULL_WORLDS = ("shuffled", "sentences", "characters", "context", "copies")
 EFFECT = 0.15
 
+_SIZES = [*((world, 2000) for world in NULL_WORLDS), ("addition", 2000), ("addition", 3000), ("order", 6000)]
+
 
 def simulate(world: str, seed: int, size: int = 2000) -> tuple[list[Request], list[list[str]]]:
     rng = np.random.default_rng(seed)
@@ -79,8 +81,9 @@ def is_planted(world: str, offer: Row) -> bool:
 
 
 def main(worlds: list[str], runs: int = 100) -> None:
-    for world in worlds or (*NULL_WORLDS, "addition", "order"):
-        size = 6000 if world == "order" else 2000
+    for world, size in _SIZES:
+        if worlds and world not in worlds:
+            continue
         found = [claimed_gains(world, seed, size) for seed in range(runs)]
         planted = [gains[0] for own in found if (gains := [o["score_change"] for o in own if is_planted(world, o)])]
         false = sum(not all(is_planted(world, offer) for offer in own) for own in found)
