@@ -129,7 +129,6 @@ def test_sheets_stacked_in_one_file_go_by_its_coder_column(tmp_path, two_sheets)
     assert agreement(save_csv(tmp_path / "all.csv", stacked)) == agreement(["ann.xlsx", "bo.xlsx"])
 
 
-@pytest.mark.xfail
 def test_an_export_with_several_coders_is_measured_and_settled(tmp_path):
     def annotation(coder, label):
         choice = {"type": "choices", "from_name": "strategy", "to_name": "text", "value": {"choices": [label]}}

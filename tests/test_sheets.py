@@ -138,7 +138,6 @@ def test_a_table_that_is_all_labelled_can_get_a_second_opinion():
     assert sample(MESSAGES, 5).notes == []
 
 
-@pytest.mark.xfail
 def test_a_sample_does_not_read_the_outcome():
     assert sample([{"text": f"Hello {word}.", "outcome": word} for word in ("funded", "live", "gone")], 2).rows
 
@@ -299,6 +298,23 @@ def test_a_code_added_on_the_codebooks_tab_counts(sheet):
     book["Codebook"].append(["threat", "New."])
     book.save("a.xlsx")
     assert read_labelled(MESSAGES, None, "a.xlsx").codebook.definitions == CODEBOOK.definitions | {"threat": "New."}
+
+
+def test_numbered_codes_and_lookalikes_pass(tmp_path):
+    codebook = Codebook({"1": "", "2": "", "thank": "", "thanks": ""})
+    [row] = sample(["Hi."], 1, codebook=codebook).rows
+    table = [{"text": "Hi."}, *({"text": f"No {n}.", "strategy": "thanks" if n else "thank"} for n in range(30))]
+    labelled = read_labelled(table, None, save_csv(tmp_path / "a.csv", [row | {"strategy": "2.0"}]), codebook)
+    assert [request.strategies for request in labelled.corpus.requests[:3]] == [["2"], ["thank"], ["thanks"]]
+
+
+def test_each_copy_of_the_tab_is_a_coder(sheet):
+    book = openpyxl.load_workbook(fill(sheet, "both.xlsx", truth))
+    book.copy_worksheet(book["Sentences"]).title = "Bo"
+    book.save("both.xlsx")
+    assert agreement("both.xlsx").coders == ["both Sentences", "both Bo"]
+    with pytest.raises(ValueError, match="filled sheet"):
+        sample(MESSAGES, 5, "both.xlsx", overwrite=True)
 
 
 def test_the_majority_wins_a_tie_is_unlabelled_and_settling_overrules_both(tmp_path, filled):

@@ -27,12 +27,16 @@ def add_table(parser: ArgumentParser) -> Any:
     return table
 
 
-def add_labelled_data(parser: ArgumentParser) -> Any:
-    parser.add_argument("data", metavar="DATA", help=DATA_HELP)
-    table = add_table(parser)
+def add_label_columns(table: Any) -> None:
     table.add_argument("--label-column", metavar="COL", help="sentence labels (default: strategies or strategy)")
     table.add_argument("--coder-column", metavar="COL", help="who labelled the row (default: coder or annotator)")
     table.add_argument("--keep-label", metavar="NAME", action="append", help="a label that only looks like a slip")
+
+
+def add_labelled_data(parser: ArgumentParser) -> Any:
+    parser.add_argument("data", metavar="DATA", help=DATA_HELP)
+    table = add_table(parser)
+    add_label_columns(table)
     table.add_argument("--outcome-column", metavar="COL", help="yes/no, a count or an amount (default: outcome)")
     table.add_argument("--positive", metavar="VALUE", action="append", help="a value that means success; repeatable")
     table.add_argument(

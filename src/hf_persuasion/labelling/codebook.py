@@ -7,8 +7,10 @@ from difflib import get_close_matches
 from itertools import islice
 from typing import Any
 
-from ..data.formats import Table, column_key
+from ..data.formats import Table, column_key, quoted
+from ..data.reader.codes import MAX_LABELS, label_of
 from ..data.tables import open_table
+from ..data.values import cell_key
 from ..errors import InputError
 
 # Joins the codes in one cell of a sheet.
@@ -17,7 +19,7 @@ CODE_SEPARATOR = "|"
 _CODE_COLUMNS = ("strategy", "strategies", "code", "codes", "label", "category", "name")
 _DEFINITION_COLUMNS = ("definition", "definitions", "description", "meaning")
 _EXAMPLE_COLUMN = re.compile(r"examples?_?\d*")
-_LONGEST_CODE, _MOST_CODES, _PROBLEMS_SHOWN = 80, 200, 8
+_LONGEST_CODE, _PROBLEMS_SHOWN = 80, 8
 
 
 @dataclass
@@ -29,15 +31,7 @@ class Codebook:
 
 
 def read_codebook(path: Any) -> Codebook:
-    if isinstance(path, Codebook):
-        return path
-    try:
-        table = open_table(path, _DEFINITION_COLUMNS)
-    except ValueError as error:
-        if "no column is named" not in str(error):
-            raise
-        raise _no_columns(str(path)) from None
-    return codebook_in(table)
+    return path if isinstance(path, Codebook) else codebook_in(open_table(path, _DEFINITION_COLUMNS))
 
 
 def codebook_in(table: Table) -> Codebook:
@@ -45,7 +39,10 @@ def codebook_in(table: Table) -> Codebook:
     code_column = next((columns[name] for name in _CODE_COLUMNS if name in columns), None)
     definition_column = next((columns[name] for name in _DEFINITION_COLUMNS if name in columns), None)
     if not (code_column and definition_column):
-        raise _no_columns(table.name)
+        raise InputError(
+            f"{table.name} is no codebook (its columns are {quoted(table.columns)})",
+            "give it the columns 'strategy' and 'definition', and 'example' if you like",
+        )
     example_columns = [name for key, name in columns.items() if _EXAMPLE_COLUMN.fullmatch(key)]
 
     codebook, code = Codebook({}), ""
@@ -61,7 +58,7 @@ def codebook_in(table: Table) -> Codebook:
                 f"use at most {_LONGEST_CODE} characters, and no {CODE_SEPARATOR!r}",
             )
         # A row with only an example continues the one above, as merged cells do.
-        code = spellings.setdefault(column_key(written), written) if written else code
+        code = spellings.setdefault(_folded(written), written) if written else code
         known = codebook.definitions.get(code)
         if known and definition and definition != known:
             raise InputError(f"{place}: {written!r} is defined a second time", "keep one definition")
@@ -69,29 +66,26 @@ def codebook_in(table: Table) -> Codebook:
         for name in example_columns:
             for example in _examples(row.get(name)):
                 codebook.examples.setdefault(code, []).append(example)
-        if len(spellings) > _MOST_CODES:
-            raise InputError(f"{table.name} has over {_MOST_CODES} strategies", "give a codebook, a strategy a row")
+        if len(spellings) > MAX_LABELS:
+            raise InputError(f"{table.name} has over {MAX_LABELS} strategies", "give a codebook, a strategy a row")
     if len(spellings) < 2:
         raise InputError(f"{table.name} has fewer than two strategies", "add 'other' for the sentences that use none")
     return codebook
 
 
 def cell_text(cell: Any) -> str:
-    """A cell on one line. A spreadsheet may have turned the code 3 into 3.0."""
-    if isinstance(cell, float) and cell.is_integer():
-        cell = int(cell)
-    return "" if cell is None else " ".join(str(cell).split())
+    return " ".join(cell_key(cell).split())
 
 
 class Speller:
     """Gives labels the codebook's spelling, and gathers those outside it so that one error names them all."""
 
     def __init__(self, codes: Collection[str]) -> None:
-        self.codes = {column_key(code): code for code in codes}
+        self.codes = {_folded(code): code for code in codes}
         self.strays: list[tuple[str, str]] = []
 
     def spell(self, label: str, place: str) -> str:
-        key = column_key(label)
+        key = _folded(label)
         if key not in self.codes:
             self.strays.append((place, label))
         return self.codes.get(key, label)
@@ -105,10 +99,10 @@ class Speller:
             )
 
     def _explain(self, label: str) -> str:
-        parts = [column_key(part) for part in re.split(r"[,;|/+&]| and ", label[:200])]
+        parts = [_folded(part) for part in re.split(r"[,;|/+&]| and ", label[:200])]
         if sum(part in self.codes for part in parts) > 1:
             return f"{label[:40]!r} is more than one code"
-        [nearest] = get_close_matches(column_key(label[:200]), self.codes, 1, 0)
+        [nearest] = get_close_matches(_folded(label[:200]), self.codes, 1, 0)
         return f"{label[:40]!r} is not in the codebook (the nearest code is {self.codes[nearest]!r})"
 
 
@@ -118,10 +112,10 @@ def some_of(problems: Iterable[str], total: int) -> str:
     return "; ".join(shown) + (f"; and {total - len(shown):,} more" if total > len(shown) else "")
 
 
+def _folded(code: str) -> str:
+    return column_key(label_of(code) or code)
+
+
 def _examples(cell: Any) -> list[str]:
     lines = cell.splitlines() if isinstance(cell, str) else cell if isinstance(cell, list) else [cell]
     return [text for line in lines if (text := cell_text(line))]
-
-
-def _no_columns(name: str) -> InputError:
-    return InputError(f"{name} is no codebook", "give it the columns 'strategy' and 'definition', and 'example' if any")

@@ -1,13 +1,13 @@
 """Joins filled sheets to the table that they were drawn from."""
 
 from bisect import bisect_right
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from ..data.reader import Reader, ReadOptions
+from ..data.reader.codes import majority
 from ..data.request import Corpus, Request, duplicate_key
 from ..errors import InputError
 from ..models.splitter import Span
@@ -15,7 +15,7 @@ from ..progress import log
 from .codebook import Codebook, Speller, some_of
 from .drawn import Drawn, describe_draws
 from .keys import Identity, identities, sentences_at, spans_of
-from .marks import Mark, labels_by_coder, read_marks
+from .marks import Mark, Marks, keeping, labels_by_coder, read_marks
 from .reliability import summarise
 
 
@@ -43,12 +43,23 @@ class Labelled:
 def read_labelled(
     data: Any, read: ReadOptions | None = None, labels: Any = (), codebook: Any = None, **corpus_options: Any
 ) -> Labelled:
-    """Read a table with the labels of its sheets. `corpus_options` go to `Reader.corpus`.
+    """Read a table with the labels of its sheets. `corpus_options` go to `Reader.corpus`."""
+    found = read_labels(labels, codebook)
+    return join(Reader(data, keeping(read, found.codes)).corpus(**corpus_options), found)
 
-    A sentence takes the label that settled it, or else its coders' commonest; a tie leaves it unlabelled.
-    """
-    found = read_marks(labels, codebook)
-    corpus = Reader(data, read).corpus(**corpus_options)
+
+def read_labels(labels: Any, codebook: Any) -> Marks:
+    try:
+        return read_marks(labels, codebook)
+    except InputError as error:
+        if error.option is None:
+            raise
+        # That option would change how the table is read, and not these files.
+        raise InputError(error.cause, "mend that file: a sheet, or a table with text and strategy") from None
+
+
+def join(corpus: Corpus, found: Marks) -> Labelled:
+    """A sentence takes the label that settled it, or else its coders' commonest. A tie leaves it unlabelled."""
     if found.codes:
         _spell_own_labels(corpus, found.codes)
     index_of = _locate(found.marks, corpus)
@@ -58,7 +69,7 @@ def read_labelled(
             by_request.setdefault(index_of[mark.key.request], []).append(mark)
     for index, marks in by_request.items():
         if any(mark.label for mark in marks):
-            _join(corpus.requests[index], marks)
+            _join_request(corpus.requests[index], marks)
     drawn = describe_draws(corpus.requests, found.marks, index_of)
     if drawn.sentences:
         log.info(
@@ -66,11 +77,6 @@ def read_labelled(
             f"sentences labelled, {drawn.unfilled:,} unfilled, and {drawn.tied:,} left out as the coders are tied."
         )
     return Labelled(corpus, found.codebook, found.codes, drawn)
-
-
-def majority(labels: Iterable[str | None]) -> str | None:
-    top = Counter(filter(None, labels)).most_common(2)
-    return top[0][0] if top and (len(top) == 1 or top[0][1] > top[1][1]) else None
 
 
 def _spell_own_labels(corpus: Corpus, codes: Sequence[str]) -> None:
@@ -119,7 +125,7 @@ def _name_lost(marks: list[Mark], requests: Sequence[Request]) -> str:
     return f"{marks[0].file}, row{'s' * (len(marks) > 1)} {rows} ({now})"
 
 
-def _join(request: Request, marks: Sequence[Mark]) -> None:
+def _join_request(request: Request, marks: Sequence[Mark]) -> None:
     coders = labels_by_coder(request, "the table")
     spans = spans_of(request)
     seen = sorted({mark.key.span for mark in marks})

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -10,13 +10,15 @@ from typing import Any
 
 from ..data.formats import Table, column_key, file_format
 from ..data.reader import Reader, ReadOptions
-from ..data.request import Request, Row
+from ..data.reader.options import as_values
+from ..data.request import Corpus, Request, Row
 from ..data.tables import open_table
 from ..errors import InputError
 from .codebook import CODE_SEPARATOR, Codebook, Speller, cell_text, codebook_in, read_codebook, some_of
 from .keys import Key, identities, read_key, sentence_keys
 from .sheets import CODEBOOK_TAB, KEY_COLUMN, TO_SETTLE, Pick, read_pick, sentence_cells
 
+_SIGNS = {KEY_COLUMN, "whole_request"}
 _SHOWN = ("id", "position", "sentence", "whole_request", KEY_COLUMN)
 
 
@@ -55,10 +57,13 @@ def read_marks(sources: Any, codebook: Any = None, read: ReadOptions | None = No
     definitions: dict[str, str] = {}
     examples: dict[str, list[str]] = {}
     for source, coder in zip(sources, _coder_names(sources), strict=True):
-        if (table := open_sheet(source)) is None:
-            found.marks += _table_marks(source, coder, read)
+        if not (tables := open_sheets(source, read)):
+            found.marks += _table_marks(
+                source, coder, keeping(read, found.codebook.definitions if found.codebook else ())
+            )
             continue
-        found.marks += _sheet_marks(table, coder, found.codes)
+        for table in tables:
+            found.marks += _sheet_marks(table, f"{coder} {table.sheet}" if len(tables) > 1 else coder, found.codes)
         if codebook is None and (carried := _carried_codebook(source)):
             found.codes += [code for code in carried.definitions if code not in found.codes]
             definitions |= {code: text for code, text in carried.definitions.items() if text}
@@ -82,23 +87,37 @@ def as_list(sources: Any) -> list[Any]:
     return list(sources) if isinstance(sources, list | tuple) else [] if sources is None else [sources]
 
 
-def open_sheet(source: Any) -> Table | None:
-    """Give the rows of a sheet that `sample` or `agreement` wrote, and None for anything else."""
+def keeping(read: ReadOptions | None, codes: Iterable[str]) -> ReadOptions:
+    """A codebook's codes are no slips, however much one looks like another."""
+    read = read or ReadOptions()
+    return replace(read, keep_label=[*as_values(read.keep_label), *codes])
+
+
+def open_sheets(source: Any, read: ReadOptions | None = None) -> list[Table]:
+    """The tabs of a file that `sample` or `agreement` wrote. There are several if coders each took a copy."""
     if not (isinstance(source, str | os.PathLike) and Path(source).is_file()):
-        return None
+        return []
+    read = read or ReadOptions()
+    open_tab = partial(open_table, source, _SIGNS, read.format, encoding=read.encoding)
     try:
-        table = open_table(source, {KEY_COLUMN, "whole_request"})
-    except ValueError as error:
-        if "no column is named" in str(error):
-            return None
-        raise
-    return table if {KEY_COLUMN, "whole_request"} & set(map(column_key, table.columns)) else None
+        tables = [open_tab(read.sheet)]
+    except InputError as error:
+        if error.option != "sheet" or read.sheet:
+            raise
+        tables = [replace(open_tab(tab), name=f"{source}, tab {tab}") for tab in error.choices]
+    return [table for table in tables if _SIGNS & set(map(column_key, table.columns))]
 
 
 def sheet_rows(table: Table) -> Iterator[tuple[int, dict[str, str]]]:
     names = {name: column_key(name) for name in table.columns}
     for number, row in table.rows():
         yield number, {names[name]: cell_text(cell) for name, cell in row.items()}
+
+
+def read_requests(data: Any, read: ReadOptions) -> Corpus:
+    """Text and labels alone, so that an outcome which nobody will use cannot stop the work."""
+    reader = Reader(data, read)
+    return Corpus(reader.table.name, reader.requests())
 
 
 def labels_by_coder(request: Request, name: str) -> dict[str, list[str | None]]:
@@ -132,8 +151,8 @@ def _sheet_marks(table: Table, coder: str, codes: list[str]) -> list[Mark]:
     return marks
 
 
-def _table_marks(source: Any, coder: str, read: ReadOptions | None) -> Iterator[Mark]:
-    corpus = Reader(source, read and replace(read, context=())).corpus()
+def _table_marks(source: Any, coder: str, read: ReadOptions) -> Iterator[Mark]:
+    corpus = read_requests(source, read)
     if not any(request.labelled or request.coders for request in corpus.requests):
         raise InputError(f"{corpus.name} is no sheet and holds no labels", "give a filled sheet or a labelled table")
     for request, identity in zip(corpus.requests, identities(corpus.requests), strict=True):
@@ -150,7 +169,7 @@ def _carried_codebook(sheet: Any) -> Codebook | None:
         return None
     try:
         table = open_table(sheet, {"definition"}, sheet=CODEBOOK_TAB)
-    except ValueError:
+    except InputError:
         # The coder kept only the tab with the sentences.
         return None
     return codebook_in(replace(table, name=f"{table.name}, tab {CODEBOOK_TAB}"))

@@ -10,9 +10,9 @@ from ..data.request import Request, Row, ordered_strategies
 from ..errors import InputError
 from ..files import PathLike
 from .codebook import Codebook
-from .joining import Labelled, read_labelled
+from .joining import Labelled, join, read_labels
 from .keys import identities, sentence_keys
-from .marks import as_list
+from .marks import as_list, keeping, read_requests
 from .sheets import Draw, Pick, sentence_cells
 from .strategies import DEFINITIONS
 from .workbook import sheet_output, write_sheet
@@ -46,7 +46,8 @@ def sample(
         raise InputError(f"a sample of {size} holds nothing", "ask for one request or more", "size")
     labels = as_list(labels)
     out = None if output is None else sheet_output(output, [data, codebook, *labels], overwrite)
-    labelled = read_labelled(data, read, labels, codebook)
+    found = read_labels(labels, codebook)
+    labelled = join(read_requests(data, keeping(read, found.codes)), found)
     requests = labelled.corpus.requests
     eligible, notes = _eligible(labelled, bool(labels))
     if size > len(eligible):

@@ -20,7 +20,7 @@ from ..errors import InputError
 from ..files import PathLike
 from ..outputs import OutputFile
 from .codebook import CODE_SEPARATOR, Codebook
-from .marks import open_sheet, sheet_rows
+from .marks import open_sheets, sheet_rows
 from .sheets import CODEBOOK_TAB, KEY_COLUMN
 
 _WIDTHS = {"request": 10, "id": 9, "position": 10, "sentence": 58, "strategy": 20, "whole_request": 75, "comment": 25}
@@ -43,11 +43,12 @@ def sheet_output(path: PathLike, inputs: Sequence[object], overwrite: bool) -> O
 
 def _is_filled(path: PathLike) -> bool:
     try:
-        table = open_sheet(path)
-    except ValueError:
+        tables = open_sheets(path)
+    except InputError:
         return False
-    rows = sheet_rows(table) if table else ()
-    return any(cells.get("strategy", "renamed") or cells.get("comment") for _, cells in rows)
+    rows = (cells for table in tables for _, cells in sheet_rows(table))
+    # Where the column was renamed, we cannot tell.
+    return any("strategy" not in cells or cells["strategy"] or cells.get("comment") for cells in rows)
 
 
 def write_sheet(path: OutputFile, rows: Sequence[Row], codebook: Codebook, votes: Sequence[str] = ()) -> None:

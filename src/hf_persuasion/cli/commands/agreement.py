@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..arguments import add_codebook, add_overwrite
-from ..table_flags import add_table, read_options
+from ..table_flags import add_label_columns, add_table, read_options
 from ..terminal import Terminal
 
 # The usual bars for alpha in content analysis.
@@ -18,7 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--output", metavar="FILE", help="write the disagreements as a sheet to settle")
     add_codebook(parser)
     add_overwrite(parser)
-    add_table(parser).add_argument("--label-column", metavar="COL", help="the labels, in a table that is no sheet")
+    add_label_columns(add_table(parser))
 
 
 def run(arguments: Namespace) -> None:

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from ..arguments import DATA_HELP, add_codebook, add_labels, add_overwrite
-from ..table_flags import add_table, read_options
+from ..table_flags import add_label_columns, add_table, read_options
 from ..terminal import Terminal
 
 
@@ -15,7 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_codebook(parser)
     add_labels(parser)
     add_overwrite(parser)
-    add_table(parser).add_argument("--label-column", metavar="COL", help="requests with labels here are left out")
+    add_label_columns(add_table(parser))
 
 
 def run(arguments: Namespace) -> None:
