@@ -72,7 +72,8 @@ class Rendering:
         # Stretches of the source, in order: text that was kept, then markup, and so on.
         self._stretches: list[Span] = []
         self._starts: list[int] = []
-        parts, done, length = [], 0, 0
+        parts: list[str] = []
+        done = length = 0
         for found in _MARKUP.finditer(source):
             replacement = _replacement(found)
             if replacement != found[0]:

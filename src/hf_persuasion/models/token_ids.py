@@ -43,7 +43,7 @@ class SentenceEncoder:
         pieces: list[list[int]] = [[] for _ in texts]
         for owner, token in zip(encoding.word_ids, encoding.ids, strict=True):
             # Some vocabularies can spell their own separator.
-            pieces[owner].append(self.unknown if token == self.separator else token)
+            pieces[owner].append(self.unknown if token == self.separator else token)  # type: ignore[index]
         return pieces
 
 
@@ -151,7 +151,7 @@ def choose_encoder(backend: Tokenizer, separator: int, unknown: int) -> Sentence
         if (
             isinstance(normalizer, normalizers.Precompiled | None)
             and isinstance(cutter, pre_tokenizers.Sequence)
-            and [type(step) for step in cutter] == [pre_tokenizers.WhitespaceSplit, pre_tokenizers.Metaspace]
+            and list(map(type, cutter)) == [pre_tokenizers.WhitespaceSplit, pre_tokenizers.Metaspace]  # type: ignore[call-overload]
             and cutter[1].prepend_scheme == "always"
         ):
             return SpacedEncoder(backend, separator, unknown)

@@ -82,7 +82,7 @@ class PersuasionTokenizer(PreTrainedTokenizerFast):
         return_tensors: str | None = None,
         **options: Any,
     ) -> BatchEncoding:
-        texts = list(text) if isinstance(text, Iterable) and not isinstance(text, str | Mapping) else [text]
+        texts: list[Any] = list(text) if isinstance(text, Iterable) and not isinstance(text, str | Mapping) else [text]
         if not all(isinstance(item, str) for item in texts):
             raise TypeError("the tokenizer takes a string or a list of strings")
         if text_pair is not None or any(map(options.get, _UNSUPPORTED)):
@@ -95,7 +95,7 @@ class PersuasionTokenizer(PreTrainedTokenizerFast):
 
         width = None
         if padding_strategy != PaddingStrategy.DO_NOT_PAD:
-            width = max_length if padding_strategy == PaddingStrategy.MAX_LENGTH else rows.lengths.max(initial=0)
+            width = (max_length or 0) if padding_strategy == PaddingStrategy.MAX_LENGTH else rows.lengths.max(initial=0)
             width += -width % (options.get("pad_to_multiple_of") or 1)
         left = (options.get("padding_side") or self.padding_side) == "left"
         fills = {"input_ids": self.pad_token_id, "special_tokens_mask": 1}
