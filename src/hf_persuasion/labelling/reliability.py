@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from ..stats.agreement import cohen_kappa, krippendorff_alpha
-from ..stats.intervals import Figure
 
 # A sentence's request, and each coder's label for it.
 Vote = tuple[Hashable, Mapping[str, str | None]]
@@ -37,7 +36,7 @@ def summarise(votes: Iterable[Vote], codes: Sequence[str] = ()) -> dict[str, Any
     np.add.at(counts, tuple(np.transpose(cells)), 1)
 
     alphas = krippendorff_alpha(counts, clusters)
-    kappas: Sequence[Figure | None] = [None] * len(alphas)
+    kappas: Sequence[dict[str, Any] | None] = [None] * len(alphas)
     if len(coders) == 2:
         first, second = (np.array([number[labels[coder]] for _, labels in shared]) for coder in coders)
         kappas = cohen_kappa(first, second, len(names), clusters)

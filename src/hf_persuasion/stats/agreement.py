@@ -4,15 +4,18 @@ Each gives the figure for all codes together, then one for each code against the
 """
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .intervals import Figure
+if TYPE_CHECKING:
+    # That module needs scipy, which is an extra.
+    from .intervals import Figure
 
 _DRAWS, _BATCH = 2000, 50
 
 
-def krippendorff_alpha(counts: np.ndarray, clusters: np.ndarray) -> list[Figure]:
+def krippendorff_alpha(counts: np.ndarray, clusters: np.ndarray) -> list["Figure"]:
     """`counts[unit, code]` is how many coders gave that code. Every unit has at least two."""
 
     def by_chance(used: np.ndarray) -> np.ndarray:
@@ -23,7 +26,7 @@ def krippendorff_alpha(counts: np.ndarray, clusters: np.ndarray) -> list[Figure]
     return _beyond_chance(counts - matched, [counts], by_chance, clusters)
 
 
-def cohen_kappa(first: np.ndarray, second: np.ndarray, codes: int, clusters: np.ndarray) -> list[Figure]:
+def cohen_kappa(first: np.ndarray, second: np.ndarray, codes: int, clusters: np.ndarray) -> list["Figure"]:
     """`first` and `second` are the two coders' code numbers for each unit."""
 
     def by_chance(one: np.ndarray, two: np.ndarray) -> np.ndarray:
@@ -35,7 +38,7 @@ def cohen_kappa(first: np.ndarray, second: np.ndarray, codes: int, clusters: np.
 
 def _beyond_chance(
     unmatched: np.ndarray, uses: list[np.ndarray], by_chance: Callable[..., np.ndarray], clusters: np.ndarray
-) -> list[Figure]:
+) -> list["Figure"]:
     """One minus the share of a code's uses that went unmatched, over the share that chance would leave unmatched.
 
     The interval is a Bayesian bootstrap of the clusters, with a Jeffreys prior of half an agreement and half a
