@@ -4,7 +4,7 @@ import pytest
 import statsmodels.api as sm
 from experiments.simulation import PLANTED, confirmation_rate, simulate
 from scipy import sparse
-from support import made_up_rows, write_jsonl
+from support import ROOT, made_up_rows, write_jsonl
 
 from hf_persuasion import PersuasionPipeline
 from hf_persuasion.analysis.edit_experiment import edit_experiment
@@ -54,6 +54,33 @@ def test_copies_of_a_request_are_not_more_evidence():
     assert not rank_patterns(sequences * 10, np.tile(outcomes, 10), texts=list(range(500)) * 10)["confirmed"].any()
 
 
+def test_copies_under_different_authors_are_still_one_cluster(make_model, tokenizer):
+    rows = as_rows(*simulate("shuffled", 0, 500))
+    copies = [row | {"author": index} for index, row in enumerate(rows * 8)]
+    result = orderings(copies, PersuasionPipeline(model=make_model(), tokenizer=tokenizer), ReadOptions(group="author"))
+    assert result.clusters == 500
+    assert not result.patterns["confirmed"].any()
+
+
+def test_text_written_after_the_outcome_makes_no_ordering(make_model, tokenizer):
+    rows = as_rows(*simulate("shuffled", 0, 1000))
+    for row in rows[::2]:
+        if row["outcome"]:
+            row["sentences"] += ["EDIT: funded.", "Thanks!"]
+            row["strategies"] += ["other", "politeness"]
+    result = orderings(rows, PersuasionPipeline(model=make_model(), tokenizer=tokenizer))
+    assert not result.patterns["confirmed"].any()
+    later = int(sum(row["outcome"] for row in rows[::2]))
+    assert f"{2 * later} sentences in {later} requests" in " ".join(result.notes)
+
+
+def test_sheets_give_labels_and_definitions(cli, tmp_path):
+    study = ROOT / "examples" / "study"
+    sheets = ("--labels", study / "sheet-a.xlsx", "--codebook", study / "codes.csv")
+    assert "Used: 100 of 400 requests" in cli("orderings", study / "messages.csv", *sheets, "--output", tmp_path)
+    assert pd.read_csv(study / "codes.csv")["definition"][0] in (tmp_path / "report.html").read_text()
+
+
 def test_context_explains_away_a_confounded_ordering_of_amounts(make_model, tokenizer):
     sequences, _ = simulate("planted", 1, 3000)
     rng = np.random.default_rng(0)
@@ -79,6 +106,7 @@ def test_requests_that_the_model_learned_from_are_left_out(make_model, tokenizer
     assert len(result.requests) == 50 + fresh
     assert result.paper.summary["requests"] == fresh
     assert "could inflate" in " ".join(result.notes)
+    assert len(orderings(rows, PersuasionPipeline(model=make_model("vae"), tokenizer=tokenizer)).requests) == 300
 
 
 def test_the_papers_triplets():

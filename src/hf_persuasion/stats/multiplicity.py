@@ -8,6 +8,18 @@ from .regression import ALPHA, Design, Estimates, estimate
 _F_TEST_LEVEL = 0.005
 
 
+def deal(clusters: np.ndarray, hands: int, seed: int) -> np.ndarray:
+    """Give each row one of `hands` numbers at random, the same for a whole cluster."""
+    return (np.random.default_rng(seed).permutation(clusters.max() + 1) % hands)[clusters]
+
+
+def q_values(p_values: np.ndarray) -> np.ndarray:
+    """Benjamini-Hochberg, over the tests that could be made."""
+    adjusted, tested = np.full(p_values.shape, np.nan), ~np.isnan(p_values)
+    adjusted[tested] = stats.false_discovery_control(p_values[tested])
+    return adjusted
+
+
 def assess(present: sparse.csc_array, lean: Design, strict: Design, seed: int) -> tuple[Estimates, np.ndarray]:
     """Give each pattern's estimate, and whether it replicates between two random halves.
 
@@ -29,7 +41,7 @@ def assess(present: sparse.csc_array, lean: Design, strict: Design, seed: int) -
         parts = ("effect", "error", "degrees")
         return Estimates(*(np.where(use_lean, getattr(light, part), getattr(full, part)) for part in parts))
 
-    first = (np.random.default_rng(seed).permutation(lean.texts.max() + 1) % 2 == 0)[lean.texts]
+    first = deal(lean.texts, 2, seed) == 0
     halves = [chosen(*both(rows)) for rows in (first, ~first)]
     return chosen(light, full), _cross_screen(halves) & (full.p_value < ALPHA)
 

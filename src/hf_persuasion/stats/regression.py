@@ -53,7 +53,7 @@ def estimate(present: sparse.csc_array, design: Design) -> Estimates:
     This is statsmodels' OLS by way of Frisch-Waugh-Lovell, which projects the covariates out once for all patterns.
     The error is the larger of the classical and the cluster-robust one: each is too small in some rare-pattern case.
     """
-    strata, texts = _indicators(design.strata), _indicators(design.texts)
+    strata, texts = indicators(design.strata), indicators(design.texts)
     sizes = strata.sum(1)
 
     def centred(values: np.ndarray) -> np.ndarray:
@@ -62,8 +62,7 @@ def estimate(present: sparse.csc_array, design: Design) -> Estimates:
     effect, error, degrees = np.full((3, present.shape[1]), np.nan)
     if len(design.outcomes) < _MIN_DEGREES_OF_FREEDOM:
         return Estimates(effect, error, degrees)
-    covariates = centred(design.covariates)
-    basis = linalg.orth(covariates * (np.abs(covariates).max(0) > 1e-9), rcond=1e-9)
+    basis = span(centred(design.covariates))
 
     def residual(values: np.ndarray) -> np.ndarray:
         values = centred(values)
@@ -89,6 +88,12 @@ def estimate(present: sparse.csc_array, design: Design) -> Estimates:
     return Estimates(effect, error, degrees, np.square(outcomes).sum(), freedom)
 
 
-def _indicators(groups: np.ndarray) -> sparse.csr_array:
+def span(columns: np.ndarray) -> np.ndarray:
+    """An orthonormal basis, without the columns that hold only rounding errors."""
+    return linalg.orth(columns * (np.abs(columns).max(0) > 1e-9), rcond=1e-9)
+
+
+def indicators(groups: np.ndarray) -> sparse.csr_array:
+    """A row for each distinct value, in order, that marks its members."""
     names, rows = np.unique(groups, return_inverse=True)
     return sparse.csr_array((np.ones(len(rows)), (rows, np.arange(len(rows)))), shape=(len(names), len(rows)))

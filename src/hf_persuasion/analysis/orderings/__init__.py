@@ -1,153 +1,188 @@
 """Which orderings of strategies go with success: the adjusted ranking, and the papers' own views beside it."""
 
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, replace
+from itertools import compress
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from ...bundled import DEFAULT_MODEL, Model, as_pipeline
-from ...data.context import encoded_columns
+from ...data.clusters import cluster_numbers
 from ...data.corpora.reddit import PRE_ARRANGED
 from ...data.reader import Reader, ReadOptions, with_corpus_context
-from ...data.request import Corpus, Request, duplicate_key, ordered_strategies
-from ...models.afterwords import EDIT_MARK
+from ...data.request import Corpus, Request, ordered_strategies
+from ...errors import InputError
+from ...files import PathLike
+from ...labelling.joining import read_labelled
+from ...models.outcome_kinds import YES_NO, OutcomeKind
 from ...models.pipeline_persuasion import PersuasionPipeline
+from ..preparation import cluster_note, covariates, cut_to, written_before
+from ..report import report_folder, write_report
+from ..report.page import Page
+from ..source import LEFT_OUT, Source, counted, input_files, model_name
 from ..tagging import predicted_tags
 from ..training_rows import was_seen
 from . import paper_views
+from .page import page
+from .paper_views import PaperViews
 from .ranking import rank_patterns
 
 # The 2020 paper's method needs its model's attention to strategy against content.
 PAPER_MODEL = "persuasion-vae"
 
-_MARKS = {"pre-arranged loans": PRE_ARRANGED, "edit marks": EDIT_MARK}
-_MIN_MARKED = 5
-
-
-@dataclass
-class PaperViews:
-    triplets: pd.DataFrame
-    summary: dict[str, float | None]
-    usage: pd.DataFrame
-    words: pd.DataFrame
+_MIN_MARKED, _MIN_ATTENDED, _SCORES_TRIED = 5, 100, 200
 
 
 @dataclass
 class Orderings:
     """`requests` are those behind `patterns`, with every sentence tagged. `notes` say what was left out and why."""
 
-    name: str
-    binary: bool
+    FILES: ClassVar[tuple[str, ...]] = ("patterns.csv", "transitions.csv", "triplets.csv", "usage.csv")
+
+    source: Source
+    kind: OutcomeKind
     requests: list[Request]
+    model_labelled: int
+    clusters: int
     patterns: pd.DataFrame
     transitions: pd.DataFrame
     adjusted_for: list[str]
     paper: PaperViews | None
-    notes: list[str] = field(default_factory=list)
+    notes: list[str]
+
+    def page(self) -> Page:
+        return page(self)
 
 
-def orderings(data: Any, model: Model | None = None, read: ReadOptions | None = None, seed: int = 0) -> Orderings:
-    """Without a `model`, persuasion-hier gives missing tags and persuasion-vae the papers' views."""
-    read = with_corpus_context(data, read or ReadOptions())
-    corpus, notes = read_with_outcomes(data, read)
-    pipe = as_pipeline(model or DEFAULT_MODEL)
+def orderings(
+    data: Any,
+    model: Model | None = None,
+    read: ReadOptions | None = None,
+    seed: int = 0,
+    *,
+    labels: Any = (),
+    codebook: Any = None,
+    output: PathLike | None = None,
+    overwrite: bool = False,
+    device: Any = None,
+) -> Orderings:
+    """Without a `model`, persuasion-hier gives missing tags and persuasion-vae the papers' views.
+
+    `labels` are filled sheets, which join any labels in `data`. With an `output` folder, write the report there.
+    """
+    files = input_files(data, labels, codebook)
+    if output is not None:
+        report_folder(Orderings, output, files, overwrite)
+    labelled = read_labelled(data, with_corpus_context(data, read or ReadOptions()), labels, codebook)
+    corpus, notes = _with_outcomes(labelled.corpus)
+    pipe = as_pipeline(model or DEFAULT_MODEL, device)
     same_codebook = set(ordered_strategies(corpus.requests)) <= set(pipe.model.config.strategies)
-    requests, model_tagged = _fully_tagged(corpus.requests, pipe, same_codebook, notes)
+    kept = written_before(corpus.requests, notes)
+    # A model knows its training rows by their whole text, and the statistics see only what came before the outcome.
+    wholes = [request for request, mask in zip(corpus.requests, kept, strict=True) if mask.any()]
+    before = [cut_to(request, mask) for request, mask in zip(corpus.requests, kept, strict=True) if mask.any()]
+    if emptied := len(corpus.requests) - len(before):
+        notes.append(f"{LEFT_OUT} {counted(emptied, 'request')} with no text from before the outcome.")
+    requests, model_tagged = _fully_tagged(before, was_seen(pipe, wholes, "tagger"), pipe, same_codebook, notes)
     if not requests:
-        raise ValueError(f"{corpus.name}: no request is left to analyse. {' '.join(notes)}")
+        raise InputError(
+            f"{corpus.name}: no request is left to analyse. {' '.join(notes)}", "give more, or another model", "model"
+        )
 
-    covariates, adjusted_for = _covariates(requests)
+    given, adjusted_for = covariates(requests)
+    arranged = np.array([PRE_ARRANGED.search(request.text) is not None for request in requests])
+    if arranged.sum() >= _MIN_MARKED:
+        given = np.column_stack((given, arranged))
+        adjusted_for.append('whether a request says "pre-arranged"')
     sequences: list[Any] = [request.strategies for request in requests]
+    outcomes, clusters = np.array([request.outcome for request in requests]), cluster_numbers(requests)
     patterns = rank_patterns(
-        sequences,
-        np.array([request.outcome for request in requests]),
-        corpus.outcome == "binary",
-        np.column_stack((covariates, model_tagged)),
-        [request.group or duplicate_key(request.text) for request in requests],
-        seed,
+        sequences, outcomes, corpus.kind is YES_NO, np.column_stack((given, model_tagged)), clusters, seed
     )
-    paper = None
-    if same_codebook:
-        paper = _paper_views(corpus.requests, pipe if model else as_pipeline(PAPER_MODEL), notes)
-    else:
-        notes.append("The papers' views need a model trained on these labels: pass one with --model.")
-    moves = paper_views.transitions(sequences)
-    return Orderings(corpus.name, corpus.outcome == "binary", requests, patterns, moves, adjusted_for, paper, notes)
+    notes += cluster_note(clusters)
+    paper = _paper_views(before, wholes, pipe if model else as_pipeline(PAPER_MODEL, device)) if same_codebook else None
+    result = Orderings(
+        Source.of(labelled.corpus, pipe, labelled.codebook, seed, files),
+        corpus.kind,
+        requests,
+        int(model_tagged.sum()),
+        int(clusters.max()) + 1,
+        patterns,
+        paper_views.transitions(sequences),
+        adjusted_for,
+        paper,
+        notes,
+    )
+    if output is not None:
+        write_report(result, output, overwrite)
+    return result
 
 
 def read_with_outcomes(
     data: Any, read: ReadOptions | None, context_kinds: dict[str, str] | None = None
 ) -> tuple[Corpus, list[str]]:
-    corpus = Reader(data, read).corpus(context_kinds=context_kinds)
-    usable = [request for request in corpus.requests if request.outcome is not None and request.text.strip()]
-    if len({request.outcome for request in usable}) < 2:
-        found = (
-            "no outcomes; name their column with --outcome-column"
-            if not usable
-            else "one outcome; add rows with another"
-        )
-        raise ValueError(f"{corpus.name} has {found}")
-    unusable = len(corpus.requests) - len(usable)
-    notes = [f"{unusable:,} requests are left out because they are blank or have no outcome."] if unusable else []
-    return replace(corpus, requests=usable), notes
+    return _with_outcomes(Reader(data, read).corpus(context_kinds=context_kinds))
 
 
 def unseen(requests: list[Request], pipe: PersuasionPipeline, level: str) -> list[Request]:
-    return [request for request, seen in zip(requests, was_seen(pipe, requests, level), strict=True) if not seen]
+    return list(compress(requests, ~was_seen(pipe, requests, level)))
+
+
+def _with_outcomes(corpus: Corpus) -> tuple[Corpus, list[str]]:
+    usable = [request for request in corpus.requests if request.outcome is not None and request.text.strip()]
+    if not usable:
+        raise InputError(f"{corpus.name} has no outcomes", "name their column", "outcome_column")
+    if len({request.outcome for request in usable}) < 2:
+        raise InputError(f"{corpus.name} has one outcome", "add rows with another")
+    unusable = len(corpus.requests) - len(usable)
+    notes = [f"{LEFT_OUT} {counted(unusable, 'request')} with no text or no outcome."] if unusable else []
+    return replace(corpus, requests=usable), notes
 
 
 def _fully_tagged(
-    requests: list[Request], pipe: PersuasionPipeline, same_codebook: bool, notes: list[str]
+    requests: list[Request], seen: np.ndarray, pipe: PersuasionPipeline, same_codebook: bool, notes: list[str]
 ) -> tuple[list[Request], np.ndarray]:
     """Fill in missing tags, and say which requests needed it."""
-    own = [request for request in requests if all(request.tags)]
-    lacking = [request for request in requests if not all(request.tags)]
-    usable = unseen(lacking, pipe, "tagger") if same_codebook else []
-    if left_out := len(lacking) - len(usable):
+    own = np.array([all(request.tags) for request in requests], dtype=bool)
+    usable = list(compress(requests, ~own & ~seen & same_codebook))
+    if left_out := int((~own).sum()) - len(usable):
         why = (
-            "the model's tagger learned from their outcomes, which could inflate a finding"
+            "the model's tagger learned from their outcomes, which could inflate a finding. A tagger trained without "
+            "outcomes lets every request be used"
             if same_codebook
-            else "they lack labels and the model has another codebook; pass one trained on yours with --model"
+            else "they lack labels and the model tags other strategies. A model trained on your labels can tag them"
         )
-        notes.append(f"{left_out:,} requests are left out because {why}.")
+        notes.append(f"{LEFT_OUT} {counted(left_out, 'request')}, because {why}.")
     filled = [
         replace(request, strategies=[tag or guess for tag, guess in zip(request.tags, guesses, strict=True)])
         for request, guesses in zip(usable, predicted_tags(pipe, usable), strict=True)
     ]
-    notes.append(f"{len(own):,} requests have the table's own labels and {len(filled):,} are model-labelled.")
-    return own + filled, np.arange(len(own) + len(filled)) >= len(own)
+    return [*compress(requests, own), *filled], np.arange(own.sum() + len(filled)) >= own.sum()
 
 
-def _covariates(requests: list[Request]) -> tuple[np.ndarray, list[str]]:
-    texts = [request.text for request in requests]
-    columns, names = _curve(np.log1p([len(text) for text in texts])), ["length"]
-    for name, mark in _MARKS.items():
-        if (marked := np.array([mark.search(text) is not None for text in texts])).sum() >= _MIN_MARKED:
-            columns.append(marked)
-            names.append(name)
-    for context, values in encoded_columns(requests):
-        columns += [values] if context["kind"] == "category" else [*_curve(values[:, 0]), values[:, 1]]
-        names.append(context["name"])
-    return np.column_stack(columns), names
-
-
-def _curve(values: np.ndarray) -> list[np.ndarray]:
-    """A piecewise-linear basis, since neither length nor context need act in a straight line."""
-    return [values, *(np.maximum(values - knot, 0) for knot in np.quantile(values, (0.1, 0.3, 0.5, 0.7, 0.9)))]
-
-
-def _paper_views(requests: list[Request], pipe: PersuasionPipeline, notes: list[str]) -> PaperViews | None:
-    if pipe.model.config.outcome is None:
-        notes.append("The papers' views need a model trained with outcomes.")
-        return None
-    held_out = unseen(requests, pipe, "outcome")
-    if trained_on := len(requests) - len(held_out):
-        notes.append(f"The papers' views leave out {trained_on:,} requests that their model was trained on.")
-    if not held_out:
+def _paper_views(requests: list[Request], wholes: list[Request], pipe: PersuasionPipeline) -> PaperViews | None:
+    """None if the model has no outcome, or learned from every one of these."""
+    held_out = list(compress(requests, ~was_seen(pipe, wholes, "outcome")))
+    if pipe.model.config.outcome is None or not held_out:
         return None
     reading = paper_views.Reading.of(held_out, pipe)
     triplets = paper_views.attended_triplets(reading)
     table = paper_views.triplet_table(reading, triplets)
-    summary = paper_views.triplet_summary(triplets, table)
-    return PaperViews(table, summary, paper_views.strategy_usage(reading), paper_views.attended_words(reading, pipe))
+    return PaperViews(
+        table,
+        paper_views.triplet_summary(triplets, table),
+        paper_views.strategy_usage(reading),
+        paper_views.attended_words(reading, pipe),
+        model_name(pipe),
+        _attention_doubt(held_out, pipe),
+    )
+
+
+def _attention_doubt(requests: list[Request], pipe: PersuasionPipeline) -> str | None:
+    if len(requests) < _MIN_ATTENDED:
+        return f"they take {_MIN_ATTENDED} requests that {model_name(pipe)} was not trained on"
+    tried = pipe([{"sentences": request.sentences} for request in requests[:: len(requests) // _SCORES_TRIED + 1]])
+    if np.mean([result["score"] is None for result in tried]) > 0.5:
+        return f"{model_name(pipe)} gives no score for most of these requests"
+    return None

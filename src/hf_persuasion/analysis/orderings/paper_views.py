@@ -8,15 +8,29 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from ...data.clusters import cluster_numbers
 from ...data.request import Request
 from ...models.pipeline_persuasion import PersuasionPipeline, Predictions
 from ...models.ragged import Segments
+from ...stats.regression import ALPHA
 from .ranking import END, START, pattern_name
 
 _RARE_TRIPLET_SHARE = 0.005
 _MIN_TRIPLET_REQUESTS = 5
 _MIN_WORD_COUNT = 5
 _WORDS_PER_STRATEGY = 10
+
+
+@dataclass
+class PaperViews:
+    """`doubt` says why the attention behind these means nothing here, if so. The report then leaves them out."""
+
+    triplets: pd.DataFrame
+    summary: dict[str, float | None]
+    usage: pd.DataFrame
+    words: pd.DataFrame
+    model: str
+    doubt: str | None
 
 
 @dataclass
@@ -66,8 +80,15 @@ def triplet_table(reading: Reading, triplets: pd.DataFrame) -> pd.DataFrame:
     table = table[common & np.array(["other" not in pattern.split() for pattern in table.index])]
     wholes = [f" {pattern_name([START, *tags, END])} " for tags in np.split(reading.tags, reading.sentences.ends[:-1])]
     outcomes = triplets["outcome"].to_numpy()
-    containing = [outcomes[[f" {pattern} " in whole for whole in wholes]] for pattern in table.index]
-    table = table.assign(containing=[len(part) for part in containing], rate=[part.mean() for part in containing])
+    clusters = cluster_numbers(reading.requests)
+    masks = [np.array([f" {pattern} " in whole for whole in wholes]) for pattern in table.index]
+    rates = np.array([outcomes[mask].mean() for mask in masks])
+    # Each cluster counts once, and a triplet's few outcomes are not trusted to vary less than all do.
+    counts = np.array([len(set(clusters[mask])) for mask in masks])
+    spreads = np.array([max(outcomes[mask].std(), outcomes.std()) for mask in masks])
+    margins = stats.t.isf(ALPHA / 2, np.maximum(counts - 1, 1)) * spreads / np.sqrt(counts)
+    low, high = np.clip((rates - margins, rates + margins), outcomes.min(), outcomes.max())
+    table = table.assign(containing=[mask.sum() for mask in masks], rate=rates, ci_low=low, ci_high=high)
     return table.sort_values("rate", ascending=False, kind="stable").reset_index()
 
 

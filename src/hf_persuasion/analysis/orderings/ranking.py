@@ -6,11 +6,11 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, stats
+from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
 from ...models.context import signed_log
-from ...stats.multiplicity import assess
+from ...stats.multiplicity import assess, q_values
 from ...stats.regression import ALPHA, Design
 
 START, END = "SOS", "EOS"
@@ -32,7 +32,7 @@ def rank_patterns(
     outcomes: Sequence[float] | np.ndarray,
     binary: bool = True,
     covariates: np.ndarray | None = None,
-    texts: Sequence[object] | None = None,
+    texts: Sequence[object] | np.ndarray | None = None,
     seed: int = 0,
 ) -> pd.DataFrame:
     """Give a row for each pattern in at least MIN_REQUESTS requests whose effect can be estimated.
@@ -100,5 +100,5 @@ def _holding_mix(base: Design, mix: np.ndarray) -> Design:
 def _control_false_discoveries(family: pd.DataFrame) -> pd.DataFrame:
     """Add Benjamini-Hochberg q-values, which a confirmed pattern must also pass."""
     family = family.dropna(subset="effect")
-    q_values = stats.false_discovery_control(family["p_value"].to_numpy())
-    return family.assign(q_value=q_values, confirmed=family["confirmed"] & (q_values < ALPHA))
+    q = q_values(family["p_value"].to_numpy())
+    return family.assign(q_value=q, confirmed=family["confirmed"] & (q < ALPHA))

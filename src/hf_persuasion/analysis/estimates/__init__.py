@@ -1,0 +1,197 @@
+"""Each strategy's share and its association with the outcome, corrected for the tagger's errors."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...bundled import DEFAULT_MODEL, Model, as_pipeline
+from ...data.reader import ReadOptions, with_corpus_context
+from ...data.request import Corpus, Request, ordered_strategies
+from ...errors import InputError
+from ...files import PathLike
+from ...labelling.joining import Labelled, read_labelled
+from ...models.outcome_kinds import OutcomeKind
+from ...models.pipeline_persuasion import PersuasionPipeline
+from ..preparation import cluster_note, written_before
+from ..report import report_folder, write_report
+from ..source import LEFT_OUT, Source, counted, input_files
+from ..training_rows import was_seen
+from . import phrases
+from .labels import MIN_LABELLED, Labels
+from .result import Estimates
+from .tables import ALL, EFFECT_COLUMNS, Outcomes, Tagged, share_tables
+from .tags import OTHER_STRATEGIES, tag
+
+MAX_GROUPS = 60
+_MIN_OUTCOMES = 30
+
+
+def estimate(
+    data: Any,
+    model: Model = DEFAULT_MODEL,
+    read: ReadOptions | None = None,
+    seed: int = 0,
+    *,
+    labels: Any = (),
+    codebook: Any = None,
+    by: str | None = None,
+    output: PathLike | None = None,
+    overwrite: bool = False,
+    device: Any = None,
+) -> Estimates:
+    """`labels` are filled sheets, which join any labels in `data`. With an `output` folder, write the report there."""
+    files = input_files(data, labels, codebook)
+    if output is not None:
+        report_folder(Estimates, output, files, overwrite)
+    read = with_corpus_context(data, read or ReadOptions())
+    labelled = read_labelled(data, read, labels, codebook, context_kinds={by: "category"} if by else None)
+    corpus, pipe = labelled.corpus, as_pipeline(model, device)
+    rows = [index for index, request in enumerate(corpus.requests) if request.text.strip()]
+    if not rows:
+        raise InputError(f"{corpus.name}: every request is blank", "name the column with the text", "text_column")
+    requests = [corpus.requests[index] for index in rows]
+    groups, names = _groups(requests, by) if by else (None, [])
+    if by and by not in read.context:
+        for request in requests:
+            request.context = {name: value for name, value in request.context.items() if name != by}
+
+    drawn = np.flatnonzero(np.isin(rows, labelled.drawn.requests)).tolist()
+    known = Labels(requests, _strategies(labelled, pipe), drawn)
+    tags, probabilities, unfit = tag(known, pipe, seed)
+    doubt = _doubt(known, labelled.drawn.doubts, probabilities, {} if groups is None else {str(by): groups})
+    notes = _label_notes(known, corpus, doubt is None)
+    if doubt and known.known.mean() > 0.5:
+        tags = np.where(known.known[:, None], known.values, tags)
+        notes.append("Most sentences have labels, so those are counted, and the tagger fills in only the rest.")
+    tagged = Tagged(known, tags, probabilities, doubt is None)
+    result = Estimates(
+        Source.of(corpus, pipe, labelled.codebook, seed, files),
+        *share_tables(tagged, groups, names),
+        effects=pd.DataFrame(columns=EFFECT_COLUMNS).astype({"confirmed": bool}),
+        phrases=pd.DataFrame(columns=phrases.COLUMNS).astype({"confirmed": bool}),
+        by=by,
+        doubt=doubt,
+        # Where nothing is corrected, only the counted tags matter.
+        unfit_model=None if doubt and unfit != OTHER_STRATEGIES else unfit,
+        requests=len(requests),
+        clusters=int(known.clusters.max()) + 1,
+        sentences=len(known.known),
+        labelled_requests=int(known.touched.sum()),
+        labelled_sentences=int(known.known.sum()),
+        accuracy=_accuracy(tagged),
+        draws=labelled.drawn.draws,
+        agreement=labelled.agreement,
+        notes=notes,
+    )
+    if corpus.outcome:
+        _add_outcomes(result, tagged, corpus.kind, pipe, seed)
+    if output is not None:
+        write_report(result, output, overwrite)
+    return result
+
+
+def _groups(requests: list[Request], by: str) -> tuple[np.ndarray, list[str]]:
+    """Values that differ only in case or spacing are one group, under the commonest spelling."""
+    values = [" ".join((request.context[by] or "(empty)").split()) for request in requests]
+    spelling = {value.casefold(): value for value, _ in reversed(Counter(values).most_common())}
+    if len(spelling) > MAX_GROUPS:
+        cause = f"{by!r} has {len(spelling):,} values, and at most {MAX_GROUPS} groups are compared"
+        raise InputError(cause, "add a column of broader groups, and name that", "by")
+    keys = sorted(spelling, key=lambda key: (0, float(key), key) if key.isdecimal() else (1, 0, key))
+    number = {key: index for index, key in enumerate(keys)}
+    names = [f"{spelling[key]} ({by})" if key == ALL else spelling[key] for key in keys]
+    return np.array([number[value.casefold()] for value in values]), names
+
+
+def _strategies(labelled: Labelled, pipe: PersuasionPipeline) -> list[str]:
+    """The codebook's, or else the model's where the labels are among them, so that one never seen is estimated too."""
+    requests, modelled = labelled.corpus.requests, list(pipe.model.config.strategies)
+    votes = [Request(r.sentences, own) for r in requests for own in (r.coders or {}).values()]
+    used = ordered_strategies(requests + votes)
+    if labelled.codebook is None:
+        return modelled if set(used) <= set(modelled) else used
+    codes = list(labelled.codebook.definitions)
+    if not used and not set(modelled) <= set(codes):
+        cause = f"the model tags other strategies ({', '.join(modelled)}) than the codebook's, and nothing is labelled"
+        raise InputError(cause, "give filled sheets", "labels")
+    return codes
+
+
+def _doubt(labels: Labels, recorded: list[str], tags: np.ndarray, groups: dict[str, np.ndarray]) -> str | None:
+    """Why the labels can correct nothing, if so."""
+    if labels.known.all():
+        return None
+    if not labels.known.any():
+        return "No request is labelled."
+    if (usable := len(set(labels.draws[labels.touched if labels.scattered else labels.whole]))) < MIN_LABELLED:
+        return f"The labels cover {counted(usable, 'independent request')}, and a correction needs {MIN_LABELLED}."
+    if recorded:
+        return f"The labels are no random sample. {' '.join(recorded)}"
+    if unlike := labels.unlike_the_rest(tags, groups):
+        unit = "sentences" if labels.scattered else "requests"
+        return f"The labelled {unit} are no random sample: they differ from the rest in {', '.join(unlike)}."
+    return None
+
+
+def _accuracy(tagged: Tagged) -> float | None:
+    labels = tagged.labels
+    if labels.known.all() or not tagged.correctable:
+        return None
+    return float(labels.values[labels.known, tagged.probabilities[labels.known].argmax(1)].mean())
+
+
+def _label_notes(labels: Labels, corpus: Corpus, corrected: bool) -> list[str]:
+    notes = []
+    if blank := len(corpus.requests) - len(labels.requests):
+        notes.append(f"{LEFT_OUT} {counted(blank, 'blank request')}.")
+    notes += cluster_note(labels.clusters)
+    if not corrected:
+        return notes
+    if labels.scattered:
+        notes.append("Most labelled requests are labelled only in part. That can correct shares, but nothing else.")
+    elif partly := int((labels.touched & ~labels.whole).sum()):
+        notes.append(f"Set aside: the labels of {counted(partly, 'request')} labelled only in part.")
+    if tied := int((labels.known & (labels.values.max(1) < 1)).sum()):
+        notes.append(f"The coders are tied on {counted(tied, 'sentence')}, counted in equal parts for each code.")
+    if not labels.drawn and not labels.known.all():
+        notes.append(
+            "Nothing records how the labelled requests were chosen. They resemble the rest in what could be checked, "
+            "and the correction holds only if they were picked at random."
+        )
+        if labels.lie_together():
+            notes.append(
+                "The labelled requests lie in runs of rows. If the table is sorted, or they came by the thread or "
+                "author and that column was not given as the group, the intervals are too narrow."
+            )
+    return notes
+
+
+def _add_outcomes(result: Estimates, tagged: Tagged, kind: OutcomeKind, pipe: PersuasionPipeline, seed: int) -> None:
+    labels, notes = tagged.labels, result.notes
+    kept = written_before(labels.requests, notes)
+    usable = np.array([r.outcome is not None and mask.any() for r, mask in zip(labels.requests, kept, strict=True)])
+    if missing := int((~usable).sum()):
+        notes.append(
+            f"Counted in the shares only: {counted(missing, 'request')} with no outcome, or no text before it."
+        )
+    if (labels.scattered or not tagged.correctable) and (
+        seen := was_seen(pipe, labels.requests, "tagger") & usable
+    ).any():
+        usable &= ~seen
+        notes.append(
+            f"Counted in the shares only: {counted(int(seen.sum()), 'request')} whose outcomes the tagger learned "
+            "from, which could inflate a finding."
+        )
+    values = [request.outcome for request, use in zip(labels.requests, usable, strict=True) if use]
+    if labels.independent(usable) < _MIN_OUTCOMES or len(set(values)) < 2:
+        notes.append(
+            f"Nothing is set against the outcome: that takes {_MIN_OUTCOMES} independent requests, with outcomes that "
+            "differ."
+        )
+        return
+    outcomes = Outcomes(labels, kept, usable, kind)
+    result.kind, result.outcomes, result.adjusted_for = kind, values, outcomes.adjusted_for
+    result.effects = outcomes.effect_table(tagged)
+    result.phrases = phrases.rank_phrases(outcomes.requests, outcomes.design_given(tagged), seed)

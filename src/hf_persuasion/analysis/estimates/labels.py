@@ -1,0 +1,134 @@
+"""The labels as arrays, how many rows each stands for, and whether they can pass for a random sample."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from ...data.clusters import cluster_numbers
+from ...data.request import Request
+from ...models.ragged import Segments
+from ...stats.balance import imbalance
+from ...stats.regression import indicators
+from ..adjustment import context_columns
+
+# Independent labelled requests, below which no correction is tried.
+MIN_LABELLED = 10
+# The chance that a random sample is taken for none.
+_FALSE_ALARMS = 0.001
+
+
+@dataclass
+class Labels:
+    """`drawn` are the indices of the requests that sheets record as drawn at random."""
+
+    requests: list[Request]
+    strategies: list[str]
+    drawn: list[int]
+
+    @cached_property
+    def sentences(self) -> Segments:
+        return Segments(np.array([len(request.sentences) for request in self.requests]))
+
+    @cached_property
+    def clusters(self) -> np.ndarray:
+        return cluster_numbers(self.requests)
+
+    @cached_property
+    def draws(self) -> np.ndarray:
+        """The clusters of the labelled requests by themselves. A chain through unlabelled ones joins no labels."""
+        numbers = np.zeros(len(self.requests), int)
+        numbers[self.touched] = cluster_numbers(list(compress(self.requests, self.touched)))
+        return numbers
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        """A row a sentence and a column a strategy. Ties fall on hard sentences, so they are split, not dropped."""
+        values = np.zeros((len(self.sentences.owner), len(self.strategies)))
+        column = {name: index for index, name in enumerate(self.strategies)}
+        for request, start in zip(self.requests, self.sentences.starts, strict=True):
+            if request.strategies or request.coders:
+                for row, (tag, *votes) in enumerate(zip(request.tags, *(request.coders or {}).values(), strict=True)):
+                    chosen = [tag] if tag else list(filter(None, votes))
+                    for name in chosen:
+                        values[start + row, column[name]] += 1 / len(chosen)
+        return values
+
+    @cached_property
+    def known(self) -> np.ndarray:
+        return self.values.any(1)
+
+    @cached_property
+    def touched(self) -> np.ndarray:
+        return self.sentences.total(self.known) > 0
+
+    @cached_property
+    def whole(self) -> np.ndarray:
+        return self.sentences.total(self.known) == self.sentences.lengths
+
+    @cached_property
+    def scattered(self) -> bool:
+        """Whether single sentences were labelled rather than requests, which says nothing of what a request lacks."""
+        several = self.sentences.lengths > 1
+        return bool(2 * (self.whole & several).sum() < (self.touched & several).sum())
+
+    @cached_property
+    def request_weights(self) -> np.ndarray:
+        """A partly labelled request is set aside, and whole ones of like length stand in for it."""
+        weights, lengths = self.whole.astype(float), self.sentences.lengths
+        open_to_gaps = self.touched & (lengths > 1)
+        if 0 < self.whole[open_to_gaps].sum() < open_to_gaps.sum():
+            sizes = np.log(lengths[open_to_gaps])[:, None]
+            weights[open_to_gaps] /= (
+                LogisticRegression().fit(sizes, self.whole[open_to_gaps]).predict_proba(sizes)[:, 1]
+            )
+        drawn = np.isin(np.arange(len(weights)), self.drawn)
+        if (drawn & self.whole).sum() >= MIN_LABELLED:
+            # The sheets were drawn from the rows without labels, so the table's own labels stand only for themselves.
+            own = self.whole & ~drawn
+            weights = np.where(own, 1, weights * (~own).sum() / weights[drawn].sum())
+        return weights
+
+    @cached_property
+    def sentence_weights(self) -> np.ndarray:
+        return self.known.astype(float) if self.scattered else self.request_weights[self.sentences.owner]
+
+    def independent(self, requests: np.ndarray) -> int:
+        return len(np.unique(self.clusters[requests]))
+
+    def unlike_the_rest(self, tags: np.ndarray, groups: dict[str, np.ndarray]) -> list[str]:
+        """Name what the labelled rows differ in, past all chance. `tags` are cross-fitted probabilities."""
+        owner, lengths = self.sentences.owner, self.sentences.lengths
+        features = dict(self._features(groups))
+        if self.scattered:
+            weights, clusters = self.sentence_weights, self.clusters[owner]
+            features = {name: values[owner] for name, values in features.items()}
+            sizes = np.array([len(sentence) for request in self.requests for sentence in request.sentences])
+            places = (self.sentences.position + 0.5) / lengths[owner]
+            features |= {"sentence length": sizes[:, None], "place in the request": places[:, None]}
+        else:
+            weights, clusters = self.request_weights, self.clusters
+            tags = indicators(owner) @ tags / lengths[:, None]
+        features["the strategies that the tagger sees in them"] = tags
+        level = _FALSE_ALARMS / len(features)
+        differs = [imbalance(weights, clusters, values).min() * values.shape[1] < level for values in features.values()]
+        return list(compress(features, differs))
+
+    def lie_together(self) -> bool:
+        """Whether labelled requests come in runs of rows that no cluster explains."""
+        apart = self.clusters[1:] != self.clusters[:-1]
+        follows = self.touched[1:][self.touched[:-1]] & apart[self.touched[:-1]]
+        return bool(follows.sum() > MIN_LABELLED and follows.mean() > (1 + self.touched.mean()) / 2)
+
+    def _features(self, groups: dict[str, np.ndarray]) -> Iterator[tuple[str, np.ndarray]]:
+        yield "length", np.column_stack((self.sentences.lengths, [len(request.text) for request in self.requests]))
+        outcomes = np.array([request.outcome for request in self.requests], dtype=float)
+        if not (missing := np.isnan(outcomes)).all():
+            yield "outcome", np.column_stack((np.where(missing, np.nanmean(outcomes), outcomes), missing))
+        if context := [values for values in context_columns(self.requests) if values.size]:
+            yield "context", np.column_stack(context)
+        for name, numbers in groups.items():
+            yield name, numbers[:, None] == np.arange(numbers.max() + 1)

@@ -1,0 +1,250 @@
+"""The report of `estimate`, in words and rows."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ..report.page import Example, Page, Plot, Point, Table
+from ..report.wording import LIKELY, NOT_CAUSES, Wording, listed, number, percent, q_value, yes_or_no
+from ..source import counted
+from .methods import methods
+from .tables import ALL
+
+if TYPE_CHECKING:
+    from .result import Estimates
+
+_TOLD, _PLOTTED, _GROUPS_PLOTTED, _EXAMPLES = 4, 12, 8, 6
+_Q_VALUE = "The q-value is the p-value adjusted for the number of comparisons; under 0.05 is confirmed."
+_UNMEASURED = "too few labels"
+
+
+def page(result: "Estimates") -> Page:
+    overall = result.shares[result.shares["group"] == ALL].sort_values("share", ascending=False, kind="stable")
+    report = Page(
+        title="Which strategies are used"
+        + (f", and which go with {Wording(result.kind).good}?" if result.kind else "?"),
+        source=result.source,
+        used=_used(result),
+        warning=result.doubt
+        and f"Not corrected for the tagger's errors. {result.doubt} These figures describe the tagger's guesses, which "
+        "can be far from what a coder would say. Label a random sample to correct them.",
+        findings=[_commonest(overall, result)],
+        reading_aid=f"{LIKELY} A confirmed finding is unlikely to be chance, even allowing for how many were tried.",
+        strategies=overall["strategy"].tolist(),
+        plots=[_share_plot("How often each strategy is used", "The share of all sentences.", overall, "strategy")],
+        tables=[_share_table(result)],
+        methods=methods(result),
+    )
+    _add_groups(report, result)
+    _add_effects(report, result)
+    _add_phrases(report, result)
+    return report
+
+
+def _used(result: "Estimates") -> list[str]:
+    labels = f"{result.labelled_requests:,} of them {'has' if result.labelled_requests == 1 else 'have'} labels"
+    lines = [
+        f"Used: {result.requests:,} of {counted(result.source.rows, 'request')}, with "
+        f"{counted(result.sentences, 'sentence')}; {labels}."
+    ]
+    if result.kind:
+        overall = Wording(result.kind).overall(result.outcomes)
+        lines.append(f"Set against the outcome: {counted(len(result.outcomes), 'request')}; {overall}.")
+    if result.unfit_model:
+        lines.append(
+            f"The model {result.unfit_model}, so a simple word tagger, fitted to the labels, stands in for it. "
+            "A model trained on these labels, in the folder that training wrote, may narrow the intervals."
+        )
+    if result.accuracy is not None:
+        lines.append(
+            f"The tagger matches {percent(result.accuracy)} of the labels that it has not learned from. "
+            "Corrected figures allow for its errors; uncorrected ones just count tags."
+        )
+    return lines + result.notes
+
+
+def _commonest(overall: pd.DataFrame, result: "Estimates") -> str:
+    rows = list(overall[overall["strategy"] != "other"].head(_TOLD).itertuples()) or list(overall.itertuples())
+    if result.doubt or result.exact:
+        shares = listed([f"{percent(row.share)} as “{row.strategy}”" for row in rows])
+        source = "tagger marks" if result.doubt else "labels mark"
+        return f"Of {counted(result.sentences, 'sentence')}, the {source} {shares}."
+    shares = listed([f"{percent(row.share)} are “{row.strategy}” (likely {_range(row)})" for row in rows])
+    return f"Of all sentences, about {shares}."
+
+
+def _range(row: Any) -> str:
+    return f"{percent(row.ci_low)} to {percent(row.ci_high)}" if _measured(row) else _UNMEASURED
+
+
+def _measured(row: Any) -> bool:
+    return not row.ci_high - row.ci_low >= 1
+
+
+def _share_plot(title: str, caption: str, shares: pd.DataFrame, label: str) -> Plot:
+    points = []
+    for row in shares.itertuples():
+        name, heading = row.strategy, ""
+        if label == "group":
+            name, heading = f"{row.group} ({counted(row.requests, 'request')})", row.strategy
+        value, low, high = 100 * np.array([row.share, row.ci_low, row.ci_high]) if _measured(row) else [np.nan] * 3
+        text = percent(row.share) if _measured(row) else _UNMEASURED
+        plain = 100 * row.uncorrected if row.corrected else np.nan
+        points.append(
+            Point(name, text, value, *((low, high) if low < high else ()), uncorrected=plain, heading=heading)
+        )
+    return Plot(title, caption, "Share of sentences", points, tested=False, suffix="%")
+
+
+def _share_table(result: "Estimates") -> Table:
+    columns = {"Strategy": lambda row: row.strategy} | ({"Group": lambda row: row.group} if result.by else {})
+    caption = "The share of sentences that the tagger gives each strategy."
+    if result.doubt:
+        columns["Uncorrected share"] = lambda row: percent(row.share)
+    else:
+        caption = (
+            "The first interval is for this table's sentences. The second is for others like them, so it is wider."
+        )
+        columns["Share"] = lambda row: percent(row.share) if _measured(row) else _UNMEASURED
+        columns["95% interval"] = lambda row: "exact" if result.exact else _range(row)
+        columns["Beyond this table"] = lambda row: f"{percent(row.general_low)} to {percent(row.general_high)}"
+        columns |= {
+            "Uncorrected": lambda row: percent(row.uncorrected),
+            "Labelled": lambda row: f"{row.labelled_requests:,}",
+        }
+    return Table(
+        "shares.csv", "Shares", caption, result.shares, columns | {"Requests": lambda row: f"{row.requests:,}"}
+    )
+
+
+def _add_groups(report: Page, result: "Estimates") -> None:
+    gaps = result.differences.sort_values("q_value", kind="stable")
+
+    def points(value: float) -> str:
+        return number(100 * value, "+")
+
+    columns = {
+        "Strategy": lambda row: row.strategy,
+        "Groups": lambda row: f"{row.group} minus {row.other_group}",
+        "Difference": lambda row: _UNMEASURED if np.isnan(row.q_value) else f"{points(row.difference)} points",
+        "95% interval": lambda row: f"{points(row.ci_low)} to {points(row.ci_high)} points",
+        **({} if result.doubt else {"Uncorrected": lambda row: f"{points(row.uncorrected)} points"}),
+        "q-value": q_value,
+        "Confirmed": yes_or_no,
+    }
+    caption = f"In percentage points of sentences. {_Q_VALUE}"
+    report.tables.append(Table("differences.csv", "Differences between groups", caption, gaps, columns))
+    if gaps.empty:
+        return
+    grouped = result.shares[result.shares["group"] != ALL]
+    share = grouped.set_index(["group", "strategy"])["share"]
+    confirmed, tested = gaps[gaps["confirmed"]], gaps.dropna(subset="q_value")
+    for row in confirmed.drop_duplicates("strategy").head(_TOLD).itertuples():
+        more, less = (row.group, row.other_group)[:: 1 if row.difference > 0 else -1]
+        low, high = sorted(abs(100 * bound) for bound in (row.ci_low, row.ci_high))
+        report.findings.append(
+            f"{'The tagger sees' if result.doubt else 'There is'} more “{row.strategy}” where {result.by} is {more} "
+            f"than where it is {less}: {percent(share[more, row.strategy])} of sentences against "
+            f"{percent(share[less, row.strategy])} (likely {number(low)} to {number(high)} points more)."
+        )
+    if len(confirmed):
+        report.findings[-1] += f" In all, {len(confirmed):,} of {counted(len(tested), 'difference')} held up." * (
+            len(confirmed) > 1
+        )
+    elif len(tested):
+        margin = number(50 * (tested["ci_high"] - tested["ci_low"]).median())
+        report.findings.append(
+            f"No difference by {result.by} was confirmed. A typical one is uncertain by about {margin} points either "
+            "way."
+        )
+    else:
+        report.findings.append(f"The groups of {result.by} have too few labelled requests to be compared.")
+
+    largest = grouped.drop_duplicates("group").nlargest(_GROUPS_PLOTTED, "requests")["group"]
+    leading = [name for name in report.strategies if name in gaps["strategy"].unique()[:_PLOTTED]]
+    shown = pd.concat([grouped[grouped["group"].isin(largest) & (grouped["strategy"] == name)] for name in leading])
+    caption = "The share of each group's sentences. The table of differences says which gaps are confirmed."
+    if len(shown) < len(grouped):
+        caption += (
+            f" Shown: the {len(largest)} largest groups and {len(leading)} strategies; the table of shares has all."
+        )
+    report.plots.append(_share_plot(f"By {result.by}", caption, shown, "group"))
+
+
+def _add_effects(report: Page, result: "Estimates") -> None:
+    effects = result.effects
+    table = Table("effects.csv", "Strategies and the outcome", _Q_VALUE, effects, {})
+    report.tables.append(table)
+    if not result.kind:
+        return
+    words, corrected, alike = Wording(result.kind), effects["corrected"].all(), listed(result.adjusted_for)
+    tested = effects.dropna(subset="q_value")
+    for row in tested[tested["confirmed"]].sort_values("q_value").itertuples():
+        subject = f"Requests {'that use' if corrected else 'in which the tagger sees'} “{row.strategy}”"
+        report.findings.append(words.finding(subject, row, "similar requests without it"))
+    if not tested["confirmed"].any():
+        unseen = words.unseen(tested) if len(tested) else "None is both used and missing often enough to test."
+        report.findings.append(f"No reliable signal: no strategy was confirmed to go with {words.good}. {unseen}")
+    report.reading_aid += f" {NOT_CAUSES}"
+
+    caption = f"Requests that use a strategy, against those of the same {alike} that do not."
+    caption += " As several are tried, an interval can miss zero and still not be confirmed."
+    if not corrected:
+        caption += " Not corrected: the tagger's guesses are taken as true."
+    if untested := effects["strategy"][effects["q_value"].isna()].tolist():
+        caption += f" Too rare or too common{' in the labels' * int(corrected)} to measure: {listed(untested)}."
+    ranked = tested.sort_values("effect", ascending=False).itertuples()
+    points = [words.point(row.strategy, row, row.uncorrected if corrected else np.nan) for row in ranked]
+    report.plots.append(Plot(f"Which strategies go with {words.good}", caption, words.axis, points))
+    table.columns = {"Strategy": lambda row: row.strategy} | {
+        heading: lambda row, cell=cell: "not measured" if np.isnan(row.q_value) else cell(row)  # type: ignore[misc]
+        for heading, cell in words.columns().items()
+    }
+    if corrected:
+        table.columns["Uncorrected"] = lambda row: (
+            "not measured" if np.isnan(row.uncorrected) else words.size(row.uncorrected, "+")
+        )
+        table.columns["Labelled requests with it"] = lambda row: f"{row.labelled_uses:,}"
+
+
+def _add_phrases(report: Page, result: "Estimates") -> None:
+    caption = f"Suggested by one half of the requests. Every figure is from the other half. {_Q_VALUE}"
+    table = Table("phrases.csv", "Words and phrases", caption, result.phrases, {})
+    report.tables.append(table)
+    if not result.kind:
+        return
+    words, confirmed = Wording(result.kind), result.phrases[result.phrases["confirmed"]]
+    table.columns = {
+        "Phrase": lambda row: row.phrase,
+        "Requests": lambda row: f"{row.requests:,}",
+        words.mean_name: lambda row: words.mean(row.rate),
+    } | words.columns()
+    if confirmed.empty:
+        report.findings.append(f"Beyond the strategies, no word or phrase was confirmed to go with {words.good}.")
+        return
+    sides = ((words.good, confirmed[confirmed["effect"] > 0]), (words.bad, confirmed[confirmed["effect"] < 0]))
+    told = [
+        f"{side} goes with {listed([f'“{p}”' for p in rows['phrase'][:_TOLD]])}" for side, rows in sides if len(rows)
+    ]
+    report.findings.append(
+        f"Beyond the strategies, {'; '.join(told)}. Such words may mark a topic rather than persuasion."
+    )
+    shown = confirmed.head(_PLOTTED).sort_values("effect", ascending=False)
+    report.plots.append(
+        Plot(
+            "Words and phrases beyond the strategies",
+            f"Requests with a phrase, against those of the same {listed([*result.adjusted_for, 'strategies'])} without "
+            f"it. One half of the requests suggested {len(result.phrases)} phrases, and {len(confirmed)} held up in "
+            "the other, on which these figures rest. Read the examples to see whether they are about topic or "
+            "persuasion.",
+            words.axis,
+            [words.point(f"“{row.phrase}” ({counted(row.requests, 'request')})", row) for row in shown.itertuples()],
+        )
+    )
+    report.examples = [
+        Example(
+            f"“{row.phrase}”", f"goes with {words.good if row.effect > 0 else words.bad}", [(row.example, None, False)]
+        )
+        for row in confirmed.head(_EXAMPLES).itertuples()
+    ]

@@ -1,0 +1,50 @@
+"""What `estimate` gives back."""
+
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import pandas as pd
+
+from ...labelling.sheets import Draw
+from ...models.outcome_kinds import OutcomeKind
+from ..report.page import Page
+from ..source import Source
+from .page import page
+
+
+@dataclass
+class Estimates:
+    """The four tables are those of the report's CSV files. `notes` say what was left out and why."""
+
+    FILES: ClassVar[tuple[str, ...]] = ("shares.csv", "differences.csv", "effects.csv", "phrases.csv")
+
+    source: Source
+    shares: pd.DataFrame
+    differences: pd.DataFrame
+    effects: pd.DataFrame
+    phrases: pd.DataFrame
+    by: str | None
+    # Why nothing is corrected, and why a plain word tagger stood in for the model; each None if that is not so.
+    doubt: str | None
+    unfit_model: str | None
+    requests: int
+    clusters: int
+    sentences: int
+    labelled_requests: int
+    labelled_sentences: int
+    # How often the cross-fitted tags match the labels.
+    accuracy: float | None
+    draws: list[Draw]
+    agreement: dict[str, Any] | None
+    notes: list[str]
+    # Of the requests behind `effects` and `phrases`, if there are any.
+    kind: OutcomeKind | None = None
+    outcomes: list[Any] = field(default_factory=list, repr=False)
+    adjusted_for: list[str] = field(default_factory=list)
+
+    @property
+    def exact(self) -> bool:
+        return self.labelled_sentences == self.sentences
+
+    def page(self) -> Page:
+        return page(self)

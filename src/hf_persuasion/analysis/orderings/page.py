@@ -1,0 +1,245 @@
+"""The report of `orderings`, in words and rows."""
+
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from ...data.request import ordered_strategies
+from ..report.page import Example, Grid, Page, Plot, Point, Table
+from ..report.wording import LIKELY, NOT_CAUSES, Wording, listed, percent, software
+from ..source import LEFT_OUT, counted
+from .paper_views import PaperViews
+from .ranking import END, MIN_REQUESTS, START, pattern_name
+
+if TYPE_CHECKING:
+    from . import Orderings
+
+_TOLD, _PLOTTED, _MAPPED, _EXAMPLES, _EXAMPLE_CHARACTERS = 6, 16, 10, 4, 900
+_CONFIRMED = "A pattern is confirmed if one half of the requests suggests it and it holds in the other."
+
+
+def page(result: "Orderings") -> Page:
+    words, patterns, strategies = Wording(result.kind), result.patterns, ordered_strategies(result.requests)
+    ordered, single = patterns[patterns["kind"] != "strategy"], patterns[patterns["kind"] == "strategy"]
+    spelled = {pattern_name([name]): name for name in strategies} | {START: "(start)", END: "(end)"}
+
+    def in_words(pattern: str) -> str:
+        return " → ".join(spelled.get(name, name) for name in pattern.split())
+
+    def plot(title: str, caption: str, rows: pd.DataFrame) -> Plot:
+        ranked = rows.sort_values("effect", ascending=False).itertuples()
+        return Plot(
+            title, caption, words.axis, [words.point(f"{in_words(r.pattern)} ({r.requests:,})", r) for r in ranked]
+        )
+
+    columns = {
+        "Pattern": lambda row: in_words(row.pattern),
+        "Requests": lambda row: f"{row.requests:,}",
+        words.mean_name: lambda row: words.mean(row.rate),
+    }
+    report = Page(
+        title=f"Which orderings of strategies go with {words.good}?",
+        source=result.source,
+        used=_used(result, words),
+        findings=_findings(ordered, single, words, spelled, len(result.requests)),
+        reading_aid=f"{LIKELY} {_CONFIRMED} {NOT_CAUSES}",
+        strategies=strategies,
+        plots=[
+            plot(
+                "Orderings",
+                f"An ordering is two or three strategies in a row. These {min(_PLOTTED, len(ordered))} of the "
+                f"{len(ordered)} tested have the strongest evidence, which also makes them likely to be overestimates. "
+                "Each is set against requests with the same strategies in another order; brackets say how many "
+                "requests have it. Among so many, some intervals miss zero by chance.",
+                ordered.head(_PLOTTED),
+            ),
+            plot(
+                "Single strategies",
+                "Requests that use a strategy (counted in brackets), against similar ones that do not.",
+                single,
+            ),
+        ],
+        examples=[
+            found
+            for row in ordered.head(_EXAMPLES).itertuples()
+            if (found := _example(in_words(row.pattern), row, result, words))
+        ],
+        tables=[
+            Table(
+                "patterns.csv",
+                "Every tested pattern",
+                f"{counted(len(ordered), 'ordering')} and {len(single)} single strategies. The q-value is the p-value "
+                "adjusted for the number of tests.",
+                patterns,
+                columns | words.columns(),
+            )
+        ],
+        methods=_methods(result, words, len(ordered), len(single)),
+    )
+    if len(ordered):
+        _add_transitions(report, result.transitions)
+        if result.paper and not result.paper.doubt:
+            _add_attention(report, result.paper, words, in_words)
+    return report
+
+
+def _used(result: "Orderings", words: Wording) -> list[str]:
+    used, own = len(result.requests), len(result.requests) - result.model_labelled
+    overall = words.overall([request.outcome for request in result.requests])
+    reasons = [note for note in result.notes if note.startswith(LEFT_OUT)]
+    lines = [" ".join([f"Used: {used:,} of {counted(result.source.rows, 'request')}; {overall}.", *reasons])]
+    lines += [note for note in result.notes if note not in reasons]
+    lines.append(
+        f"Labels: {own:,} of these requests are labelled by coders, and {result.model_labelled:,} are model-labelled."
+    )
+    if result.model_labelled:
+        lines[-1] += " Nothing here is corrected for the model's errors, which can weaken a pattern or suggest one."
+    if result.paper and result.paper.doubt and len(result.patterns):
+        lines.append(f"Views of what the model looks at are not shown: {result.paper.doubt}.")
+    return lines
+
+
+def _findings(
+    ordered: pd.DataFrame, single: pd.DataFrame, words: Wording, spelled: dict[str, str], used: int
+) -> list[str]:
+    def finding(row: Any) -> str:
+        names = row.pattern.split()
+        middle = ", then ".join(spelled.get(name, name) for name in names if name not in (START, END))
+        verb = "open with" if names[0] == START else "end with" if names[-1] == END else "use"
+        others = "similar requests without it" if row.kind == "strategy" else "similar requests in another order"
+        return words.finding(f"Requests that {verb} {middle}", row, others, f"; {row.requests:,} requests")
+
+    confirmed = ordered[ordered["confirmed"]]
+    lines = [finding(row) for row in confirmed.head(_TOLD).itertuples()]
+    if len(confirmed) > 1:
+        lines.append(
+            f"In all, {len(confirmed)} of {len(ordered)} orderings were confirmed. Those that overlap can be one "
+            "finding seen twice."
+        )
+    elif ordered.empty:
+        lines.append(
+            f"No reliable signal: among {counted(used, 'request')}, no ordering is common enough to test. "
+            "It takes hundreds of requests of several sentences each, and usually thousands."
+        )
+    elif confirmed.empty:
+        lines.append(
+            f"No reliable signal: none of {counted(len(ordered), 'tested ordering')} was confirmed. That does not show "
+            f"that order is irrelevant. {words.unseen(ordered)}"
+        )
+    return lines + [finding(row) for row in single[single["confirmed"]].itertuples()]
+
+
+def _example(title: str, row: Any, result: "Orderings", words: Wording) -> Example | None:
+    wanted = row.pattern.split()
+    for request in result.requests:
+        names = pattern_name([START, *map(str, request.tags), END]).split()
+        place = next((i for i in range(len(names)) if names[i : i + len(wanted)] == wanted), None)
+        if place is not None and len(request.text) <= _EXAMPLE_CHARACTERS:
+            inside = [place <= index < place + len(wanted) for index in range(1, len(names) - 1)]
+            outcome = (
+                ("a failure", "a success")[bool(request.outcome)]
+                if words.binary
+                else f"outcome {words.mean(request.outcome or 0)}"
+            )
+            remark = f"{'confirmed' if row.confirmed else 'not confirmed'}; this request: {outcome}"
+            return Example(title, remark, list(zip(request.sentences, request.tags, inside, strict=True)))
+    return None
+
+
+def _add_transitions(report: Page, counts: pd.DataFrame) -> None:
+    counts = counts.rename(index={START: "(start)"}, columns={END: "(end)"})
+    totals = counts.sum(axis=1)
+    shares = counts.div(totals, axis=0)
+    steps = (
+        pd.DataFrame({"times": counts.stack(), "share": shares.stack()}).rename_axis(["after", "next"]).reset_index()
+    )
+    columns = {"After": lambda row: row.after, "Next": lambda row: row.next}
+    columns |= {"Times": lambda row: f"{row.times:,}", "Share": lambda row: percent(row.share)}
+    report.tables.append(Table("transitions.csv", "What follows what", "Counted over all sentences.", steps, columns))
+    shown = shares[totals >= MIN_REQUESTS].head(_MAPPED + 1)
+    shown = shown[[name for name in shown.columns if name in shown.index or name == "(end)"]]
+    caption = "After each row's strategy (counted in brackets), how often each column's comes next, in per cent."
+    if len(shown) < len(shares):
+        caption += " The rarest strategies are only in the table below."
+    report.grid = Grid("What follows what", caption, shown.rename(index=lambda name: f"{name} ({totals[name]:,})"))
+
+
+def _add_attention(report: Page, paper: PaperViews, words: Wording, in_words: Any) -> None:
+    summary, triplets = paper.summary, paper.triplets
+    attention = (
+        f"The model {paper.model} gives each sentence and word a weight, called attention, when it scores a request. "
+        "Attention shows where the model looks, not what persuades."
+    )
+    scale, shown = (
+        100 if words.binary else 1,
+        triplets[triplets["containing"] >= MIN_REQUESTS].nlargest(_PLOTTED, "containing"),
+    )
+    report.plots.append(
+        Plot(
+            "Where the model looks",
+            f"{attention} A triplet is a request's most weighted sentence with its two neighbours. These are the "
+            f"commonest triplets in {summary['requests']:,} requests that the model was not trained on, with the "
+            "plain outcome of the requests that contain each (counted in brackets). Nothing is adjusted for length, "
+            "and nothing is tested.",
+            words.mean_name,
+            [
+                Point(
+                    f"{in_words(r.pattern)} ({r.containing:,})",
+                    words.mean(r.rate),
+                    scale * r.rate,
+                    scale * r.ci_low,
+                    scale * r.ci_high,
+                )
+                for r in shown.sort_values("rate", ascending=False).itertuples()
+            ],
+            tested=False,
+            suffix="%" * words.binary,
+        )
+    )
+    columns = {
+        "Triplet": lambda row: in_words(row.pattern),
+        "Requests with it": lambda row: f"{row.containing:,}",
+        words.mean_name: lambda row: words.mean(row.rate),
+        "95% interval": lambda row: f"{words.mean(row.ci_low)} to {words.mean(row.ci_high)}",
+        "Most weighted in": lambda row: counted(row.requests, "request"),
+    }
+    held = percent(summary["attention_held"] or 0)
+    caption = f"As in Shaikh et al. 2020. A triplet holds {held} of a request's attention on average."
+    if triplets["strategy_attention"].notna().all():
+        columns["Attention to strategy"] = lambda row: percent(row.strategy_attention)
+        caption += " This model splits its attention between a sentence's strategy and its content."
+    if summary["correlation"] is not None:
+        caption += (
+            " Across triplets, attention to strategy correlates with the outcome at "
+            "r = {correlation:.2f} ({correlation_low:.2f} to {correlation_high:.2f}).".format(**summary)
+        )
+    report.tables.append(Table("triplets.csv", "Triplets", caption, triplets, columns))
+
+    leading = paper.words.groupby("strategy")["word"].agg(", ".join)
+    columns = {
+        "Strategy": lambda row: row.strategy,
+        "Sentences": lambda row: f"{row.sentences:,}",
+        "Come first": lambda row: percent(row.opens),
+        "Come last": lambda row: percent(row.closes),
+        "Attention": lambda row: f"{row.attention:.2f}× an even share",
+        "Most weighted words": lambda row: row.words,
+    }
+    usage = paper.usage.assign(words=paper.usage["strategy"].map(leading).fillna(""))
+    report.tables.append(
+        Table("usage.csv", "How strategies are used", f"As in Yang et al. 2019. {attention}", usage, columns)
+    )
+
+
+def _methods(result: "Orderings", words: Wording, orderings: int, singles: int) -> str:
+    return (
+        f"We analysed {counted(len(result.requests), 'request')} of {result.source.rows:,}, without text added after "
+        f"the outcome. In {result.model_labelled:,} of them, sentences were tagged by the model "
+        f"{result.source.model}, with no correction for its errors. We tested the {orderings} sequences of two or "
+        f"three strategies (counting a request's start and end) and the {singles} single strategies that occur in at "
+        f"least {MIN_REQUESTS} requests and are missing from comparable ones. For each, {words.scale} was regressed "
+        f"linearly on its presence, adjusted for {listed([*result.adjusted_for, 'the mix of strategies'])}. Copies of "
+        f"a text and requests of one group were treated as dependent ({counted(result.clusters, 'cluster')}), and 95% "
+        "intervals use the larger of the classical and the cluster-robust error. A pattern was confirmed if it "
+        "replicated between two random halves of the clusters (cross-screening at a family-wise 5%) and had a "
+        f"Benjamini-Hochberg q under 0.05. {software(result.source)}"
+    )

@@ -1,0 +1,46 @@
+"""What every analysis of outcomes does first: drop text written afterwards, and hold length and context fixed."""
+
+from dataclasses import replace
+from itertools import compress
+
+import numpy as np
+
+from ..data.request import Request
+from ..models.afterwords import afterword_mask
+from .adjustment import context_columns, curve
+from .source import counted
+
+
+def written_before(requests: list[Request], notes: list[str]) -> list[np.ndarray]:
+    """Mark each request's sentences that were there before its outcome, and note how many were not."""
+    kept = [~np.array(afterword_mask(request.sentences), dtype=bool) for request in requests]
+    if later := [int((~mask).sum()) for mask in kept if not mask.all()]:
+        notes.append(
+            f'Text written after the outcome, such as "EDIT: funded!", is left out of what goes with the outcome: '
+            f"{counted(sum(later), 'sentence')} in {counted(len(later), 'request')}."
+        )
+    return kept
+
+
+def cluster_note(clusters: np.ndarray) -> list[str]:
+    largest = int(np.bincount(clusters).max())
+    if largest <= max(len(clusters) / 10, 20):
+        return []
+    return [
+        f"{largest:,} requests are linked by shared texts or groups, so they count as one piece of evidence. "
+        "That widens the intervals."
+    ]
+
+
+def cut_to(request: Request, kept: np.ndarray) -> Request:
+    if kept.all():
+        return request
+    sentences, tags = list(compress(request.sentences, kept)), list(compress(request.tags, kept))
+    return replace(request, sentences=sentences, strategies=tags, coders=None)
+
+
+def covariates(requests: list[Request]) -> tuple[np.ndarray, list[str]]:
+    """Columns for length, which come first, and for context; and their names."""
+    length = curve(np.log1p([len(request.text) for request in requests]))
+    names = dict.fromkeys(name for request in requests for name, value in request.context.items() if value is not None)
+    return np.column_stack((length, *context_columns(requests))), ["length", *names]

@@ -1,0 +1,17 @@
+"""Estimate each strategy's share and link with the outcome, corrected by a labelled sample."""
+
+from argparse import ArgumentParser, Namespace
+
+from ...checkpoints import DEFAULT_MODEL
+from ..reports import add_report_arguments, run_report
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_report_arguments(parser, DEFAULT_MODEL)
+    parser.add_argument("--by", metavar="COL", help="also give shares for each value of this column, and compare them")
+
+
+def run(arguments: Namespace) -> None:
+    from ... import estimate
+
+    run_report(estimate, arguments, by=arguments.by)

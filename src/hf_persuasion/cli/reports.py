@@ -1,0 +1,30 @@
+"""What the commands that write a report share."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from .arguments import add_codebook, add_labels, add_model, add_overwrite
+from .table_flags import add_labelled_data, read_options
+from .terminal import Terminal
+
+
+def add_report_arguments(parser: ArgumentParser, model: str | None, described: str = "") -> None:
+    table = add_labelled_data(parser)
+    add_labels(parser)
+    add_codebook(parser)
+    add_model(parser, model, described)
+    parser.add_argument("--output", metavar="DIR", required=True, help="the folder for report.html and its CSV files")
+    add_overwrite(parser)
+    parser.add_argument("--seed", type=int, default=0, help="chooses the random halves and folds")
+    table.add_argument("--context", metavar="COL", action="append", help="adjust for this column; repeatable")
+    table.add_argument("--group", metavar="COL", help="requests that share this column's value are not independent")
+
+
+def run_report(command: Callable[..., Any], arguments: Namespace, **options: Any) -> None:
+    from ..analysis.report import summary
+
+    options |= {name: getattr(arguments, name) for name in ("labels", "codebook", "output", "overwrite", "device")}
+    result = command(arguments.data, arguments.model, read_options(arguments), arguments.seed, **options)
+    Terminal().show_lines([*summary(result), "", f"Wrote {Path(arguments.output) / 'report.html'} and its tables."])

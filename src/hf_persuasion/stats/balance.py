@@ -1,0 +1,28 @@
+"""Tests whether a sample resembles the table that it is meant to stand for."""
+
+import numpy as np
+from scipy import stats
+
+from .regression import indicators
+
+
+def imbalance(weights: np.ndarray, clusters: np.ndarray, features: np.ndarray) -> np.ndarray:
+    """For each column of `features`, the p-value of its weighted sample's mean rank against the table's.
+
+    Rows, or whole clusters, may have been drawn. The variance is the larger of the observed one, which is too small
+    when the sample misses a rare value, and the one expected of a random draw, too small when it holds several.
+    """
+    drawn = weights - weights.mean()
+    if not drawn.var():
+        return np.ones(features.shape[1])
+    members = indicators(clusters)
+    sizes = members.sum(1)
+    pairs = np.square(members @ drawn).sum() - np.square(drawn).sum()
+    together = np.clip(pairs / drawn.var() / max((sizes * (sizes - 1)).sum(), 1), 0, 1)
+    scores = []
+    for values in features.T:
+        ranks = stats.rankdata(values) - (len(values) + 1) / 2
+        spread = (1 - together) * np.square(ranks).sum() + together * np.square(members @ ranks).sum()
+        observed = np.square(members @ (drawn * ranks)).sum()
+        scores.append(drawn @ ranks / np.sqrt(max(drawn.var() * spread, observed, 1e-12)))
+    return 2 * stats.norm.sf(np.abs(scores))
