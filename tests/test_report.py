@@ -47,7 +47,14 @@ def test_any_size_gives_a_clean_page_with_a_csv_for_each_table(pipe, tmp_path, c
         assert len(set(headings.split("</th>"))) == len(headings.split("</th>"))
     if command is orderings:
         assert ("<figure" in page) == (count > 10)
-        assert ('class="heat"' in page) == ("Where the model looks" in page) == (count > 40)
+        assert ('class="heat"' in page) == (count > 40)
+
+
+def test_attention_is_shown_only_with_enough_requests_and_explained(pipe):
+    few, many = (render_report(orderings(made_up_rows(count), pipe)) for count in (90, 500))
+    assert "Where the model looks" not in few
+    assert "are not shown" in few
+    assert "Attention shows where the model looks, not what persuades" in many
 
 
 def test_rows_left_out_are_explained_before_the_findings(pipe):

@@ -43,5 +43,10 @@ def input_files(data: Any, labels: Any, codebook: Any) -> list[Any]:
     return [source for source in (data, *sheets, codebook) if isinstance(source, str | Path)]
 
 
+def set_aside_note(corpus: Corpus) -> list[str]:
+    values = ", ".join(f"“{value}” ({count:,})" for value, count in corpus.set_aside.items())
+    return [f"These outcomes are neither success nor failure, so they count as missing: {values}."] if values else []
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

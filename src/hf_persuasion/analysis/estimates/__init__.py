@@ -16,7 +16,7 @@ from ...models.outcome_kinds import OutcomeKind
 from ...models.pipeline_persuasion import PersuasionPipeline
 from ..preparation import cluster_note, written_before
 from ..report import report_folder, write_report
-from ..source import LEFT_OUT, Source, counted, input_files
+from ..source import LEFT_OUT, Source, counted, input_files, set_aside_note
 from ..training_rows import was_seen
 from . import phrases
 from .labels import MIN_LABELLED, Labels
@@ -86,6 +86,7 @@ def estimate(
         notes=notes,
     )
     if corpus.outcome:
+        notes += set_aside_note(corpus)
         _add_outcomes(result, tagged, corpus.kind, pipe, seed)
     if output is not None:
         write_report(result, output, overwrite)

@@ -8,6 +8,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
 from ...data.request import Request
+from ...models.markup import strip_markup
 from ...stats.multiplicity import deal, q_values
 from ...stats.regression import ALPHA, Design, estimate, indicators, span
 from .words import WORD
@@ -84,7 +85,7 @@ def _independent_uses(present: sparse.csc_array, design: Design) -> np.ndarray:
 def _phrases(request: Request) -> set[str]:
     found: set[str] = set()
     for sentence in request.sentences:
-        words = WORD.findall(sentence.lower().replace("’", "'"))
+        words = WORD.findall(strip_markup(sentence).lower().replace("’", "'"))
         found.update(words, map(" ".join, pairwise(words)))
     return found
 
@@ -92,7 +93,7 @@ def _phrases(request: Request) -> set[str]:
 def _example(phrase: str, requests: list[Request]) -> str:
     """The first short sentence with the phrase, whatever its outcome."""
     sentences = [text for request in requests for text in request.sentences if phrase in _phrases(Request([text]))]
-    text = min(sentences, key=lambda text: max(len(text), _EXAMPLE_CHARACTERS))
+    text = min(map(strip_markup, sentences), key=lambda text: max(len(text), _EXAMPLE_CHARACTERS))
     if len(text) <= _EXAMPLE_CHARACTERS:
         return text
     start = max(text.lower().find(phrase.split()[0]) - _EXAMPLE_CHARACTERS // 2, 0)

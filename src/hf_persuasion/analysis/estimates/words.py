@@ -9,6 +9,7 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 
+from ...models.markup import strip_markup
 from ...models.ragged import Segments
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
@@ -25,7 +26,9 @@ class WordTagger:
     """Logistic regression on words, their spelling and the sentence's place. It is quick enough to fit once a fold."""
 
     def __init__(self, sentences: list[str], requests: Segments) -> None:
-        words = CountVectorizer(analyzer=lambda text: _TOKEN.findall(_DIGITS.sub("0", text.casefold())) or [""])
+        words = CountVectorizer(
+            analyzer=lambda text: _TOKEN.findall(_DIGITS.sub("0", strip_markup(text).casefold())) or [""]
+        )
         self.counts = sparse.csr_array(normalize(words.fit_transform(sentences).sign()))
         # Spelling is worked out once a word, not once a use.
         spelling = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 4), use_idf=False)

@@ -20,7 +20,7 @@ from ...models.pipeline_persuasion import PersuasionPipeline
 from ..preparation import cluster_note, covariates, cut_to, written_before
 from ..report import report_folder, write_report
 from ..report.page import Page
-from ..source import LEFT_OUT, Source, counted, input_files, model_name
+from ..source import LEFT_OUT, Source, counted, input_files, model_name, set_aside_note
 from ..tagging import predicted_tags
 from ..training_rows import was_seen
 from . import paper_views
@@ -137,7 +137,7 @@ def _with_outcomes(corpus: Corpus) -> tuple[Corpus, list[str]]:
         raise InputError(f"{corpus.name} has one outcome", "add rows with another")
     unusable = len(corpus.requests) - len(usable)
     notes = [f"{LEFT_OUT} {counted(unusable, 'request')} with no text or no outcome."] if unusable else []
-    return replace(corpus, requests=usable), notes
+    return replace(corpus, requests=usable), notes + set_aside_note(corpus)
 
 
 def _fully_tagged(
