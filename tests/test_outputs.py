@@ -110,6 +110,25 @@ def test_places_that_cannot_be_written_are_refused_at_once(tmp_path):
         OutputFolder(tmp_path / "file", NAMES, overwrite=True)
 
 
+def test_a_locked_file_or_folder_is_refused_at_once(tmp_path, monkeypatch):
+    def locked(*_):
+        raise PermissionError
+
+    (tmp_path / "a.xlsx").touch()
+    with monkeypatch.context() as patch, pytest.raises(InputError, match="open in another program"):
+        patch.setattr(Path, "open", locked)
+        OutputFile(tmp_path / "a.xlsx")
+    monkeypatch.setattr(os, "access", lambda *_: False)
+    with pytest.raises(InputError, match="not writable"):
+        OutputFile(tmp_path / "b.xlsx")
+
+
+def test_a_private_file_stays_private(tmp_path):
+    (path := tmp_path / "a.csv").touch(0o600)
+    write(path, "result")
+    assert path.stat().st_mode & 0o777 == 0o600
+
+
 def test_without_a_cache_the_output_is_still_written(tmp_path, monkeypatch):
     monkeypatch.setattr(outputs, "cached_assets_path", lambda *_: tmp_path / "absent")
     write(tmp_path / "a.csv", "result")

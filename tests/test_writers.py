@@ -103,6 +103,19 @@ def test_a_semicolon_file_comes_back_with_semicolons_and_its_decimal_mark(pipe, 
     assert re.fullmatch(rf"0[{mark}]\d+", read_csv(tmp_path / "out.csv", ";")[1][4])
 
 
+def test_headings_come_back_as_written_and_the_ending_can_change_the_separator(pipe, tmp_path):
+    (source := tmp_path / "in.tsv").write_text(f"text\tMore?\tMore?\n{TEXTS[0]}\tno\tyes\n")
+    analyze(source, pipe, output=tmp_path / "out.csv")
+    assert [row[:3] for row in read_csv(tmp_path / "out.csv")] == [["text", "More?", "More?"], [TEXTS[0], "no", "yes"]]
+
+
+def test_more_rows_than_a_sheet_holds_are_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("hf_persuasion.data.writers.workbook.MAX_ROWS", 3)
+    write_rows(tmp_path / "a.xlsx", ["n"], [{"n": 1}] * 2)
+    with pytest.raises(ValueError, match="more rows"):
+        write_rows(tmp_path / "a.xlsx", ["n"], [{"n": 1}] * 3)
+
+
 def test_a_csv_column_becomes_numbers_in_a_workbook_only_where_nothing_is_lost(pipe, tmp_path):
     (source := tmp_path / "in.csv").write_text("id,text,won,rate,zip\n1,Hello,1,0.5,12345\n2,Thanks,0,NA,01234\n")
     analyze(source, pipe, output=tmp_path / "out.xlsx")

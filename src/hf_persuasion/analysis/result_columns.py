@@ -17,7 +17,12 @@ def request_table(reader: Reader, strategies: Sequence[str], results: Results) -
     """The source's own rows, with plain cells to filter and pivot, and every detail as JSON."""
     count_of = {label: f"{_COUNT}{label}" for label in strategies}
     zeros = dict.fromkeys(count_of.values(), 0)
-    made = {"persuasion_score": float, "persuasion_sentences": None, "persuasion_note": str, "persuasion_order": str}
+    made: dict[str, type | None] = {
+        "persuasion_score": float,
+        "persuasion_sentences": None,
+        "persuasion_note": str,
+        "persuasion_order": str,
+    }
     made |= dict.fromkeys(zeros, int) | ({"persuasion_strategy": str} if reader.sentence else {})
     if stale := [name for name in reader.table.columns if str(name).startswith(_COUNT) and name not in made]:
         log.warning("Kept as they are, though this model has no such strategies: %s", ", ".join(stale))

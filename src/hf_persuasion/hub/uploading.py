@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 import httpx2
-from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
+from huggingface_hub import CommitOperation, CommitOperationAdd, CommitOperationDelete, HfApi
 from huggingface_hub.errors import HfHubHTTPError
 
 from ..files import files_in
@@ -57,7 +57,10 @@ def send(
         if private is False and not public:
             raise ValueError(f"{repo_id} exists and is public; pass --public to update it, or choose another name")
         stale = sorted(_ours(api, repo_id, repo_type) - set(names))
-        operations = [*map(CommitOperationDelete, stale), *(CommitOperationAdd(name, folder / name) for name in names)]
+        operations: list[CommitOperation] = [
+            *map(CommitOperationDelete, stale),
+            *(CommitOperationAdd(name, folder / name) for name in names),
+        ]
         # upload_folder may split its work into several commits.
         api.create_commit(repo_id, operations, repo_type=repo_type, commit_message="Publish with hf-persuasion")
     except HfHubHTTPError as error:

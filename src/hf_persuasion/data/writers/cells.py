@@ -5,7 +5,6 @@ import re
 from collections.abc import Mapping
 from datetime import date, time, timedelta
 from decimal import Decimal
-from numbers import Real
 from typing import Any
 
 from .content import to_json
@@ -54,7 +53,7 @@ def cell_xml(place: str, value: Any, styles: Mapping[type, str]) -> str:
         return _time_xml(place, value, styles)
     if hasattr(value, "tolist"):
         return cell_xml(place, value.tolist(), styles)
-    fits = isinstance(value, Real | Decimal) and abs(value) < _EXACT_BELOW and value == Decimal(repr(float(value)))
+    fits = isinstance(value, Decimal) and abs(value) < _EXACT_BELOW and value == Decimal(repr(float(value)))
     return cell_xml(place, float(value) if fits else str(value), styles)
 
 
