@@ -109,6 +109,22 @@ def test_headings_come_back_as_written_and_the_ending_can_change_the_separator(p
     assert [row[:3] for row in read_csv(tmp_path / "out.csv")] == [["text", "More?", "More?"], [TEXTS[0], "no", "yes"]]
 
 
+def test_a_surveys_further_header_rows_stay(pipe, tmp_path):
+    top = [["ResponseId", "text"], ["Response ID", "What do you need?"], ['{"ImportId":"id"}', '{"ImportId":"QID1"}']]
+    with (tmp_path / "in.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([*top, ["R_1", TEXTS[0]]])
+    analyze(tmp_path / "in.csv", pipe, output=tmp_path / "out.csv")
+    assert [row[:2] for row in read_csv(tmp_path / "out.csv")] == [*top, ["R_1", TEXTS[0]]]
+    assert [entry.text for entry in Reader(tmp_path / "out.csv").entries()] == TEXTS[:1]
+
+
+def test_rows_of_several_coders_get_their_shared_sentence(pipe, tmp_path):
+    rows = [{"id": 1, "sentence": text, "coder": coder} for text in ("I need $5.", "Thanks!") for coder in "AB"]
+    analyze(rows, pipe, ReadOptions(coder_column="coder"), output=tmp_path / "out.jsonl")
+    written = read_jsonl(tmp_path / "out.jsonl")
+    assert [row["persuasion_sentences"][0]["text"] for row in written] == [row["sentence"] for row in rows]
+
+
 def test_more_rows_than_a_sheet_holds_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr("hf_persuasion.data.writers.workbook.MAX_ROWS", 3)
     write_rows(tmp_path / "a.xlsx", ["n"], [{"n": 1}] * 2)

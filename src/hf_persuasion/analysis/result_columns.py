@@ -42,7 +42,7 @@ def request_table(reader: Reader, strategies: Sequence[str], results: Results) -
                 cells[count_of[label]] += 1
             for index, (number, row) in enumerate(entry.rows):
                 if reader.sentence:
-                    own = cells["persuasion_sentences"] = sentences[index : index + 1]
+                    own = cells["persuasion_sentences"] = sentences[entry.places[index] :][:1]
                     cells["persuasion_strategy"] = own[0]["label"] if own else None
                 yield number, row | cells
 

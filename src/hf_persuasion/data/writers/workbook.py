@@ -125,10 +125,10 @@ def _with_numbers(content: Content) -> Iterator[Row]:
     if content.extends_source and source and source.separator:
         numeric = set(source.columns) - set(content.made) - set(content.verbatim)
         for _, row in source.rows():
-            numeric = {name for name in numeric if is_missing(row[name]) or _number(row[name], source) is not row[name]}
+            numeric = {name for name in numeric if is_missing(c := row.get(name)) or _number(c, source) is not c}
             if not numeric:
                 break
-    return (row | {name: _number(row[name], source) for name in numeric} for _, row in content.rows)
+    return (row | {name: _number(row.get(name), source) for name in numeric} for _, row in content.rows)
 
 
 def _number(cell: str | None, source: Any) -> Any:
