@@ -1,15 +1,15 @@
-import csv
 import io
 import json
 import sys
+import zipfile
 from datetime import UTC, datetime
 
 import datasets
-import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from small_tables import as_csv, as_workbook, read, refusal, saved, texts
 from support import write_jsonl
 
 from hf_persuasion.data.reader import Reader, ReadOptions
@@ -23,26 +23,6 @@ EXPECTED = [
     Request(["NA"], None, 0.0),
 ]
 RECORDS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
-
-
-def read(data, **options):
-    return Reader(data, ReadOptions(**options)).corpus().requests
-
-
-def as_csv(rows, delimiter=","):
-    text = io.StringIO()
-    csv.writer(text, delimiter=delimiter).writerows(rows)
-    return text.getvalue()
-
-
-def as_workbook(path, **sheets):
-    book = openpyxl.Workbook()
-    for title, rows in sheets.items():
-        sheet = book.create_sheet(title)
-        for row in rows:
-            sheet.append(row)
-    book.save(path)
-    return path
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
@@ -130,6 +110,9 @@ def test_one_sentence_a_row(tmp_path):
         ("a.csv", "\0\1\2\x81", "not text"),
         ("a.jsonl", '{"text": "a"}\n{"text": \n', "row 2: not JSON"),
         ("a.jsonl", '{"text": ["a"]}\n', "row 1: expected text"),
+        ("a.csv", "```csv\ntext\nHi.\n```\n", "code fence"),
+        ("a.csv", "id,text,\n1,a, b,\n", "row 2: more cells"),
+        ("a.zip", "junk", "not a readable archive"),
         ("a.xlsx", "junk", "not a readable workbook"),
         ("a.parquet", "junk", "not a readable Parquet"),
         ("a.doc", "junk", "cannot read this kind"),
@@ -186,3 +169,104 @@ def test_dates_are_settled_by_their_column():
 def test_ambiguous_cells_are_not_guessed(attempt):
     with pytest.raises(CellError):
         attempt()
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        *((text, "utf-8") for text in ("I need €80.", "A café.", "½ now", "Thanks 🙏", "+AOk- is text", "a\0")),
+        *((text, "cp1252") for text in ("I need €80 for tyres.", "£80 please", "I’ll pay", "José", "I need\xa080")),
+        ("Мне нужны деньги на аренду. Спасибо большое!", "cp1251"),
+        ("J’ai besoin d’aide pour régler le loyer, s’il vous plaît.", "mac-roman"),
+        ("家賃のためにお金が必要です。", "cp932"),
+        ("I need 80.", "utf-16-le"),
+    ],
+)
+def test_text_comes_back_from_its_bytes(tmp_path, text, encoding):
+    (tmp_path / "a.csv").write_bytes(as_csv([["id", "text"], [1, text]]).encode(encoding))
+    assert read(tmp_path / "a.csv")[0].written == text
+
+
+def test_the_user_can_name_the_encoding(tmp_path):
+    (tmp_path / "a.csv").write_bytes("text\nΝαι\n".encode("cp737"))
+    assert texts(tmp_path / "a.csv", encoding="cp737") == ["Ναι"]
+    for wrong in ("utf-8", "nonsense"):
+        assert refusal(tmp_path / "a.csv", f"not text in {wrong}", encoding=wrong).option == "encoding"
+
+
+@given(
+    st.lists(
+        st.text(st.characters(codec="utf-8", exclude_categories=["Cc"]) | st.sampled_from(',;\t|"\n')), min_size=1
+    ),
+    st.sampled_from(",;\t|"),
+)
+def test_any_cells_survive_any_separator(tmp_path_factory, cells, separator):
+    path = saved(tmp_path_factory.mktemp("t"), as_csv([["id", "text"], *enumerate(cells)], separator))
+    table = Reader(path).table
+    assert ([row["text"] for _, row in table.rows()], table.separator) == (cells, separator)
+
+
+@pytest.mark.parametrize(
+    ("content", "mark"),
+    [("text;n\na;1,5\n", ","), ("text;n\na;1.5\n", "."), ("text;n\na;1.500\n", ","), ('text,n\na,"1,5"\n', ",")],
+)
+def test_a_table_knows_its_decimal_mark(tmp_path, content, mark):
+    assert Reader(saved(tmp_path, content)).table.decimal_mark == mark
+
+
+def test_a_space_after_each_separator_is_no_part_of_the_cell(tmp_path):
+    assert texts(saved(tmp_path, 'id, text\n1, "Help, please."\n')) == ["Help, please."]
+    assert read(saved(tmp_path, "id,text\n1, Help.\n"))[0].written == " Help."
+
+
+def test_a_txt_file_may_be_a_table(tmp_path):
+    assert texts(saved(tmp_path, "id,text\n1,Help me.\n", "a.txt")) == ["Help me."]
+    refusal(saved(tmp_path, "id\tbody\n1\tHelp me.\n", "a.txt"), "no column is named 'text'")
+    assert texts(saved(tmp_path, "Hi, text\nCall, please\n", "a.txt")) == ["Hi, text", "Call, please"]
+
+
+def test_an_array_may_be_named_jsonl(tmp_path):
+    assert read(saved(tmp_path, json.dumps(RECORDS, indent=1), "a.jsonl")) == EXPECTED
+
+
+def test_an_archive_is_read_file_by_file(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("spring.csv", as_csv([HEADER, ROWS[0]]))
+        archive.writestr("__MACOSX/._spring.csv", "\0")
+        archive.writestr("autumn.csv", as_csv([HEADER, ROWS[1]]))
+    assert read(tmp_path / "a.zip") == EXPECTED
+    with zipfile.ZipFile(tmp_path / "a.zip", "a") as archive:
+        archive.writestr("winter.csv", as_csv([HEADER, ["9", "Hi.", "", "yes"], ["10", "Hello.", "", "maybe"]]))
+    refusal(tmp_path / "a.zip", "winter.csv, row 3: .*'maybe'")
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.jsonl"])
+@pytest.mark.parametrize("depth", [100, 100_000])
+def test_nesting_has_a_limit(tmp_path, name, depth):
+    def nested(levels):
+        return saved(tmp_path, '{"text": "Hi.", "a": ' + "[" * levels + "]" * levels + "}", name)
+
+    assert texts(nested(99)) == ["Hi."]
+    refusal(nested(depth), "limit of 100 levels")
+
+
+def test_width_has_a_limit(tmp_path):
+    names = ["text", *(f"c{number}" for number in range(16_384))]
+    assert texts(saved(tmp_path, [names[:-1], ["Hi."]])) == ["Hi."]
+    for wide in (saved(tmp_path, [names, ["Hi."]]), [dict.fromkeys(names, "Hi.")]):
+        refusal(wide, "limit of 16,384")
+
+
+@pytest.mark.parametrize("cell", ["['a', 'b c']", "['a' 'b c']", "['a'\n \"b c\"]", '["a", "b c"]', "a|b c"])
+def test_lists_as_programs_print_them(cell):
+    assert read([{"text": "One. Two.", "strategies": cell}])[0].strategies == ["a", "b c"]
+
+
+def test_a_placeholder_is_missing_text():
+    rows = [{"text": text, "outcome": 0} for text in ("[removed]", " [Deleted] ", "#NAME?", "[removed] my old post.")]
+    assert [(r.text, r.outcome) for r in read(rows)] == [("", None)] * 3 + [("[removed] my old post.", 0)]
+
+
+def test_a_request_knows_where_it_came_from(tmp_path):
+    [request] = read(saved(tmp_path, "Title\nRequest ID,text\n007,One.  Two.\n"))
+    assert (request.id, request.row, request.written) == ("007", 3, "One.  Two.")

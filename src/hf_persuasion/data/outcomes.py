@@ -1,16 +1,14 @@
 """Reads a column of outcomes as successes and failures, or as amounts."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from .formats import quoted
-from .values import CellError, is_missing, looks_like_number, parse_numbers
+from .values import CellError, cell_key, is_missing, looks_like_number, parse_numbers
 
 _YES_NO = dict.fromkeys(("yes", "y", "true", "t"), 1.0) | dict.fromkeys(("no", "n", "false", "f"), 0.0)
 _ANSWERS = _YES_NO | {"1": 1.0, "0": 0.0}
-_WHOLE_NUMBER = re.compile(r"^(-?\d+)[.,]00?$")
 _MOST_STATUSES = 20
 _ROWS_TO_TELL = 10
 _STRAY_SHARE = 0.02
@@ -79,7 +77,7 @@ def parse_outcomes(
 
 
 def outcome_word(cell: Any) -> str:
-    return "" if cell is None else _WHOLE_NUMBER.sub(r"\1", " ".join(str(cell).casefold().split()))
+    return " ".join(cell_key(cell).casefold().split())
 
 
 def _by_named_values(column: _Column, meanings: dict[str, float], all_must_occur: bool) -> Outcomes:

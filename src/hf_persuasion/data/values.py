@@ -13,12 +13,13 @@ from typing import Any
 
 from dateutil import parser as date_parser
 
-SHEET_ERRORS = frozenset(("#n/a", "#name?", "#ref!", "#value!"))
+SHEET_ERRORS = frozenset(("#n/a", "#name?", "#ref!", "#value!", "#div/0!", "#num!", "#null!", "#spill!"))
 
 _MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "?", "."))
 _DECORATION = re.compile(r"[\s'’$€£¥₹%]|USD|EUR|GBP")
 _POINT = re.compile(r"[-+]?(?:(?:\d+|[1-9]\d{0,2}(?:,\d{2,3})*,\d{3})(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?")
 _COMMA = re.compile(r"[-+]?(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?(?:[eE][-+]?\d+)?")
+_SPELLED_OUT = re.compile(r"-?\d{1,15}[.,]00?|-?\d(?:\.\d{1,15})?[eE][-+]0\d")
 _NUMERIC_DATE = re.compile(r"(\d{1,2})[./-](\d{1,2})[./-]\d{2,4}\b")
 _ITEM = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|None"""
 _ARRAY = re.compile(rf"\[(?:(?:{_ITEM})\s++)++(?:{_ITEM})\]")
@@ -44,10 +45,16 @@ def is_missing(value: Any) -> bool:
 
 
 def cell_key(value: Any) -> str:
-    """A cell as a name. A column with gaps holds its whole numbers as floats."""
+    """A cell as a name. A column with gaps holds its whole numbers as floats, so 3.0 is 3."""
     if isinstance(value, float):
         return "" if math.isnan(value) else str(int(value) if value.is_integer() else value)
-    return "" if value is None else str(value).strip()
+    text = "" if value is None else str(value).strip()
+    if text.isascii() and text.isalnum():
+        return text
+    if _SPELLED_OUT.fullmatch(plain := text if text.isascii() else unicodedata.normalize("NFKC", text)):
+        number = Decimal(plain.replace(",", "."))
+        return str(int(number)) if number == int(number) else text
+    return plain if plain.isdecimal() else text
 
 
 def parse_numbers(values: Sequence[Any], semicolons: bool = False) -> list[float | None]:

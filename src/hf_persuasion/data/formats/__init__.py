@@ -7,7 +7,7 @@ from .archive import open_archive
 from .parquet import open_parquet
 from .records import open_json, open_json_lines
 from .table import Hints, NumberedRows, Table, column_key, quoted
-from .text import TextFile, open_delimited, refuse_code_fence
+from .text import TextFile, open_delimited
 from .workbook import Formula, open_workbook
 
 __all__ = ["FORMATS", "Formula", "Hints", "NumberedRows", "Table", "column_key", "file_format", "open_file", "quoted"]
@@ -36,9 +36,10 @@ def open_file(path: Path, hints: Hints, name: str = "") -> Table:
     if kind == "zip":
         return open_archive(path, name, lambda part, part_name: open_file(part, hints._replace(kind=None), part_name))
     source = TextFile(path, name, hints.encoding)
-    refuse_code_fence(source)
-    if kind == "jsonl":
+    if source.start.startswith("```"):
+        raise InputError(f"{name} starts with a code fence (```)", "delete that line and the closing one")
+    if kind == "jsonl" and not source.start.startswith("["):
         return open_json_lines(source)
-    if kind == "json":
+    if kind in ("json", "jsonl"):
         return open_json(source, hints)
     return open_delimited(source, hints._replace(kind=kind))

@@ -4,7 +4,6 @@ import csv
 import sys
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from statistics import median_high
 
@@ -26,6 +25,7 @@ class TextFile:
             content = path.read_bytes()
             encoding = chardet.detect(content, encoding_era=_IN_USE, max_bytes=len(content))["encoding"]
         self.encoding = encoding or "utf-8"
+        self.start = next(self.lines(), "")[:100].lstrip()
 
     def lines(self, newline: str | None = None) -> Iterator[str]:
         try:
@@ -81,11 +81,6 @@ def open_delimited(source: TextFile, hints: Hints) -> Table:
     spaced = as_written(mark)[header.row - 1 : header.row] != top[header.row - 1 : header.row]
     grid = partial(source.cells, mark, spaced=spaced)
     return grid_table(source.name, grid, top, header, hints, path=source.path, separator=mark, encoding=source.encoding)
-
-
-def refuse_code_fence(source: TextFile) -> None:
-    if any(line.startswith("```") for line in islice(source.lines(), 1)):
-        raise InputError(f"{source.name} starts with a code fence (```)", "delete that line and the closing one")
 
 
 def _even(top: Sequence[Cells]) -> bool:

@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from .header import Cells, filled_cells, find_header, top_rows
 from .table import MAX_COLUMNS, Hints, Table, column_key, quoted
 
 _LEADING_ZEROS = re.compile("00+")
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, LookupError, SyntaxError, TypeError, ValueError)
 
 
 class Formula(str):
@@ -56,7 +58,7 @@ def open_workbook(path: Path, name: str, hints: Hints) -> Table:
     # A row ends at its last cell, so the header does not show the columns to its right that have no heading.
     width = min(max(book.widths[title], *map(len, tops[title]), 0), MAX_COLUMNS)
     top = [[*cells, *[None] * (width - len(cells))] for cells in tops[title]]
-    sheets = [other for other in visible if other not in tops or _characters(tops[other])]
+    sheets = [other for other in visible if _characters(tops.get(other) or top_rows(book.grid(other), hints))]
     return grid_table(
         name, partial(book.grid, title), top, headers[title], hints, path=path, sheet=title, sheets=sheets
     )
@@ -83,29 +85,36 @@ class _Workbook:
         from openpyxl.utils.escape import unescape
 
         written = self._written_rows(title)
-        with self._reading():
-            for number, row in enumerate(self.values[title].iter_rows(), 1):
-                values, formulas = [cell.value for cell in row], None
-                for index, (cell, value) in enumerate(zip(row, values, strict=True)):
-                    if isinstance(value, str):
-                        values[index] = unescape(value)
-                    elif type(value) is int and _LEADING_ZEROS.fullmatch(cell.number_format):
-                        # Excel keeps an id typed as 007 as the number 7 with the format 000.
-                        values[index] = str(value).zfill(len(cell.number_format))
-                    elif value is None and cell is not EMPTY_CELL and cell.data_type == "n":
-                        formulas = formulas or next(cells for found, cells in written if found == number)
-                        values[index] = _formula(formulas[index])
-                yield values
+        for number, row in enumerate(self._rows(self.values[title]), 1):
+            values, formulas = [cell.value for cell in row], None
+            for index, (cell, value) in enumerate(zip(row, values, strict=True)):
+                if isinstance(value, str):
+                    values[index] = unescape(value)
+                elif type(value) is int and _LEADING_ZEROS.fullmatch(cell.number_format):
+                    # Excel keeps an id typed as 007 as the number 7 with the format 000.
+                    values[index] = str(value).zfill(len(cell.number_format))
+                elif value is None and cell is not EMPTY_CELL and cell.data_type == "n":
+                    formulas = formulas or next(cells for found, cells in written if found == number)
+                    values[index] = _formula(formulas[index])
+            yield values
 
     def _written_rows(self, title: str) -> Iterator[tuple[int, Any]]:
         """Rows with formulas in place of results. Nothing is loaded until the first is asked for."""
-        yield from enumerate(self.formulas[title].iter_rows(), 1)
+        yield from enumerate(self._rows(self.formulas[title]), 1)
+
+    def _rows(self, page: Any) -> Iterator[Any]:
+        rows = page.iter_rows()
+        while True:
+            with self._reading():
+                chunk = list(islice(rows, 64))
+            if not chunk:
+                return
+            yield from chunk
 
     def _load(self, data_only: bool) -> Any:
         import openpyxl
 
-        # It warns of styles and extensions that it would drop on saving, which we never ask of it.
-        with self._reading(), warnings.catch_warnings(action="ignore"):
+        with self._reading():
             book = openpyxl.load_workbook(io.BytesIO(self.content), read_only=True, data_only=data_only)
         for page in book.worksheets:
             self.widths[page.title] = page.max_column or 0
@@ -116,8 +125,10 @@ class _Workbook:
     @contextmanager
     def _reading(self) -> Iterator[None]:
         try:
-            yield
-        except (zipfile.BadZipFile, zlib.error, LookupError, SyntaxError, EOFError, OSError, TypeError) as error:
+            # openpyxl warns of styles and extensions that it would drop on saving, which we never ask of it.
+            with warnings.catch_warnings(action="ignore"):
+                yield
+        except _DAMAGE as error:
             raise InputError(
                 f"{self.name} is not a readable workbook ({error})",
                 "save it again as .xlsx, with no password, or as CSV",

@@ -131,7 +131,7 @@ class Reader:
 
         self._remarks = []
         if gone := [cell for row in rows if is_placeholder(cell := row.get(columns.sentence or columns.text or ""))]:
-            self._remarks.append(f"{len(gone):,} texts such as {gone[0]!r} are read as missing")
+            self._remarks.append(f"missing texts such as {gone[0]!r}: {len(gone):,}")
         if labels.name:
             add_labels(labels, entries, requests)
             self._use("labels", labels.name, columns.answer)
@@ -139,7 +139,7 @@ class Reader:
             if shared := [request for request in requests if request.coders]:
                 votes = (pair for r in shared for pair in zip(r.tags, *(r.coders or {}).values(), strict=True))
                 ties = sum(tags[0] is None and any(tags) for tags in votes)
-                self._remarks.append(f"{len(shared):,} requests have several coders, who tie on {ties:,} sentences")
+                self._remarks.append(f"requests with several coders: {len(shared):,}, sentences tied: {ties:,}")
         return entries, requests
 
     def _add_outcomes(self, corpus: Corpus, entries: Sequence[Entry], kind: str | None) -> None:
@@ -162,11 +162,11 @@ class Reader:
         for index, value in zip(filled, values, strict=True):
             corpus.requests[index].outcome = value
         if corpus.outcome == "binary":
-            self._remarks.append(f"{values.count(1):,} successes and {values.count(0):,} failures")
+            self._remarks.append(f"successes: {values.count(1):,}, failures: {values.count(0):,}")
         elif corpus.outcome:
-            self._remarks.append(f"{len(values) - values.count(None):,} outcomes are amounts")
+            self._remarks.append(f"amounts: {len(values) - values.count(None):,}")
         if aside := corpus.set_aside:
-            self._remarks.append(f"{sum(aside.values()):,} set aside as neither ({quoted(aside)})")
+            self._remarks.append(f"set aside as neither ({quoted(aside)}): {sum(aside.values()):,}")
 
     def _parse(self, entries: Sequence[Entry], column: str, parse: Callable[..., Any]) -> Any:
         """Parse each request's one cell of a column. A request without text has none."""

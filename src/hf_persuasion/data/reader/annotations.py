@@ -14,7 +14,7 @@ from .columns import LABEL_NAMES, Columns
 
 _TASK_COLUMNS = ("annotations", "completions")
 _CLASS_COLUMNS = ("label", "labels", "accept", "choice", "choices")
-_SPAN_COLUMNS = ("label", "labels", "spans", "entities")
+_SPAN_COLUMNS = ("label", "labels", "spans")
 _LABEL_KEYS = ("labels", "label", "choices", "hypertextlabels", "taxonomy")
 
 
@@ -42,6 +42,9 @@ class LabelColumn:
 
     def __init__(self, columns: Columns, rows: Sequence[Row]) -> None:
         self.columns = columns
+        # doccano adds a list of comments, which in the CSV files of its archives is text.
+        comments = rows[0].get("Comments")
+        self._is_export = columns.row_is_annotation or isinstance(comments, list | str if columns.table.parts else list)
         given, tasks = columns.options.label_column, columns.first(*_TASK_COLUMNS)
         # Label Studio's full export has one column for all its controls, and the user knows a control by its name.
         controls = _controls(rows, tasks) if tasks else []
@@ -56,6 +59,8 @@ class LabelColumn:
 
     def read(self, row: Row) -> list[Coding]:
         columns, cell = self.columns, row.get(self.name or "")
+        if cell is None or (isinstance(cell, str) and not cell):
+            return []
         if columns.answer and row.get(columns.answer) != "accept":
             return []
         items = _items(cell, "" if columns.sentence or self.holds_classes else "|;\n,")
@@ -68,18 +73,12 @@ class LabelColumn:
             items = [texts.get(item) or item if isinstance(item, int) else item for item in items]
         return [self._coding(cell_key(row.get(columns.coder or "")), items)]
 
-    @property
-    def _is_export(self) -> bool:
-        # Every export of doccano has this column, under this very spelling.
-        doccano = {"id", "text", "Comments"} <= set(self.columns.table.columns)
-        return self.columns.row_is_annotation or (doccano and self.columns.table.columns[-1] == "Comments")
-
     def _exported(self, rows: Sequence[Row]) -> list[str]:
         """The columns in which a tool left labels. Those that a model wrote are never taken unasked."""
         columns, found = self.columns, []
         taken = map(column_key, (columns.options.outcome_column, *columns.options.context))
         for key in set(columns.by_key).difference(taken, ["persuasion_sentences"]):
-            if key in _SPAN_COLUMNS or key in _CLASS_COLUMNS or columns.first("annotation_id"):
+            if key in _SPAN_COLUMNS or self._is_export:
                 name = columns.by_key[key][0]
                 with suppress(ValueError):
                     first = next((items[0] for row in rows if (items := _items(row.get(name), ""))), None)
@@ -96,7 +95,9 @@ class LabelColumn:
     def _annotation(self, annotation: Row, position: int) -> Coding:
         person = annotation.get("completed_by")
         coder = person.get("email") or person.get("id") if isinstance(person, dict) else person
-        values = [result["value"] for result in _labelling_results(annotation) if _control(result) == self.control]
+        values = [
+            result["value"] for result in _labelling_results(annotation) if self.control in (None, _control(result))
+        ]
         return self._coding(cell_key(coder) or f"coder {position}", values)
 
     def _coding(self, coder: str, items: list[Any]) -> Coding:
@@ -157,11 +158,18 @@ def _labels(item: Row) -> list[Any]:
 
 
 def _mark(item: Any) -> Mark | None:
-    if isinstance(item, list | tuple) and len(item) == 3 and all(isinstance(offset, int) for offset in item[:2]):
-        return Mark(item[0], item[1], [item[2]])
+    if isinstance(item, list | tuple) and len(item) == 3 and _are_offsets(item[:2]):
+        return Mark(int(cell_key(item[0])), int(cell_key(item[1])), [item[2]])
     if isinstance(item, dict) and (labels := _labels(item)):
         offsets = item.get("globalOffsets") or item
         start, end = (offsets.get(f"{edge}_offset", offsets.get(edge)) for edge in ("start", "end"))
-        if isinstance(start, int) and isinstance(end, int):
-            return Mark(start, end, labels, item["text"] if isinstance(item.get("text"), str) else None)
+        if _are_offsets((start, end)):
+            text = item["text"] if isinstance(item.get("text"), str) else None
+            return Mark(int(cell_key(start)), int(cell_key(end)), labels, text)
+        if "start" in item or "start_offset" in item:
+            raise ValueError(f"a span runs from {start!r} to {end!r}; give its start and end in characters")
     return None
+
+
+def _are_offsets(values: Sequence[Any]) -> bool:
+    return all(cell_key(value).isdecimal() for value in values)

@@ -9,14 +9,13 @@ from typing import Any
 
 from ..formats import quoted
 from ..request import STRATEGIES
-from ..values import cell_key, is_missing
+from ..values import SHEET_ERRORS, cell_key, is_missing
 
 MAX_LABELS = 200
 
 _LONGEST_LABEL = 80
 # How `datasets` and PyTorch mark an unlabelled item.
 _UNLABELLED = ("-1", "-100", "[]")
-_WHOLE_NUMBER = re.compile(r"^(-?\d+)[.,]0+$")
 _SEPARATOR = re.compile(r"[#|;\n\t]")
 _JOINT = re.compile(r"[,/\\+&]|\s(?:and|or)\s")
 # A number, or a letter on its own.
@@ -34,7 +33,7 @@ class LabelError(ValueError):
 
 def label_of(cell: Any) -> str | None:
     """A cell's label, or None if it is unlabelled. The code 3 is the same however a spreadsheet wrote it."""
-    label = _WHOLE_NUMBER.sub(r"\1", unicodedata.normalize("NFC", cell_key(cell)).replace("\xa0", " "))
+    label = unicodedata.normalize("NFC", cell_key(cell))
     # "none" can be a code in a codebook, unlike the other spellings of a missing value.
     return None if label in _UNLABELLED or (is_missing(label) and label.casefold() != "none") else label
 
@@ -46,7 +45,7 @@ def majority(labels: Iterable[str | None]) -> str | None:
 
 
 def usual_spellings(written: Counter[str], kept: Collection[str]) -> dict[str, str]:
-    """Map each label to the commonest of the spellings that differ from it only in case or spacing."""
+    """Map each label to the commonest of the spellings that differ from it only in case, spacing or a full stop."""
     usual = {_folded(label): label for label, _ in reversed(written.most_common())}
     usual |= {_folded(label): label for label in (*STRATEGIES, *kept)}
     spellings = {label: usual[_folded(label)] for label in written}
@@ -57,6 +56,8 @@ def usual_spellings(written: Counter[str], kept: Collection[str]) -> dict[str, s
     _check_is_codebook(counts, {spellings[label] for label in doubtful})
     known = {*map(_folded, counts), *STRATEGIES}
     for label in doubtful:
+        if label.casefold() in SHEET_ERRORS:
+            raise LabelError(label, f"{label!r} is a spreadsheet's error and no label; mend or empty it")
         if parts := _several(label, known):
             problem = f"{label!r} gives one sentence the labels {quoted(parts)}; keep one, or if it is one name say so"
             raise LabelError(label, problem, "keep_label")
@@ -70,7 +71,7 @@ def usual_spellings(written: Counter[str], kept: Collection[str]) -> dict[str, s
 
 
 def _folded(label: str) -> str:
-    return " ".join(label.casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().split()).removesuffix(".")
 
 
 def _check_is_codebook(counts: Counter[str], doubtful: Collection[str]) -> None:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ...models.splitter import check_length, locate_sentences
+from ...models.splitter import MAX_CHARACTERS, check_length, locate_sentences
 from ..corpora.reddit import REMOVED
 from ..formats import Formula, NumberedRows, column_key
 from ..request import Row
@@ -43,7 +43,7 @@ def merge_codings(columns: Columns, entries: list[Entry]) -> list[Entry]:
         return entries
     rows = [entry.rows[0][1] for entry in entries]
     ids = [cell_key(row.get(columns.id or "")) for row in rows]
-    items = zip(ids, (entry.text or tuple(entry.sentences or ()) for entry in entries), strict=True)
+    items = zip(ids, (tuple((e.text or " ".join(e.sentences or ())).split()) for e in entries), strict=True)
     merged: dict[int, Entry] = {}
     for index, (entry, place) in enumerate(zip(entries, _places(columns, rows, items), strict=True)):
         merged.setdefault(-1 - index if entry.blank else place, entry._replace(rows=[])).rows.extend(entry.rows)
@@ -59,8 +59,13 @@ def _from_request_rows(columns: Columns, rows: NumberedRows) -> Iterator[Entry]:
     text_column, list_column = columns.text, columns.sentences
     for item in rows:
         number, row = item
+        cell = row.get(text_column) if text_column else None
+        if type(cell) is str and _LONGEST_PLACEHOLDER <= len(cell) <= MAX_CHARACTERS and not list_column:
+            # Nearly every row, and worth a tenth of the time that reading takes.
+            yield Entry([item], cell, None)
+            continue
         try:
-            text: str | None = _text(row.get(text_column)) if text_column else ""
+            text: str | None = _text(cell)
             sentences = None
             if list_column and (listed := parse_list(row.get(list_column))):
                 text, sentences = text or None, [_text(sentence) for sentence in listed]
@@ -76,20 +81,22 @@ def _from_request_rows(columns: Columns, rows: NumberedRows) -> Iterator[Entry]:
 def _from_sentence_rows(columns: Columns, numbered: NumberedRows) -> Iterator[Entry]:
     by_id: dict[Hashable, list[tuple[int, Row]]] = {}
     key: Hashable = ""
+    column = columns.sentence or ""
     for number, row in numbered:
-        # An empty id continues the request above, as merged cells do.
-        key = cell_key(row.get(columns.id)) or key if columns.id else number
-        by_id.setdefault(key, []).append((number, row))
+        own = cell_key(row.get(columns.id)) if columns.id else number
+        # An empty id continues the request above, as merged cells do. Without a sentence, it is a row of totals.
+        key = own or key
+        by_id.setdefault(key if own or cell_key(row.get(column)) else number, []).append((number, row))
     for rows in by_id.values():
         number, texts = rows[0][0], []
         try:
             for number, row in rows:  # noqa: B007 - the error names it
                 if isinstance(formula := row.get(columns.id or ""), Formula):
                     raise ValueError(formula.problem)
-                texts.append(_text(row.get(columns.sentence or "")))
+                texts.append(_text(row.get(column)).strip())
             places: Sequence[int] = range(len(rows))
             if columns.coder or columns.row_is_annotation:
-                places = _places(columns, [row for _, row in rows], texts)
+                places = _places(columns, [row for _, row in rows], (tuple(text.split()) for text in texts))
                 texts = list(dict(zip(places, texts, strict=True)).values())
             check_length(len(" ".join(texts)))
         except ValueError as error:
