@@ -35,11 +35,12 @@ def test_files_as_people_save_them(tmp_path, encoding, ending, delimiter):
     assert [(number, row["ID"]) for number, row in Reader(path).table.rows()] == [(4, "007"), (6, "008")]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_the_only_accent_may_come_late(tmp_path, encoding):
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+@pytest.mark.parametrize("offset", [300_000, 2**21 - 1, 2**22 + 5])
+def test_the_only_sign_may_come_late(tmp_path, encoding, offset):
     path = tmp_path / "a.csv"
-    path.write_bytes(("text\n" + ("x" * 999 + "\n") * 1100 + "café\n").encode(encoding))
-    assert read(path)[-1].text == "café"
+    path.write_bytes((("text\n" + ("x" * 9999 + "\n") * 500)[: offset - 1] + "\n€80\n").encode(encoding))
+    assert list(Reader(path).entries())[-1].text == "€80"
 
 
 def test_other_formats_and_containers(tmp_path, monkeypatch):

@@ -7,10 +7,21 @@ from .archive import open_archive
 from .parquet import open_parquet
 from .records import open_json, open_json_lines
 from .table import Hints, NumberedRows, Table, column_key, quoted
-from .text import TextFile, open_delimited
+from .text import TextFile, encoding_of, open_delimited
 from .workbook import Formula, open_workbook
 
-__all__ = ["FORMATS", "Formula", "Hints", "NumberedRows", "Table", "column_key", "file_format", "open_file", "quoted"]
+__all__ = [
+    "FORMATS",
+    "Formula",
+    "Hints",
+    "NumberedRows",
+    "Table",
+    "column_key",
+    "encoding_of",
+    "file_format",
+    "open_file",
+    "quoted",
+]
 
 FORMATS = ("csv", "tsv", "xlsx", "json", "jsonl", "parquet", "txt", "zip")
 _ALIASES = {"ndjson": "jsonl", "tab": "tsv", "text": "txt", "xlsm": "xlsx", "pq": "parquet"}

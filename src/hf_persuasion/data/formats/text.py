@@ -16,15 +16,26 @@ from .table import Hints, NumberedRows, Table
 
 # What spreadsheets and editors save in. A DOS or mainframe code page would win by chance on a short file.
 _IN_USE = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC
+_BLOCK = 2**21
+
+
+def encoding_of(content: bytes) -> str:
+    return chardet.detect(content, encoding_era=_IN_USE, max_bytes=len(content) or 1)["encoding"] or "utf-8"
+
+
+def _past_plain_ascii(path: Path) -> bytes:
+    """A file of up to 2 MB whole. Of a larger one, the stretch where ASCII ends, however late: memory stays flat."""
+    with path.open("rb") as file:
+        block = file.read(_BLOCK)
+        while (following := file.read(_BLOCK)) and block.isascii():
+            block = following
+        return block + following
 
 
 class TextFile:
     def __init__(self, path: Path, name: str, encoding: str | None) -> None:
         self.path, self.name = path, name
-        if encoding is None:
-            content = path.read_bytes()
-            encoding = chardet.detect(content, encoding_era=_IN_USE, max_bytes=len(content))["encoding"]
-        self.encoding = encoding or "utf-8"
+        self.encoding = encoding or encoding_of(_past_plain_ascii(path))
         self.start = next(self.lines(), "")[:100].lstrip()
 
     def lines(self, newline: str | None = None) -> Iterator[str]:

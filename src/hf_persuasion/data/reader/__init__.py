@@ -125,7 +125,7 @@ class Reader:
         requests = []
         for entry in entries:
             number, row = entry.rows[0]
-            known = {"id": cell_key(row.get(columns.id or "")) or None, "row": number, "written": entry.text}
+            known: Row = {"id": cell_key(row.get(columns.id or "")) or None, "row": number, "written": entry.text}
             sentences = entry.sentences
             requests.append(Request(sentences, **known) if sentences else Request.from_text(entry.text or "", **known))
 

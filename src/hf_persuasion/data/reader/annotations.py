@@ -148,7 +148,9 @@ def _controls(rows: Sequence[Row], column: str) -> list[str]:
 
 
 def _labels(item: Row) -> list[Any]:
-    found = next((item[key] for key in _LABEL_KEYS if not is_missing(item.get(key)) or item.get(key) == "none"), [])
+    found: Any = next(
+        (item[key] for key in _LABEL_KEYS if not is_missing(item.get(key)) or item.get(key) == "none"), []
+    )
     # A taxonomy gives each choice as its path from the root.
     return (
         [path[-1] if isinstance(path, list) and path else path for path in found]
