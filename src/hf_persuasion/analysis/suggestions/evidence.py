@@ -12,10 +12,10 @@ from scipy import sparse, stats
 from ...data.clusters import cluster_numbers
 from ...data.corpora.reddit import PRE_ARRANGED
 from ...data.request import Request
-from ...models.afterwords import afterword_mask
 from ...models.outcome_kinds import OutcomeKind
 from ...stats.regression import ALPHA, Design, Estimates, estimate
 from ..adjustment import context_columns, curve
+from ..preparation import cut_to, written_before
 from . import wording
 from .elements import DETAILS
 from .patterns import Pattern
@@ -80,13 +80,9 @@ def advice_evidence(requests: list[Request], tags: Tags, kind: OutcomeKind | Non
 
 
 def _before_the_outcome(requests: list[Request], tags: Tags) -> tuple[list[Request], Tags]:
-    kept_requests, kept_tags = [], []
-    for request, own in zip(requests, tags, strict=True):
-        keep = [not later for later in afterword_mask(request.sentences)]
-        if "".join(sentences := list(compress(request.sentences, keep))).strip():
-            kept_requests.append(replace(request, sentences=sentences))
-            kept_tags.append(list(compress(own, keep)))
-    return kept_requests, kept_tags
+    tagged = [replace(request, strategies=list(own)) for request, own in zip(requests, tags, strict=True)]
+    kept = [request for request in map(cut_to, tagged, written_before(tagged, [])) if request.text.strip()]
+    return kept, [list(map(str, request.tags)) for request in kept]
 
 
 def _design(requests: list[Request], kind: OutcomeKind, clusters: np.ndarray) -> Design:
