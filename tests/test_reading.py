@@ -39,8 +39,12 @@ def test_files_as_people_save_them(tmp_path, encoding, ending, delimiter):
 @pytest.mark.parametrize("offset", [300_000, 2**21 - 1, 2**22 + 5])
 def test_the_only_sign_may_come_late(tmp_path, encoding, offset):
     path = tmp_path / "a.csv"
-    path.write_bytes((("text\n" + ("x" * 9999 + "\n") * 500)[: offset - 1] + "\n€80\n").encode(encoding))
-    assert list(Reader(path).entries())[-1].text == "€80"
+    path.write_bytes(
+        (("text\n" + ("I need some money for the rent. " * 300 + "\n") * 500)[: offset - 1] + "\nI need €80.\n").encode(
+            encoding
+        )
+    )
+    assert list(Reader(path).entries())[-1].text == "I need €80."
 
 
 def test_other_formats_and_containers(tmp_path, monkeypatch):
