@@ -66,8 +66,9 @@ def make_model(tokenizer):
             config = hf_persuasion.HierarchicalConfig.paper(**options | {"pair_buckets": 0} | changes)
         else:
             encoder = {"model_type": "bert", "vocab_size": len(tokenizer), **TINY_BERT} if kind == "bert" else None
+            layers = {"word_layer": "gru", "request_layer": "gru"} if kind == "gru" else {}
             config = hf_persuasion.HierarchicalConfig(
-                **options | {"sentence_encoder": encoder, "neighbours": True} | changes
+                **options | {"sentence_encoder": encoder, "neighbours": True} | layers | changes
             )
         torch.manual_seed(0)
         model = AutoModel.from_config(config).eval()

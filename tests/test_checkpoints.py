@@ -57,7 +57,9 @@ print(json.dumps(results))
 @pytest.mark.parametrize("name", ["hier", "vae"])
 def test_format_1_still_gives_its_stored_results(name):
     expected = json.loads((STORED / name / "expected.json").read_text())
-    assert load_pipeline(STORED / name)(expected["inputs"], top_k=None) == close_to(expected["results"])
+    assert load_pipeline(STORED / name)(expected["inputs"], top_k=None) == close_to(
+        [result | {"note": None} for result in expected["results"]]
+    )
 
 
 @pytest.mark.parametrize("name", BUNDLED_MODELS)

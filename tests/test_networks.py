@@ -85,7 +85,7 @@ def test_the_vae_exposes_its_latents_and_its_elbo_reaches_all_three_networks(mak
     assert ((output.strategy_attention > 0) & (output.strategy_attention < 1)).all()
 
     batch = tokenizer.encode_requests([["I need rent.", "Thank you."]])
-    terms = model.elbo_losses(batch, model.classify(batch)[0], torch.tensor([-100, 3]))
+    terms = model.elbo_losses(batch, model.classify(batch).logits, torch.tensor([-100, 3]))
     assert terms["strategy_kl"] >= model.config.strategy_kl_floor
     terms["reconstruction"].backward()
     for layer in (model.discriminator, model.inference, model.decoder.lstm):

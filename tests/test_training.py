@@ -8,18 +8,18 @@ from dataclasses import replace
 import pytest
 import torch
 from accelerate.tracking import GeneralTracker
-from hypothesis import given
-from hypothesis import strategies as st
 from safetensors.torch import load_file
 from support import LABELS, close_to, made_up_rows, read_jsonl, write_jsonl
 
 from hf_persuasion import load_pipeline
 from hf_persuasion.analysis.summary import summarise
+from hf_persuasion.analysis.training_rows import honest_results
 from hf_persuasion.data.reader import ReadOptions
-from hf_persuasion.data.request import Corpus, Request
-from hf_persuasion.data.splits import make_splits
-from hf_persuasion.training import Settings, loop, stages, train
+from hf_persuasion.data.request import Request
+from hf_persuasion.models.outcome_kinds import YES_NO
+from hf_persuasion.training import Settings, loop, recipes, tagger, train
 from hf_persuasion.training.leakage import find_leaks
+from hf_persuasion.training.outcome import recurrent
 
 SMALL = {"embedding_size": 16, "hidden_size": 12, "attention_size": 8, "request_size": 8, "pair_buckets": 101}
 
@@ -48,12 +48,11 @@ def test_the_default_route_learns_a_codebook_and_an_outcome(quick, tmp_path):
 
     report = train(made_up_rows(400, labelled=60), tmp_path / "model", replace(quick, log_with=[Tracker()]))
     assert report["sentences"]["macro_f1"]["value"] > 0.9
-    assert report["sentences"]["before_refit"]
+    assert report["sentences"]["method"] == report["outcome"]["method"] == "cross-validation"
+    assert report["outcome"]["requests"] == 400
     assert report["outcome"]["auc"]["low"] > 0.7
     assert report["outcome"]["not_beaten"] == []
-    assert {"tagger/sentence", "tagger/unlabelled_outcome", "tagger/distillation", "outcome/outcome"} <= set(
-        Tracker.tracker
-    )
+    assert {"tagger/sentence", "tagger/distillation", "tagger/hints"} <= set(Tracker.tracker)
     assert load_pipeline(tmp_path / "model")("Thank you kindly.")["sentences"][0]["label"] == "thanks"
     assert len({file.stat().st_mode for file in (tmp_path / "model").iterdir()}) == 1
     card = (tmp_path / "model" / "README.md").read_text()
@@ -90,8 +89,10 @@ def test_without_labels_tags_stay_the_bundled_ones_and_noise_is_called_noise(bun
     assert "no reliable signal" in printed
     pipe = load_pipeline(tmp_path / "model")
     assert pipe("Thanks", top_k=None)["sentences"] == close_to(bundled("Thanks", top_k=None)["sentences"])
-    assert pipe.model.seen.tagger.equal(bundled.model.seen.tagger)
+    assert pipe(rows[0])["score"] is None
+    assert "base rate" in pipe(rows[0])["note"]
     assert "AUC" in cli("evaluate", tmp_path / "a.jsonl", "--model", tmp_path / "model")
+    (tmp_path / "model" / "README.md").write_text("My notes")
     assert "--overwrite" in cli("train", tmp_path / "a.jsonl", "--output", tmp_path / "model", status=1)
 
 
@@ -110,9 +111,11 @@ def test_a_tagger_alone_then_fine_tuned_to_an_amount_with_context(quick, cli, tm
         }
     settings = Settings(start_from=str(tmp_path / "tagger"), epochs=1)
     report = train(rows, tmp_path / "model", settings, ReadOptions(context=["size", "team", "day"]))
-    assert report["sentences"]["macro_f1"]["value"] > 0.9
+    assert report["sentences"] is None, "the first model learned all of these labels, so none can judge the second"
     assert set(report["outcome"]["baselines"]) == {"base rate", "length only", "context only"}
-    path = write_jsonl(tmp_path / "new.jsonl", [{"text": "Thanks", "size": "50", "team": "B", "day": "3 Jan 2024"}])
+    path = write_jsonl(
+        tmp_path / "new.jsonl", [{"text": "Thank you kindly.", "size": "50", "team": "B", "day": "3 Jan 2024"}]
+    )
     cli("analyze", path, "--model", tmp_path / "model", "--output", tmp_path / "out.jsonl")
     assert read_jsonl(tmp_path / "out.jsonl")[0]["persuasion_score"] == pytest.approx(150, rel=0.3)
     assert "no column is named 'size'" in cli(
@@ -123,8 +126,9 @@ def test_a_tagger_alone_then_fine_tuned_to_an_amount_with_context(quick, cli, tm
 @pytest.mark.parametrize("arch", ["hier", "vae"])
 def test_resuming_after_every_epoch_reaches_the_weights_of_an_unbroken_run(quick, tmp_path, monkeypatch, arch):
     rows, settings = made_up_rows(120, labelled=40), replace(quick, arch=arch, epochs=2, teacher_sentences=150)
-    monkeypatch.setattr(stages, "_REQUESTS", replace(stages._REQUESTS, epochs=2))
-    monkeypatch.setattr(stages, "_MIN_BATCHES", 3)
+    monkeypatch.setattr(recurrent, "_SCHEDULE", replace(recurrent._SCHEDULE, epochs=2))
+    monkeypatch.setattr(tagger, "FOLDS", 2)
+    monkeypatch.setattr(recipes, "_MIN_BATCHES", 3)
     train(rows, tmp_path / "unbroken", settings)
 
     save, saves = torch.save, []
@@ -154,9 +158,9 @@ import json, os, sys, torch
 from hf_persuasion.cli import main
 from hf_persuasion.training import run
 
-rank, judge = int(os.environ["RANK"]), run.judge_outcome
+rank, fit = int(os.environ["RANK"]), run.fit_model
 torch.distributed.init_process_group("gloo", f"file://{os.getcwd()}/rendezvous", rank=rank, world_size=2)
-run.judge_outcome = lambda pipe, splits: torch.save(pipe.model.state_dict(), f"{rank}.pt") or judge(pipe, splits)
+run.fit_model = lambda *given: torch.save((done := fit(*given))[0].model.state_dict(), f"{rank}.pt") or done
 sys.exit(max(main(command) for command in json.loads(sys.argv[1])))
 """
 
@@ -192,33 +196,8 @@ def test_two_ranks_train_equal_weights_in_mixed_precision_and_analyze_in_order(t
     rows, written = read_jsonl(table), read_jsonl(tmp_path / "out.jsonl")
     assert [row["id"] for row in written] == [row["id"] for row in rows]
     assert [row["persuasion_score"] for row in written] == close_to(
-        [r["score"] for r in load_pipeline(tmp_path / "model")(rows)]
+        [r["score"] for r in honest_results(load_pipeline(tmp_path / "model"), rows)]
     )
-
-
-@given(
-    st.lists(st.tuples(st.integers(0, 60), st.none() | st.integers(0, 40), st.integers(0, 30)), min_size=1),
-    st.booleans(),
-)
-def test_duplicates_and_groups_never_cross_splits(entries, timed):
-    requests = [
-        Request(
-            [f"Text {text}" + "!" * (index % 2)],
-            outcome=index % 2,
-            group=group and str(group),
-            time=day if timed else None,
-        )
-        for index, (text, group, day) in enumerate(entries)
-    ]
-    splits = make_splits(Corpus("test", requests, "binary"), seed=0)
-    parts = [splits.train, splits.validation, splits.test]
-    keys = [{r.text.rstrip("!") for r in part} | {r.group for r in part if r.group} for part in parts]
-    assert sum(map(len, keys)) == len(set().union(*keys))
-    if timed:
-        times = [time for part in parts for time in sorted(request.time for request in part)]
-        assert times == sorted(times)
-    else:
-        assert sum(map(len, parts)) == len(requests)
 
 
 @pytest.mark.parametrize("room", [5_000, 2_000_000])
@@ -239,7 +218,7 @@ def test_a_handful_of_rows_still_gives_a_model(quick, tmp_path, count):
     rows = [row | {"outcome": index % 2} for index, row in enumerate(made_up_rows(count, labelled=3))]
     report = train(rows, tmp_path, replace(quick, epochs=1))
     assert "no reliable signal" in " ".join(summarise(report))
-    assert 0 < load_pipeline(tmp_path)("Thanks")["score"] < 1
+    assert load_pipeline(tmp_path)(rows[0])["score"] is None
 
 
 def test_leaks_are_named_and_honest_data_is_not_accused():
@@ -247,17 +226,18 @@ def test_leaks_are_named_and_honest_data_is_not_accused():
     honest = [
         Request(row["sentences"], outcome=row["outcome"], context={"size": float(i)}) for i, row in enumerate(rows)
     ]
-    assert find_leaks(honest, "binary") == []
+    assert find_leaks(honest, YES_NO) == []
     leaky = [
         Request(
-            r.sentences + ["EDIT: funded"] * (r.outcome and i % 4 == 0),
+            r.sentences + ["Now funded", "EDIT: it arrived"] * (r.outcome and i % 4 == 0),
             outcome=r.outcome,
             context={"paid": r.outcome * 5.0},
         )
         for i, r in enumerate(honest)
     ]
-    found = " ".join(find_leaks(leaky, "binary"))
-    assert all(name in found for name in ("'EDIT: funded'", "column 'paid'", "phrase 'edit funded'"))
+    found = " ".join(find_leaks(leaky, YES_NO))
+    assert all(name in found for name in ("column 'paid'", "phrase 'now funded'"))
+    assert "arrived" not in found
 
 
 @pytest.mark.parametrize(

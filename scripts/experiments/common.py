@@ -14,7 +14,7 @@ from hf_persuasion.data.reader import ReadOptions
 from hf_persuasion.data.request import Request
 from hf_persuasion.data.splits import Splits
 from hf_persuasion.files import atomic_file
-from hf_persuasion.training.run import read_splits
+from hf_persuasion.training.material import read_material
 
 ROOT = Path(__file__).parents[2]
 RUNS = ROOT / "runs"
@@ -32,7 +32,7 @@ def speak_plainly() -> None:
 
 @cache
 def splits_of(corpus: str) -> Splits:
-    return read_splits(corpus, ReadOptions(), seed=0)[1]
+    return read_material(corpus, ReadOptions()).splits
 
 
 def as_row(request: Request, **changes: Any) -> dict[str, Any]:

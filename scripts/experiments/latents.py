@@ -26,7 +26,7 @@ def latent_evidence(name: str) -> Figures:
     model = pipe.model
     train, test = (Examples.encode(part, pipe.tokenizer, model.config) for part in (splits.train, splits.test))
     with torch.no_grad():
-        strategy = model.classify(test.batch)[0].softmax(1)
+        strategy = model.classify(test.batch).logits.softmax(1)
         mean, log_variance = model.infer_content(test.batch, strategy)
     known = train.strategies >= 0
     probe = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
@@ -49,7 +49,7 @@ def _refitted_decoder_loss(model: VaeModel, train: Examples, test: Examples, use
     torch.manual_seed(0)
 
     def loss(examples: Examples) -> torch.Tensor:
-        strategy = model.classify(examples.batch)[0].softmax(1)
+        strategy = model.classify(examples.batch).logits.softmax(1)
         mean, log_variance = model.infer_content(examples.batch, strategy)
         content = (mean + torch.randn_like(mean) * (log_variance / 2).exp()) * use_content
         return model.reconstruction_losses(examples.batch, content, strategy, word_dropout=0).mean()

@@ -10,19 +10,20 @@ from tokenizers import Tokenizer
 
 from hf_persuasion import checkpoint
 from hf_persuasion.analysis.summary import summarise
-from hf_persuasion.bundled import BUNDLED_MODELS
+from hf_persuasion.analysis.training_rows import PRIVATE_FILE
+from hf_persuasion.checkpoints import BUNDLED_MODELS
 from hf_persuasion.files import atomic_folder
 from hf_persuasion.training import Settings, train
 from hf_persuasion.training.settings import DEFAULT_TEACHER
 
 from .common import RUNS, speak_plainly
 
-_BORROW = Settings(extra_text="raop", teacher_sentences=15_000)
+_BORROW = Settings(extra_text="raop", outcome_model="fast", teacher_sentences=12_000)
 _MINILM = Settings(encoder="sentence-transformers/all-MiniLM-L6-v2")
 RECIPES = {
     "persuasion-hier": ("borrow", _BORROW),
     "persuasion-vae": ("borrow", replace(_BORROW, arch="vae", epochs=3)),
-    "persuasion-hier-raop": ("raop", Settings()),
+    "persuasion-hier-raop": ("raop", Settings(teacher_sentences=8000, outcome_model="fast")),
     "persuasion-hier-kiva": ("kiva", Settings(teacher_sentences=8000)),
     "persuasion-minilm-taught": ("borrow", replace(_MINILM, teacher=DEFAULT_TEACHER, epochs=2)),
     "persuasion-minilm": ("borrow", _MINILM),
@@ -47,7 +48,7 @@ def bundle(folder: Path) -> None:
     config.json still says float32, so they are widened again on loading.
     """
     with atomic_folder(checkpoint(folder.name)) as staged:
-        for name in ("config.json", "tokenizer_config.json", "training.json", "README.md"):
+        for name in ("config.json", "tokenizer_config.json", "training.json", "README.md", PRIVATE_FILE):
             shutil.copy(folder / name, staged)
         Tokenizer.from_file(str(folder / "tokenizer.json")).save(str(staged / "tokenizer.json"), pretty=False)
         weights = load_file(folder / "model.safetensors")

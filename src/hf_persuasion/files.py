@@ -87,17 +87,6 @@ def files_in(folder: Path) -> list[Path]:
     return sorted(path for path in folder.rglob("*") if path.is_file())
 
 
-def check_replaceable(path: PathLike, marker: str, overwrite: bool) -> None:
-    """Refuse a folder that holds anything, unless it is an earlier output (it has `marker`) and may be overwritten."""
-    folder = Path(path)
-    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
-        return
-    if not (folder / marker).is_file():
-        raise ValueError(f"{path} already holds something else; choose a new or empty folder")
-    if not overwrite:
-        raise ValueError(f"{path} already exists; choose another folder, or pass --overwrite to replace it")
-
-
 def _flush(file: Path) -> None:
     with file.open("rb+") as handle:
         os.fsync(handle.fileno())

@@ -1,44 +1,110 @@
-"""Metrics in words, for the terminal and for cards."""
+"""Metrics in words, for the terminal, the app and cards."""
 
 from typing import Any
 
 from ..models.configuration_persuasion import PersuasionConfig
+from ..models.outcome_kinds import outcome_kind
 
-_OUTCOME_FIGURES = {"auc": "AUC", "brier": "Brier", "macro_f1": "macro-F1", "log_rmse": "RMSE of log(1 + amount)"}
+_OUTCOME_FIGURES = {
+    "auc": "AUC",
+    "brier": "Brier",
+    "macro_f1": "macro-F1",
+    "log_rmse": "RMSE of log(1 + amount)",
+    "pairs": "share of pairs called right",
+}
+_METHODS = {
+    "cross-validation": ", by cross-validation",
+    "one fold": ", held out from a first model",
+    "time": ", each scored by a model of earlier ones",
+}
+_RARE_SENTENCES = 10
+_WORTHWHILE_GAIN = 0.02
 
 
 def format_figure(figure: dict[str, Any] | None) -> str:
     if figure is None or figure["value"] is None:
         return "n/a"
-    interval = "" if figure["low"] is None else f" [{figure['low']:.3f}, {figure['high']:.3f}]"
-    return f"{figure['value']:.3f}{interval}"
+    digits = 3 if abs(figure["value"]) >= 0.01 or not figure["value"] else 4
+    interval = "" if figure["low"] is None else f" [{figure['low']:.{digits}f}, {figure['high']:.{digits}f}]"
+    return f"{figure['value']:.{digits}f}{interval}"
 
 
 def summarise(report: dict[str, Any]) -> list[str]:
     """Lines for the report of `evaluate` or `train`."""
-    lines = []
-    if tags := report["sentences"]:
-        lines.append(f"Tags, on {tags['sentences']:,} sentences: macro-F1 {format_figure(tags['macro_f1'])}")
-        width = max(map(len, tags["f1"]))
-        lines += [f"  {name:<{width}}  F1 {format_figure(f1)}  n={f1['sentences']}" for name, f1 in tags["f1"].items()]
-        if tags.get("before_refit"):
-            lines.append("  Measured on a first model that had not seen these labels; the saved one learned from more.")
-    elif report.get("start_from") and not report["labelled_sentences"]:
-        lines.append(f"Tags come from {report['start_from']} and were not measured on this data.")
-    elif report.get("labelled_sentences"):
-        lines.append("Tags were not measured: no held-out request has labels.")
-    if outcome := report["outcome"]:
-        lines.append(f"Outcome, on {outcome['requests']:,} requests: {_outcome_figures(outcome)}")
-        lines += [f"  {name:<12}  {_outcome_figures(other)}" for name, other in outcome.get("baselines", {}).items()]
-        if "not_beaten" in outcome:
-            lines.append(f"Verdict: {_verdict(outcome['not_beaten'])}")
+    lines = _tag_lines(report) + _outcome_lines(report)
     if seen := report.get("seen_in_training"):
+        lines.append(f"{seen:,} of these {report['requests']:,} texts were in the training data, and are left out.")
+    if report.get("start_rows_known") is False:
         lines.append(
-            f"{seen:,} of these {report['requests']:,} texts were in the training data, which flatters the model."
+            f"{report['start_from']} has no record of its training rows. If it saw these, the figures flatter."
         )
     if report.get("possible_leaks"):
         lines.append("Possible leakage was reported before training, so the outcome figures may be too good.")
+    if drift := report.get("drift"):
+        changes = "; ".join(drift["reasons"])
+        lines.append(f"Drift: {changes}. Consider retraining." if changes else "Drift: none that calls for retraining.")
     return [*lines, "Brackets hold 95% bootstrap intervals."]
+
+
+def _tag_lines(report: dict[str, Any]) -> list[str]:
+    if not (tags := report["sentences"]):
+        if report.get("labelled_sentences"):
+            return ["Tags were not measured: too few labelled requests are new to the model and can be held out."]
+        if report.get("start_from"):
+            return [f"Tags come from {report['start_from']} and were not measured on this data."]
+        return ["Sentences are not tagged: no bundled tagger reads this language."] if "run" in report else []
+    agreement, counts = report.get("agreement") or {}, report.get("label_counts", {})
+
+    def beside(coders: dict[str, Any] | None) -> str:
+        return f"  coders' α {format_figure(coders['alpha'])}" if coders else ""
+
+    lines = [f"Tags, on {_basis(tags, 'sentences')}: macro-F1 {format_figure(tags['macro_f1'])}{beside(agreement)}"]
+    width = max(map(len, tags["f1"]))
+    for name, f1 in tags["f1"].items():
+        coders = beside(agreement.get("strategies", {}).get(name))
+        lines.append(f"  {name:<{width}}  F1 {format_figure(f1)}  n={f1['sentences']}{coders}")
+    measured = {name: tags["f1"].get(name, {}).get("sentences", 0) for name in counts | tags["f1"]}
+    if rare := [f"{name} ({count})" for name, count in measured.items() if count < _RARE_SENTENCES]:
+        lines.append(f"  Too rare to measure, with under {_RARE_SENTENCES} sentences: {', '.join(rare)}.")
+    if (gain := tags.get("gain_from_doubling")) and gain["low"] is not None:
+        if gain["low"] > 0 or gain["value"] > _WORTHWHILE_GAIN:
+            advice = "more labels would probably help"
+        else:
+            advice = (
+                "more labels would help little"
+                if gain["high"] < _WORTHWHILE_GAIN
+                else "more labels may or may not help"
+            )
+        lines.append(
+            f"  Learning curve: all the labels, against half, add {format_figure(gain)} macro-F1, so {advice}."
+        )
+    return lines
+
+
+def _outcome_lines(report: dict[str, Any]) -> list[str]:
+    if not (outcome := report["outcome"]):
+        return []
+    lines = [f"Outcome, on {_basis(outcome, 'requests')}: {_outcome_figures(outcome)}"]
+    lines += [f"  {name:<12}  {_outcome_figures(other)}" for name, other in outcome.get("baselines", {}).items()]
+    if unscored := outcome.get("unscored"):
+        lines.append(f"  {unscored:,} of them get no score, and count here at the base rate.")
+    if bins := outcome.get("calibration"):
+        show = outcome_kind(outcome["kind"]).format
+        pairs = ", ".join(f"{show(part['predicted'])} → {show(part['observed'])}" for part in bins)
+        lines.append(f"  Calibration, from low scores to high (predicted → observed): {pairs}")
+    if (late := report.get("afterwords", {})).get("requests"):
+        lines.append(
+            f"  Left out of the outcome: {late['sentences']:,} sentences of {late['requests']:,} requests, "
+            "marked as a later edit or update."
+        )
+    if (choice := report.get("outcome_model")) and "parts" in choice:
+        lines.append(_choice(choice))
+    return [*lines, f"Verdict: {_verdict(outcome)}"]
+
+
+def _basis(figures: dict[str, Any], unit: str) -> str:
+    origin = " (the model's own record: it trained on all that were given)" if figures.get("from_training") else ""
+    return f"{figures[unit]:,} {unit}{_METHODS.get(figures.get('method', ''), '')}{origin}"
 
 
 def _outcome_figures(figures: dict[str, Any]) -> str:
@@ -46,9 +112,23 @@ def _outcome_figures(figures: dict[str, Any]) -> str:
     return ", ".join(parts) or "too few to measure"
 
 
-def _verdict(not_beaten: list[str]) -> str:
+def _choice(choice: dict[str, Any]) -> str:
+    reads = f"The score reads: {', '.join(choice['parts']) or 'nothing, since nothing helped'}."
+    if not choice["encoder"]:
+        return f"{reads} It is the fast model."
+    cost = f"about {choice['slowdown']:,} times as long"
+    if "encoder" in choice["parts"]:
+        return f"{reads} It carries {choice['encoder']}, so scoring takes {cost} as with the fast model."
+    return f"{reads} It is the fast model: {choice['encoder']} would take {cost}, and did not help enough."
+
+
+def _verdict(outcome: dict[str, Any]) -> str:
+    not_beaten, gives_scores = outcome["not_beaten"], outcome.get("gives_scores")
+    if "base rate" in not_beaten and gives_scores:
+        return "the test requests are too few to confirm it, but the model beats the base rate in cross-validation."
     if "base rate" in not_beaten:
-        return "no reliable signal. The model does not reliably beat the base rate."
+        consequence = ", so it gives no scores" if gives_scores is False else ""
+        return f"no reliable signal. The model does not reliably beat the base rate{consequence}."
     if not_beaten:
         rivals = " or ".join(name.removesuffix(" only") for name in not_beaten)
         return f"no reliable signal beyond {rivals}. The model beats the base rate, but not reliably {rivals} alone."
@@ -66,4 +146,22 @@ def describe_score(score: float | None, config: PersuasionConfig) -> str:
 
 def describe_certainty(config: PersuasionConfig) -> str:
     """How far this model's scores can be trusted, in one or two plain sentences."""
-    return "This model carries no record of how well it scored on held-out requests."
+    record = config.evidence.get("outcome")
+    figure = record and next((record[key] for key in ("auc", "pairs", "log_rmse") if key in record), None)
+    if record and not record["gives_scores"]:
+        return "On held-out requests this model did not reliably beat its base rate, so it gives no scores."
+    if not record or not figure or figure["low"] is None:
+        return "This model carries no record of how well it scored on held-out requests."
+    opening = f"On {record['requests']:,} held-out requests, this model"
+    if "log_rmse" in record:
+        guessing = record["baselines"]["base rate"]["log_rmse"]["value"]
+        value, low, high = (figure[key] / guessing for key in ("value", "low", "high"))
+        return (
+            f"{opening}'s error was {value:.0%} of that of always giving the typical outcome "
+            f"(95% interval {low:.0%} to {high:.0%})."
+        )
+    ranked = "a success above a failure" if "auc" in record else "the better of two versions first"
+    return (
+        f"{opening} ranked {ranked} {figure['value']:.0%} of the time "
+        f"(95% interval {figure['low']:.0%} to {figure['high']:.0%}); a coin gets 50%."
+    )

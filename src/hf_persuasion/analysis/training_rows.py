@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import tee
@@ -18,6 +19,7 @@ from ..models.pipeline_persuasion import PersuasionPipeline, Result
 
 PRIVATE_FILE = "training_rows.private"
 CROSS_VALIDATED = "The model trained on this request, so this is its cross-validated score."
+SEEN = "The model trained on this request and has no cross-validated score for it."
 NO_FOLD = -1
 
 
@@ -42,9 +44,12 @@ class TrainingRows:
 
     def save(self, folder: Path) -> None:
         save_file(self.arrays, folder / PRIVATE_FILE)
+        # git and `hf upload` both honour this.
+        (folder / ".gitignore").write_text(f"{PRIVATE_FILE}\n")
 
     def fingerprints(self, level: str) -> np.ndarray:
-        return self.arrays.get(level, np.zeros(0, np.int32))
+        # Format 1 did not tell labelled requests from the rest.
+        return self.arrays.get(level, self.arrays["outcome"])
 
 
 def fingerprints(requests: Iterable[Request]) -> np.ndarray:
@@ -66,7 +71,7 @@ def fold_taggers(pipe: PersuasionPipeline, requests: list[Request]) -> tuple[np.
         return np.full(len(requests), NO_FOLD), []
     fold_of = dict(zip(arrays["labels"].tolist(), arrays["label_folds"].tolist(), strict=True))
     taggers = []
-    for fold in range(max(fold_of.values()) + 1):
+    for fold in range(arrays["label_folds"].max() + 1):
         prefix, model = f"fold.{fold}.", copy.deepcopy(pipe.model)
         weights = {key.removeprefix(prefix): torch.tensor(v) for key, v in arrays.items() if key.startswith(prefix)}
         model.load_state_dict(weights, strict=False)
@@ -93,5 +98,7 @@ def honest_results(pipe: PersuasionPipeline, inputs: Iterable[Any], **options: A
             context = encode_context(fields, (isinstance(request, dict) and request.get("context")) or {})
             score = scores.get(score_key((sentence["text"] for sentence in result["sentences"]), context))
             if score is not None:
-                result.update(score=score, note=CROSS_VALIDATED)
+                result.update(
+                    {"score": None, "note": SEEN} if math.isnan(score) else {"score": score, "note": CROSS_VALIDATED}
+                )
         yield result

@@ -13,11 +13,13 @@ from .request import Request
 
 _MAX_CATEGORIES = 100
 _MIN_CATEGORY_COUNT = 3
+_MAX_KNOTS, _ROWS_A_KNOT = 7, 60
 
 
-def context_fields(requests: list[Request]) -> list[Field]:
+def context_fields(requests: list[Request], curves: bool = False) -> list[Field]:
+    """With `curves`, a number gets knots at its quantiles."""
     names = dict.fromkeys(name for request in requests for name in request.context)
-    return [_context_field(name, [request.context.get(name) for request in requests]) for name in names]
+    return [_context_field(name, [request.context.get(name) for request in requests], curves) for name in names]
 
 
 def encoded_columns(requests: list[Request]) -> Iterator[tuple[Field, np.ndarray]]:
@@ -27,7 +29,7 @@ def encoded_columns(requests: list[Request]) -> Iterator[tuple[Field, np.ndarray
         yield field, np.array([encode_context([field], {name: request.context.get(name)}) for request in requests])
 
 
-def _context_field(name: str, values: list[Any]) -> Field:
+def _context_field(name: str, values: list[Any], curves: bool) -> Field:
     present = [value for value in values if value is not None]
     if not present:
         raise ValueError(f"the context column {name!r} is empty in the training rows; leave it out")
@@ -37,11 +39,15 @@ def _context_field(name: str, values: list[Any]) -> Field:
     field: Field = {"name": name, "kind": "date" if isinstance(present[0], datetime) else "number"}
     field["log"] = bool(field["kind"] == "number" and len(set(present)) > 2 and abs(skew(present)) > 1)
     numbers = np.array([as_number(field, value) for value in present])
-    spread = float(numbers.std())
+    mean, scale = float(numbers.mean()), float(numbers.std()) or 1.0
+    count = min(_MAX_KNOTS, len(numbers) // _ROWS_A_KNOT) if curves else 0
+    knots = np.unique(np.quantile(numbers, np.linspace(0, 1, count + 2)))[1:-1]
     return field | {
-        "mean": float(numbers.mean()),
-        "scale": spread or 1.0,
-        "low": float(numbers.min()) - spread,
-        "high": float(numbers.max()) + spread,
+        "mean": mean,
+        "scale": scale,
+        # Rounded, so that they give away no one row's value.
+        "low": mean + scale * float(np.floor(2 * (numbers.min() - mean) / scale) / 2),
+        "high": mean + scale * float(np.ceil(2 * (numbers.max() - mean) / scale) / 2),
         "has_missing": len(present) < len(values),
+        "knots": np.unique(((knots - mean) / scale).round(2)).tolist(),
     }

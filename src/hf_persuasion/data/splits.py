@@ -1,96 +1,112 @@
-"""Divides requests into train, validation and test, keeping duplicates and groups on one side."""
+"""Divides requests into splits and folds, keeping each cluster on one side."""
 
-from collections import defaultdict
+import heapq
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from ..progress import log
 from .clusters import cluster_numbers
-from .request import Corpus, Request, with_outcomes
+from .request import Corpus, Request
 
 TRAIN, VALIDATION, TEST = range(3)
-# With fewer labelled sentences than this, none is spared for good.
-SCARCE_SENTENCES = 1000
-
 _HELD_OUT_SHARE = 0.15
-_SCARCE_VALIDATION_SHARE = 0.25
+_TIME_BLOCKS = 6
 
 
 @dataclass
 class Splits:
+    """Where `test` is empty, cross-validation judges."""
+
     train: list[Request]
     validation: list[Request]
     test: list[Request]
-    # Whether the validation labels join the training labels once they have measured a first model.
-    refit: bool = False
 
 
 def count_labels(requests: list[Request]) -> int:
     return sum(label is not None for request in requests for label in request.strategies or ())
 
 
-def make_splits(corpus: Corpus, seed: int) -> Splits:
+def make_splits(corpus: Corpus) -> Splits:
+    """The table's own splits. With times, or with no splits, every request is for training."""
     requests = [request for request in corpus.requests if request.text.strip()]
     if not requests:
         raise ValueError(f"{corpus.name}: every request is blank; check the text column")
     if blank := len(corpus.requests) - len(requests):
         log.info("%d blank requests are left out", blank)
-    clusters = cluster_numbers(requests)
-    refit = False
+    names = {"validation": VALIDATION, "test": TEST} if requests[0].time is None else {}
+    return _parted(requests, np.array([names.get(request.split or "", TRAIN) for request in requests]), np.maximum)
+
+
+def hold_out(splits: Splits, seed: int) -> Splits:
+    """Fill whichever held-out sides are empty from the training side: the latest requests, or random ones."""
+    requests = splits.train
     if requests[0].time is not None:
-        sides = _by_time(requests)
-        earliest = np.full(len(requests), TEST)
-        np.minimum.at(earliest, clusters, sides)
-        keep = sides == earliest[clusters]
-    else:
-        sides = np.array([{"validation": VALIDATION, "test": TEST}.get(r.split or "", TRAIN) for r in requests])
-        keep = (sides != TRAIN) | ~np.isin(clusters, clusters[sides != TRAIN])
-        refit = VALIDATION not in sides and 0 < count_labels(requests) < SCARCE_SENTENCES
-        _hold_out(requests, clusters, sides, keep, corpus.outcome == "binary", refit, np.random.default_rng(seed))
-    if dropped := int((~keep).sum()):
-        log.info("%d requests are left out because their text or group is also in another split", dropped)
-    parts = [[requests[i] for i in np.flatnonzero(keep & (sides == side))] for side in (TRAIN, VALIDATION, TEST)]
-    return Splits(parts[TRAIN], parts[VALIDATION], parts[TEST], refit)
+        shares = np.array([1 - 2 * _HELD_OUT_SHARE, 1 - _HELD_OUT_SHARE])
+        return _parted(requests, _blocks_in_time(requests, shares), np.minimum)
+    folds, sides = assign_folds(requests, round(2 / _HELD_OUT_SHARE), seed), np.full(len(requests), TRAIN)
+    for side, given, chosen in ((VALIDATION, splits.validation, (3, 9)), (TEST, splits.test, (4, 10))):
+        sides[np.isin(folds, () if given else chosen)] = side
+    train, validation, test = (list(compress(requests, sides == side)) for side in (TRAIN, VALIDATION, TEST))
+    return Splits(train, splits.validation or validation, splits.test or test)
 
 
-def _by_time(requests: list[Request]) -> np.ndarray:
+def assign_folds(requests: list[Request], count: int, seed: int) -> np.ndarray:
+    """Deal whole clusters into folds of like size, labelled ones first. No label's or outcome's value has a say."""
+    clusters = cluster_numbers(requests)
+    labelled = np.bincount(clusters, [request.labelled for request in requests])
+    sizes = np.where(labelled, labelled, np.bincount(clusters))
+    order = np.lexsort((np.random.default_rng(seed).random(len(sizes)), -sizes, labelled == 0))
+    fold_of, filled = np.empty(len(sizes), int), [(0.0, fold) for fold in range(count)]
+    for cluster in order:
+        size, fold_of[cluster] = filled[0]
+        heapq.heapreplace(filled, (size + sizes[cluster], filled[0][1]))
+    return fold_of[clusters]
+
+
+@dataclass
+class Folds:
+    """Each request's fold. In time, a fold is judged by a model of the earlier ones, and on `fresh` requests alone."""
+
+    numbers: np.ndarray
+    fresh: np.ndarray | None = None
+
+    @classmethod
+    def of(cls, requests: list[Request], count: int, seed: int) -> "Folds":
+        if requests[0].time is None:
+            return cls(assign_folds(requests, count, seed))
+        blocks = _blocks_in_time(requests, np.arange(1, _TIME_BLOCKS) / _TIME_BLOCKS)
+        return cls(blocks, blocks == _by_cluster(requests, blocks, np.minimum))
+
+    def checks(self, known: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Divide the `known` requests, once a fold, into masks of those to learn from and those to check on."""
+        pairs = [
+            (known & (self.numbers != fold), known & (self.numbers == fold))
+            if self.fresh is None
+            else (known & (self.numbers < fold), known & (self.numbers == fold) & self.fresh)
+            for fold in np.unique(self.numbers[known])
+        ]
+        return [(learned, checked) for learned, checked in pairs if learned.any() and checked.any()]
+
+
+def _blocks_in_time(requests: list[Request], shares: np.ndarray) -> np.ndarray:
     times = sorted(request.time for request in requests)
-    ends = [times[int((len(times) - 1) * (1 - held * _HELD_OUT_SHARE))] for held in (2, 1)]
+    ends = [times[int((len(times) - 1) * share)] for share in shares]
     return np.array([sum(request.time > end for end in ends) for request in requests])
 
 
-def _hold_out(
-    requests: list[Request],
-    clusters: np.ndarray,
-    sides: np.ndarray,
-    keep: np.ndarray,
-    binary: bool,
-    scarce: bool,
-    rng: np.random.Generator,
-) -> None:
-    """Fill whichever held-out sides are empty from the training side, evenly by label presence and outcome."""
-    shares = {side: _HELD_OUT_SHARE for side in (VALIDATION, TEST) if side not in sides}
-    labelled_shares = dict(shares)
-    if scarce:
-        labelled_shares[VALIDATION] = _SCARCE_VALIDATION_SHARE
-        with_outcome = [request.labelled for request in with_outcomes(requests)]
-        if sum(with_outcome) <= len(with_outcome) / 2:
-            labelled_shares.pop(TEST, None)
+def _by_cluster(requests: list[Request], values: np.ndarray, extreme: np.ufunc) -> np.ndarray:
+    clusters = cluster_numbers(requests)
+    extremes = np.empty(clusters.max() + 1, values.dtype)
+    extremes[clusters] = values
+    extreme.at(extremes, clusters, values)
+    return extremes[clusters]
 
-    members = defaultdict(list)
-    for index in np.flatnonzero(keep & (sides == TRAIN)):
-        members[clusters[index]].append(index)
-    strata = defaultdict(list)
-    for rows in members.values():
-        outcome = requests[rows[0]].outcome
-        strata[any(requests[row].labelled for row in rows), outcome if binary else outcome is None].append(rows)
-    for (labelled, _), groups in strata.items():
-        size = sum(map(len, groups))
-        room = {side: share * size for side, share in (labelled_shares if labelled else shares).items()}
-        for choice in rng.permutation(len(groups)):
-            rows = groups[choice]
-            side = max(room, key=room.__getitem__, default=None)
-            if side is not None and room[side] > len(rows) / 2:
-                sides[rows] = side
-                room[side] -= len(rows)
+
+def _parted(requests: list[Request], sides: np.ndarray, winner: np.ufunc) -> Splits:
+    """A cluster that lies on several sides stays on the one that `winner` picks."""
+    keep = sides == (_by_cluster(requests, sides, winner) if sides.any() else sides)
+    if dropped := int((~keep).sum()):
+        log.info("%d requests are left out because their text or group is also in another split", dropped)
+    return Splits(*(list(compress(requests, keep & (sides == side))) for side in (TRAIN, VALIDATION, TEST)))

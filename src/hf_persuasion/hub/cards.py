@@ -35,7 +35,7 @@ def render(template: str, metadata: dict[str, Any], **values: Any) -> str:
 
 def model_card(name: str, config: PersuasionConfig, report: dict[str, Any]) -> str:
     metadata: dict[str, Any] = {
-        "language": "en",
+        "language": "en" if report["language"] == "english" else "multilingual",
         "library_name": "transformers",
         "pipeline_tag": "text-classification",
         "tags": ["persuasion", "hf-persuasion", "custom_code"],
@@ -45,7 +45,7 @@ def model_card(name: str, config: PersuasionConfig, report: dict[str, Any]) -> s
     metrics = [
         {"type": key, "name": f"{level} {key}", "value": figures[key]["value"]}
         for level, figures in (("sentence", report["sentences"]), ("outcome", report["outcome"]))
-        for key in ("macro_f1", "auc", "brier", "log_rmse")
+        for key in ("macro_f1", "auc", "brier", "log_rmse", "pairs")
         if figures and key in figures and figures[key]["value"] is not None
     ]
     if metrics:

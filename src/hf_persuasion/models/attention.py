@@ -8,13 +8,15 @@ from .ragged import Segments
 
 class AttentionPooling(nn.Module):
     def __init__(self, input_size: int, attention_size: int) -> None:
+        """With an `attention_size` of 0, the states are their own keys."""
         super().__init__()
-        self.key = nn.Linear(input_size, attention_size)
-        self.query = nn.Linear(attention_size, 1, bias=False)
+        self.key = nn.Linear(input_size, attention_size) if attention_size else None
+        self.query = nn.Linear(attention_size or input_size, 1, bias=False)
 
     def forward(self, states: Tensor, segments: Segments) -> tuple[Tensor, Tensor]:
         """Give each segment's vector, and each item's weight in it."""
-        weights = segments.softmax(self.query(self.key(states).tanh_()).view(-1).float())
+        keys = states if self.key is None else self.key(states).tanh_()
+        weights = segments.softmax(self.query(keys).view(-1).float())
         return segments.weighted_sum(states, weights), weights
 
 
@@ -31,4 +33,4 @@ class ContentStrategyAttention(nn.Module):
         """Give the weighted pair, and the strategy's share of the weight."""
         keys = torch.stack((self.content_key(content), self.strategy_key(strategy)), 1).tanh_()
         content_share, strategy_share = self.query(keys).float().softmax(1).unbind(1)
-        return torch.cat((content_share * content, strategy_share * strategy), 1), strategy_share.view(-1)
+        return torch.cat((content_share * content, strategy_share * strategy), 1).to(content), strategy_share.view(-1)

@@ -3,11 +3,13 @@
 from dataclasses import field
 from typing import Any, ClassVar
 
+import numpy as np
 from transformers import PreTrainedConfig
 
 from .outcome_kinds import YES_NO, OutcomeKind, outcome_kind
+from .privacy import check_shareable
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 TASK = "persuasion"
 
 _INSTALLED = __name__.startswith("hf_persuasion.")
@@ -18,6 +20,19 @@ class PersuasionConfig(PreTrainedConfig):
 
     model_class: ClassVar[str] = ""
     paper_preset: ClassVar[dict[str, Any]] = {}
+    # The settings that came with format 2, as format 1 had them.
+    format_1: ClassVar[dict[str, Any]] = {"counts_repeats": True}
+    # Trainer's predictions are what is left: the logits.
+    keys_to_ignore_at_inference: ClassVar[list[str]] = [
+        "last_hidden_state",
+        "sentence_logits",
+        "strategy_probabilities",
+        "content",
+        "sentence_mask",
+        "word_attention",
+        "sentence_attention",
+        "strategy_attention",
+    ]
 
     format_version: int = FORMAT_VERSION
     strategies: list[str] = field(
@@ -30,14 +45,15 @@ class PersuasionConfig(PreTrainedConfig):
     sep_token_id: int = 102
     cls_token_id: int | None = 101
     unk_token_id: int = 100
+    pad_token_id: int | None = None
     embedding_size: int = 128
-    hidden_size: int = 56
+    hidden_size: int = 96
     bidirectional: bool = True
     attention_size: int = 32
     request_size: int = 32
     dropout: float = 0.1
-    # A longer sentence is read in windows of at most this many tokens, and attention pools over them all.
-    # That bounds the sequential steps, whatever the input.
+    # A recurrent layer or an encoder reads a longer sentence in windows of at most this many tokens, and attention
+    # pools over them all. That bounds the sequential steps, whatever the input.
     window: int = 32
 
     # "binary", "amount" (counts too), or None for a tagger alone.
@@ -47,11 +63,18 @@ class PersuasionConfig(PreTrainedConfig):
     outcome_scale: float = 1.0
     # Whether any training amount was below zero; if not, no prediction is.
     negative_amounts: bool = False
-    # The value that meant success in the training table, where that was not 1, yes or true.
-    positive: str | None = None
+    # The values that meant success and failure in the training table, where the user named them.
+    positive: str | list[str] | None = None
+    negative: str | list[str] | None = None
     context: list[dict[str, Any]] = field(default_factory=list)
     # Hash buckets for token pairs in the linear model; 0 leaves that model out.
     pair_buckets: int = 100_003
+    # Whether a term weighs more for being repeated.
+    counts_repeats: bool = False
+    # The configuration of a frozen Hugging Face encoder that the score also reads.
+    outcome_encoder: dict[str, Any] | None = None
+    # Whether the model has learned which text is like its own, so that the pipeline can decline to score the rest.
+    abstains: bool = False
     # What held-out requests showed: "outcome" (the figures and verdict), "advice" and "pairs".
     evidence: dict[str, Any] = field(default_factory=dict)
 
@@ -59,7 +82,7 @@ class PersuasionConfig(PreTrainedConfig):
     labelled_weight: float = 0.5
     sentence_weight: float = 10.0
 
-    # How many fingerprints of training requests the weights file holds.
+    # How many fingerprints of training requests the weights file holds. Only format 1 wrote any.
     seen_by_tagger: int = 0
     seen_by_outcome: int = 0
 
@@ -69,11 +92,13 @@ class PersuasionConfig(PreTrainedConfig):
                 f"this checkpoint has format version {self.format_version} and this release reads up to "
                 f"{FORMAT_VERSION}; upgrade hf-persuasion"
             )
+        if self.format_version == 1:
+            self.update(self.format_1 | {"format_version": FORMAT_VERSION})
         if _INSTALLED:
             # With this key, pipeline() asks to trust remote code even though the task is registered.
             kwargs.pop("custom_pipelines", None)
-        self.id2label = dict(enumerate(self.kind.labels))
-        self.label2id = {name: index for index, name in self.id2label.items()}
+        self.id2label = self.id2label or dict(enumerate(self.kind.labels))
+        self.label2id = {name: int(index) for index, name in self.id2label.items()}
         self.problem_type = self.kind.problem_type
         super().__post_init__(**kwargs)
 
@@ -81,19 +106,37 @@ class PersuasionConfig(PreTrainedConfig):
     def kind(self) -> OutcomeKind:
         return outcome_kind(self.outcome or YES_NO.name)
 
+    def scores(self, predictions: np.ndarray) -> np.ndarray:
+        scores = self.kind.scores(predictions)
+        return scores if self.negative_amounts else np.maximum(scores, 0)
+
+    @property
+    def classification_weight(self) -> float:
+        return self.labelled_weight * self.sentence_weight
+
+    @property
+    def attends(self) -> bool:
+        """Whether the request level is a recurrent layer with attention, as in both papers."""
+        return True
+
     def to_diff_dict(self) -> dict[str, Any]:
         """Write every setting, so that a later change of defaults cannot alter a stored model."""
         saved = self.to_dict()
         saved.pop("_name_or_path", None)
         saved["auto_map"] = {
             "AutoConfig": f"configuration_persuasion.{type(self).__name__}",
-            "AutoModel": self.model_class,
-            "AutoModelForSequenceClassification": self.model_class,
+            "AutoModel": f"{self.model_class}Model",
+            "AutoModelForSequenceClassification": f"{self.model_class}ForSequenceClassification",
         }
         saved["custom_pipelines"] = {
             TASK: {"impl": "pipeline_persuasion.PersuasionPipeline", "pt": ["AutoModel"], "type": "text"}
         }
         return saved
+
+    def push_to_hub(self, repo_id: str, *, share_values: bool = False, **options: Any) -> Any:
+        if not share_values:
+            check_shareable(self)
+        return super().push_to_hub(repo_id, **options)
 
     @classmethod
     def paper(cls, **overrides: Any) -> "PersuasionConfig":
@@ -106,28 +149,39 @@ class HierarchicalConfig(PersuasionConfig):
     """The hierarchical semi-supervised model of Yang et al. 2019."""
 
     model_type = "persuasion-hier"
-    model_class = "modeling_hierarchical.HierarchicalModel"
+    model_class = "modeling_hierarchical.Hierarchical"
     paper_preset: ClassVar[dict[str, Any]] = {
+        "word_layer": "gru",
+        "request_layer": "gru",
         "hidden_size": 256,
         "attention_size": 256,
         "request_size": 256,
         "content_size": 0,
         "neighbours": False,
     }
+    format_1: ClassVar[dict[str, Any]] = {"counts_repeats": True, "word_layer": "gru", "request_layer": "gru"}
 
-    # A Hugging Face encoder's configuration, to use in place of the GRU.
+    # "convolution" or "gru".
+    word_layer: str = "convolution"
+    # "pooled" or "gru".
+    request_layer: str = "pooled"
+    # A Hugging Face encoder's configuration, to use in place of the word layer.
     sentence_encoder: dict[str, Any] | None = None
     # Whether a tag also depends on the sentences before and after.
     neighbours: bool = False
-    # How much of the sentence vector the request level reads beside the strategies; 0 for none.
+    # How much of the sentence vector a request GRU reads beside the strategies; 0 for none.
     content_size: int = 16
+
+    @property
+    def attends(self) -> bool:
+        return self.request_layer == "gru"
 
 
 class VaeConfig(PersuasionConfig):
     """The semi-supervised VAE with attentional LSTM of Shaikh et al. 2020."""
 
     model_type = "persuasion-vae"
-    model_class = "modeling_vae.VaeModel"
+    model_class = "modeling_vae.Vae"
     paper_preset: ClassVar[dict[str, Any]] = {
         "hidden_size": 128,
         "attention_size": 128,
@@ -142,13 +196,18 @@ class VaeConfig(PersuasionConfig):
     decoder_size: int = 128
     # The decoder spells this many of the most frequent tokens; the rest count as unknown.
     decoder_vocab_size: int = 2000
-    sentence_weight: float = 50.0
+    # The whole weight of the classification loss: γ belongs to the other paper.
+    sentence_weight: float = 25.0
     word_dropout: float = 0.8
     # Free bits: a KL below its floor costs nothing. The content floor is per dimension of z.
     strategy_kl_floor: float = 1.5
     content_kl_floor: float = 0.15
     first_temperature: float = 1.0
     last_temperature: float = 0.4
+
+    @property
+    def classification_weight(self) -> float:
+        return self.sentence_weight
 
 
 HierarchicalConfig.register_for_auto_class()

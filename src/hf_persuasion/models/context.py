@@ -11,11 +11,16 @@ Field = dict[str, Any]
 
 
 def context_size(fields: Sequence[Field]) -> int:
-    return sum(len(field["categories"]) if field["kind"] == "category" else 2 for field in fields)
+    return sum(
+        len(field["categories"]) if field["kind"] == "category" else 2 + len(field.get("knots", ())) for field in fields
+    )
 
 
 def encode_context(fields: Sequence[Field], values: Mapping[str, Any]) -> list[float]:
-    """A missing number or date is flagged as such; a missing or unseen category matches none."""
+    """A number is a line that may bend at its knots.
+
+    A missing number or date is flagged as such; a missing or unseen category matches none.
+    """
     names = [field["name"] for field in fields]
     if set(names) - set(values) and (unknown := set(values) - set(names)):
         raise ValueError(f"the context has {sorted(unknown)} but this model reads {names}; use those names")
@@ -25,12 +30,13 @@ def encode_context(fields: Sequence[Field], values: Mapping[str, Any]) -> list[f
         if field["kind"] == "category":
             name = category_name(value)
             vector += [float(name == category) for category in field["categories"]]
-        elif value is None or value != value:  # noqa: PLR0124 - NaN and NaT
-            vector += [0.0, float(field["has_missing"])]
-        else:
-            # Far outside the training range, a linear term says nothing.
-            number = min(max(as_number(field, value), field["low"]), field["high"])
-            vector += [(number - field["mean"]) / field["scale"], 0.0]
+            continue
+        missing = value is None or value != value  # noqa: PLR0124 - NaN and NaT
+        # Outside the training range, a curve says nothing.
+        number = field["mean"] if missing else min(max(as_number(field, value), field["low"]), field["high"])
+        standard = (number - field["mean"]) / field["scale"]
+        bends = (max(standard - knot, 0.0) for knot in field.get("knots", ()))
+        vector += [standard, float(missing and field["has_missing"]), *bends]
     return vector
 
 

@@ -1,42 +1,69 @@
 """Sentence encoders: each gives one state for every token of a batch."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 from transformers import AutoConfig, AutoModel
 
-from .ragged import Batch, Segments, take
+from .ragged import Batch, Segments, on_device, take
 from .recurrent import Recurrent
 
 _TOKENS_PER_PASS = 2048
 
 
-def read_words(layer: Recurrent, embedding: nn.Embedding, dropout: nn.Dropout, batch: Batch, window: int) -> Tensor:
-    """Run a recurrent layer over each sentence. A sentence longer than `window` is read in parts."""
+class Convolution(nn.Module):
+    """Three tokens wide. Each distinct token is projected once, and a position only adds up three rows."""
+
+    def __init__(self, input_size: int, hidden_size: int, separator: int) -> None:
+        super().__init__()
+        self.projection = nn.Linear(input_size, 3 * hidden_size)
+        self.output_size, self.separator = hidden_size, separator
+
+    def forward(self, inputs: Tensor, sentences: Segments, rows: np.ndarray, border: int) -> Tensor:
+        """Token i reads `inputs[rows[i]]`, and `inputs[border]` stands beyond a sentence's ends."""
+        places = np.empty((len(rows), 3), np.int32)
+        middle = 3 * rows
+        places[1:, 0], places[:, 1], places[:-1, 2] = middle[:-1], middle + 1, middle[1:] + 2
+        places[sentences.starts, 0], places[sentences.ends - 1, 2] = 3 * border, 3 * border + 2
+        table = self.projection(inputs).view(-1, self.output_size)
+        return functional.embedding_bag(on_device(places, table), table, mode="sum").relu_()
+
+
+def read_words(
+    layer: Convolution | Recurrent, embedding: nn.Embedding, dropout: nn.Dropout, batch: Batch, window: int
+) -> Tensor:
+    """Run a layer over each sentence. A recurrent one reads a sentence longer than `window` in parts."""
     present = np.zeros(embedding.num_embeddings, dtype=bool)
     present[batch.ids] = True
+    if isinstance(layer, Convolution):
+        present[layer.separator] = True
     distinct = np.flatnonzero(present)
-    row_of = np.empty(len(present), dtype=np.int64)
+    row_of = np.empty(len(present), dtype=np.int32)
     row_of[distinct] = np.arange(len(distinct))
-    return layer(dropout(take(embedding.weight, distinct)), batch.sentences.windows(window), row_of[batch.ids])
+    inputs, rows = dropout(take(embedding.weight, distinct)), row_of.take(batch.ids)
+    if isinstance(layer, Convolution):
+        return layer(inputs, batch.sentences, rows, row_of[layer.separator])
+    return layer(inputs, batch.sentences.windows(window), rows)
 
 
 class TransformerEncoder(nn.Module):
-    """Any Hugging Face encoder, fed sentences of like length together."""
+    """Any Hugging Face encoder, fed sentences of like length together. `depths` run from 0 to 1."""
 
-    def __init__(self, settings: dict[str, Any], cls_token_id: int | None) -> None:
+    def __init__(self, settings: dict[str, Any], cls_token_id: int | None, depths: Sequence[float] = (1,)) -> None:
         super().__init__()
         self.transformer = AutoModel.from_config(AutoConfig.for_model(**settings))
-        self.output_size: int = self.transformer.config.hidden_size
+        self.depths = depths
+        self.output_size: int = len(depths) * self.transformer.config.hidden_size
         self.prefix = [] if cls_token_id is None else [cls_token_id]
 
     def forward(self, batch: Batch, window: int) -> Tensor:
         # RoBERTa-style models spend two positions on padding.
         positions = getattr(self.transformer.config, "max_position_embeddings", window + 3)
-        states, rows = [torch.zeros(0, self.output_size, device=self.transformer.device)], [batch.ids[:0]]
+        states, rows = [next(self.parameters()).new_zeros(0, self.output_size)], [batch.ids[:0]]
         windows = batch.sentences.windows(min(window, positions - 3))
         for group in _groups_of_like_length(windows.lengths):
             token_rows, chosen = windows.select(group)
@@ -50,8 +77,9 @@ class TransformerEncoder(nn.Module):
         prefix = torch.tensor(self.prefix, dtype=torch.long, device=device).expand(len(windows), -1)
         input_ids = torch.cat((prefix, windows.pad(torch.as_tensor(ids, device=device))), 1)
         attention_mask = torch.cat((torch.ones_like(prefix), mask.long()), 1)
-        states = self.transformer(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state
-        return states[:, len(self.prefix) :][mask]
+        output = self.transformer(input_ids=input_ids, attention_mask=attention_mask, output_hidden_states=True)
+        layers = [*output.hidden_states[:-1], output.last_hidden_state]
+        return torch.cat([layers[round(d * (len(layers) - 1))][:, len(self.prefix) :][mask] for d in self.depths], 1)
 
 
 def _groups_of_like_length(lengths: np.ndarray) -> Iterator[np.ndarray]:

@@ -1,63 +1,100 @@
-"""The hierarchical semi-supervised model of Yang et al. 2019."""
+"""The hierarchical semi-supervised model of Yang et al. 2019, and our default form of it without recurrence."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from .attention import AttentionPooling
 from .configuration_persuasion import HierarchicalConfig
 from .context import context_size
-from .encoders import TransformerEncoder, read_words
-from .modeling_persuasion import PersuasionModel, RequestStates, SentenceStates
-from .ragged import Batch, Segments
+from .encoders import Convolution, TransformerEncoder, read_words
+from .modeling_persuasion import PersuasionModel
+from .ragged import Batch, Segments, on_device
 from .recurrent import GRU
+from .states import RequestStates, SentenceStates
+
+# Past this many strategies, their pairs are too many to learn from.
+_MAX_PAIRED_STRATEGIES = 16
 
 
 class HierarchicalModel(PersuasionModel):
-    """Word encoder → word attention → strategies p → request GRU → sentence attention → W[v, c] + b."""
+    """Word layer → word attention → strategies p → request layer → W[v, c] + b."""
 
     config: HierarchicalConfig
 
     def __init__(self, config: HierarchicalConfig) -> None:
         super().__init__(config)
         strategies = len(config.strategies)
-        self.encoder: GRU | TransformerEncoder
-        if config.sentence_encoder is None:
-            self.embedding = nn.Embedding(config.vocab_size, config.embedding_size)
-            self.encoder = GRU(config.embedding_size, config.hidden_size, config.bidirectional)
-        else:
+        self.encoder: Convolution | GRU | TransformerEncoder
+        if config.sentence_encoder is not None:
             self.encoder = TransformerEncoder(config.sentence_encoder, config.cls_token_id)
-        width = self.encoder.output_size
-        self.word_attention = AttentionPooling(width, config.attention_size)
+        else:
+            self.embedding = nn.Embedding(config.vocab_size, config.embedding_size)
+            if config.word_layer == "gru":
+                self.encoder = GRU(config.embedding_size, config.hidden_size, config.bidirectional)
+            else:
+                self.encoder = Convolution(config.embedding_size, config.hidden_size, config.sep_token_id)
+        width, convolves = self.encoder.output_size, isinstance(self.encoder, Convolution)
+        # A convolution leaves the mixing of a sentence's words until they are pooled, where it costs far less.
+        self.word_attention = AttentionPooling(width, 0 if convolves else config.attention_size)
+        self.mixer = nn.Linear(width, width) if convolves else None
         self.tagger = nn.Linear(3 * width if config.neighbours else width, strategies)
 
-        self.request_level = nn.ModuleDict(
-            {
-                "gru": GRU(strategies + config.content_size, config.request_size),
-                "attention": AttentionPooling(config.request_size, config.attention_size),
-                "outcome": nn.Linear(config.request_size + context_size(config.context), 1),
-            }
-        )
-        if config.content_size:
-            self.request_level["content"] = nn.Linear(width, config.content_size)
+        self.request_level = nn.ModuleDict()
+        if config.attends:
+            self.request_level["gru"] = GRU(strategies + config.content_size, config.request_size)
+            self.request_level["attention"] = AttentionPooling(config.request_size, config.attention_size)
+            if config.content_size:
+                self.request_level["content"] = nn.Linear(width, config.content_size)
+            size = config.request_size
+        else:
+            size = width + 3 * strategies + (strategies**2 if strategies <= _MAX_PAIRED_STRATEGIES else 0)
+        self.request_level["outcome"] = nn.Linear(size + context_size(config.context), 1)
         self.post_init()
 
     def get_input_embeddings(self) -> nn.Module:
-        return self.embedding if isinstance(self.encoder, GRU) else self.encoder.transformer.get_input_embeddings()
+        if isinstance(self.encoder, TransformerEncoder):
+            return self.encoder.transformer.get_input_embeddings()
+        return self.embedding
 
     def read_sentences(self, batch: Batch) -> SentenceStates:
-        if isinstance(self.encoder, GRU):
-            words = read_words(self.encoder, self.embedding, self.dropout, batch, self.config.window)
+        encoder, config = self.encoder, self.config
+        if isinstance(encoder, TransformerEncoder):
+            words = encoder(batch, config.window)
         else:
-            words = self.encoder(batch, self.config.window)
+            words = read_words(encoder, self.embedding, self.dropout, batch, config.window)
         vectors, word_attention = self.word_attention(words, batch.sentences)
-        features = _with_neighbours(vectors, batch.requests) if self.config.neighbours else vectors
-        return SentenceStates(self.tagger(self.dropout(features)), vectors, word_attention)
+        if self.mixer is not None:
+            vectors = vectors + self.mixer(self.dropout(vectors)).relu_()
+        features = _with_neighbours(vectors, batch.requests) if config.neighbours else vectors
+        return SentenceStates(self.tagger(self.dropout(features)), vectors, word_attention, words)
 
-    def read_requests(self, batch: Batch, sentences: SentenceStates) -> RequestStates:
-        level, inputs = self.request_level, sentences.logits.softmax(1)
+    def read_requests(self, words: Batch, sentences: SentenceStates) -> RequestStates:
+        level, inputs, requests = self.request_level, sentences.logits.softmax(1), words.requests
+        if "gru" not in level:
+            evenly = 1 / requests.lengths.repeat(requests.lengths)
+            shares = evenly if self.linear is None else self.linear.shares(words)
+            return RequestStates(_pooled(sentences.content, inputs, requests), on_device(shares, inputs).float())
         if self.config.content_size:
             inputs = torch.cat((inputs, level["content"](self.dropout(sentences.content)).tanh()), 1)
-        return RequestStates(*level["attention"](level["gru"](inputs, batch.requests), batch.requests))
+        return RequestStates(*level["attention"](level["gru"](inputs, requests), requests))
+
+
+class HierarchicalForSequenceClassification(HierarchicalModel):
+    gives_states = False
+
+
+def _pooled(content: Tensor, strategies: Tensor, requests: Segments) -> Tensor:
+    """The mean sentence; the first, the last and any strategy; and any strategy that follows another."""
+    lengths, position = requests.lengths.repeat(requests.lengths), requests.position
+    places = np.array((1 / lengths, position == 0, position == lengths - 1, position > 0), np.float32)
+    share, first, last, later = on_device(places, content).to(content.dtype)[:, :, None].unbind()
+    parts = [content * share, strategies * first, strategies * last, strategies]
+    if strategies.shape[1] <= _MAX_PAIRED_STRATEGIES:
+        parts.append(((strategies.roll(1, 0) * later)[:, :, None] * strategies[:, None]).flatten(1))
+    mean, counts = requests.sum(torch.cat(parts, 1)).tensor_split([content.shape[1]], 1)
+    # Capped, so that more of the same adds nothing.
+    return torch.cat((mean, counts.clamp(max=1)), 1)
 
 
 def _with_neighbours(vectors: Tensor, requests: Segments) -> Tensor:
@@ -66,3 +103,4 @@ def _with_neighbours(vectors: Tensor, requests: Segments) -> Tensor:
 
 
 HierarchicalModel.register_for_auto_class()
+HierarchicalForSequenceClassification.register_for_auto_class("AutoModelForSequenceClassification")

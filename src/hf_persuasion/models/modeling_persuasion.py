@@ -1,7 +1,6 @@
 """What both networks share: the two-level interface, the outcome and the semi-supervised loss."""
 
 import copy
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,59 +8,24 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from transformers import PreTrainedModel, initialization
-from transformers.utils import ModelOutput
 
 from .configuration_persuasion import PersuasionConfig
 from .context import context_size, encode_context
-from .outcome import Calibration, LinearOutcome
+from .outcome import Calibration, EncoderOutcome, LinearOutcome
 
 # Imported so that saving a model also copies the pipeline's file.
 from .pipeline_persuasion import PersuasionPipeline  # noqa: F401
-from .ragged import Batch
+from .privacy import check_shareable
+from .ragged import Batch, on_device
+from .scored import Familiarity, ScoredText
+from .states import Assessment, PersuasionOutput, RequestStates, SentenceStates
 from .tokenization_persuasion import PersuasionTokenizer
 
 UNLABELLED = -100
 
 
-@dataclass
-class SentenceStates:
-    """The sentence level's result, a row a sentence."""
-
-    logits: Tensor
-    content: Tensor
-    word_attention: Tensor | None = None
-
-
-@dataclass
-class RequestStates:
-    """The request level's result: `vectors` has a row a request, the attentions a row a sentence."""
-
-    vectors: Tensor
-    attention: Tensor
-    strategy_attention: Tensor | None = None
-
-
-@dataclass
-class PersuasionOutput(ModelOutput):
-    """Sentence fields are [requests, sentences, ...], zero where `sentence_mask` is false.
-
-    `logits` is (0, log odds of success), or log(1 + amount). `strategy_probabilities` is the papers' p and l, and
-    `content` the sentence vector or the VAE's z. `word_attention` lines up with `input_ids`.
-    """
-
-    loss: Tensor | None = None
-    logits: Tensor | None = None
-    sentence_logits: Tensor | None = None
-    strategy_probabilities: Tensor | None = None
-    content: Tensor | None = None
-    sentence_mask: Tensor | None = None
-    word_attention: Tensor | None = None
-    sentence_attention: Tensor | None = None
-    strategy_attention: Tensor | None = None
-
-
 class Fingerprints(nn.Module):
-    """Checksums of the requests whose outcomes each level learned from, so that analyses can leave them out."""
+    """Format 1's checksums of the requests whose outcomes each level learned from. Empty in later formats."""
 
     tagger: Tensor
     outcome: Tensor
@@ -82,15 +46,26 @@ class PersuasionModel(PreTrainedModel):
     config: PersuasionConfig
     base_model_prefix = "persuasion"
     request_level: nn.ModuleDict
+    # As with any encoder, AutoModel's first output is the token states and a classifier's is the logits.
+    gives_states = True
 
     def __init__(self, config: PersuasionConfig) -> None:
         super().__init__(config)
+        if config.num_labels != len(config.kind.labels):
+            raise ValueError(
+                f"num_labels is {config.num_labels}, but this model's outcome is {' or '.join(config.kind.labels)}; "
+                "leave num_labels out. For other sentence labels, or an amount, use `hf-persuasion train --from`"
+            )
         self.dropout = nn.Dropout(config.dropout)
         self.calibration = Calibration()
         self.seen = Fingerprints(config)
-        self.linear = None
+        self.familiarity = Familiarity(config.vocab_size) if config.abstains else None
+        self.linear = self.outcome_encoder = None
         if config.outcome and config.pair_buckets:
-            self.linear = LinearOutcome(config.vocab_size, config.pair_buckets, context_size(config.context))
+            sizes = config.vocab_size, config.pair_buckets, context_size(config.context)
+            self.linear = LinearOutcome(*sizes, config.counts_repeats)
+        if config.outcome_encoder:
+            self.outcome_encoder = EncoderOutcome(config.outcome_encoder, config.cls_token_id, config.sep_token_id)
 
     def _init_weights(self, module: nn.Module) -> None:
         if reset := getattr(module, "reset_parameters", None):
@@ -99,27 +74,43 @@ class PersuasionModel(PreTrainedModel):
     def read_sentences(self, batch: Batch) -> SentenceStates:
         raise NotImplementedError
 
-    def read_requests(self, batch: Batch, sentences: SentenceStates) -> RequestStates:
+    def read_requests(self, words: Batch, sentences: SentenceStates) -> RequestStates:
         raise NotImplementedError
 
-    def outcome_parts(self, batch: Batch, requests: RequestStates) -> tuple[Tensor, Tensor]:
+    def scored_text(self, batch: Batch) -> ScoredText:
+        return ScoredText.of(batch, None if self.familiarity is None else self.familiarity.kinds.cpu().numpy())
+
+    def assess(self, batch: Batch, sentences: SentenceStates) -> Assessment:
+        """Run the request level on the sentences that a score reads."""
+        config, text = self.config, self.scored_text(batch)
+        whole = len(text.rows) == len(text.kept)
+        requests = self.read_requests(text.words, sentences if whole else sentences.select(text.rows))
+        predictions = None
+        if config.outcome:
+            blend = self.calibration(*self.outcome_parts(text, requests))
+            predictions = config.kind.unscaled(blend, config.outcome_mean, config.outcome_scale)
+
+        def for_all(values: Tensor) -> Tensor:
+            if whole:
+                return values
+            return values.new_zeros(len(text.kept)).index_copy(0, on_device(text.rows, values), values)
+
+        shares = requests.strategy_attention
+        return Assessment(text, predictions, for_all(requests.attention), None if shares is None else for_all(shares))
+
+    def outcome_parts(self, text: ScoredText, requests: RequestStates) -> tuple[Tensor, Tensor]:
         """Give the network's and the linear model's predictions, before calibration."""
-        context = batch.context
+        context, features = text.words.context, self.dropout(requests.vectors)
         if context is None:
-            context = np.tile(encode_context(self.config.context, {}), (len(batch.requests), 1))
-        features = torch.cat((self.dropout(requests.vectors), torch.as_tensor(context).to(requests.vectors)), 1)
+            context = np.tile(encode_context(self.config.context, {}), (len(features), 1))
+        if context.shape[1]:
+            features = torch.cat((features, torch.as_tensor(context).to(features)), 1)
         network = self.request_level["outcome"](features).view(-1).float()
         # While the network trains, calibration gives the linear model no weight.
         if self.linear is None or (self.training and not self.calibration.coefficients[1]):
             return network, torch.zeros_like(network)
-        return network, self.linear(batch, context)
-
-    def predict_outcome(self, batch: Batch, requests: RequestStates) -> Tensor | None:
-        """Give the log odds of success or log(1 + amount), if the model has an outcome."""
-        if self.config.outcome is None:
-            return None
-        blend = self.calibration(*self.outcome_parts(batch, requests))
-        return self.config.kind.unscaled(blend, self.config.outcome_mean, self.config.outcome_scale)
+        linear = self.linear(text.words, context)
+        return network, linear if self.outcome_encoder is None else linear + self.outcome_encoder(text)
 
     def outcome_losses(self, predictions: Tensor, outcomes: Tensor) -> Tensor:
         """Give each request's loss, zero where its outcome is NaN."""
@@ -138,7 +129,7 @@ class PersuasionModel(PreTrainedModel):
         """γ · (outcome loss of labelled requests + β · sentence loss) + (1 − γ) · outcome loss of the rest."""
         gamma, requests = self.config.labelled_weight, len(batch.requests)
         sentence = functional.cross_entropy(sentence_logits.float(), strategies, class_weights, reduction="sum")
-        terms = {"sentence": gamma * self.config.sentence_weight * sentence / requests}
+        terms = {"sentence": self.config.classification_weight * sentence / requests}
         if predictions is not None and outcomes is not None:
             labelled = batch.requests.sum((strategies != UNLABELLED).float()) > 0
             losses = self.outcome_losses(predictions, outcomes)
@@ -146,6 +137,8 @@ class PersuasionModel(PreTrainedModel):
             terms["unlabelled_outcome"] = (1 - gamma) * (losses * ~labelled).sum() / requests
         return terms
 
+    # A batch's shape depends on its values, which a compiled graph cannot follow.
+    @torch.compiler.disable
     def forward(
         self,
         input_ids: Tensor,
@@ -155,45 +148,74 @@ class PersuasionModel(PreTrainedModel):
         strategies: Tensor | None = None,
         return_dict: bool | None = None,
         token_type_ids: Tensor | None = None,
+        output_hidden_states: bool | None = None,
+        output_attentions: bool | None = None,
     ) -> PersuasionOutput | tuple[Tensor, ...]:
         """Read the tokenizer's output, a request a row.
 
         `labels` are outcomes in their own units, NaN where unknown. `strategies` is [requests, sentences] of indices
         into `config.strategies`, -100 where unlabelled. `context` holds rows from `encode_context`.
         """
-        mask = torch.ones_like(input_ids, dtype=torch.bool) if attention_mask is None else attention_mask.bool()
-        batch = Batch.from_padded(input_ids.cpu().numpy(), mask.cpu().numpy(), self.config.sep_token_id)
-        batch.context = None if context is None else context.cpu().numpy()
+        if torch.jit.is_tracing() or torch.compiler.is_exporting():
+            raise RuntimeError("this model cannot be traced or exported: the graph would keep one input's answer")
+        if output_attentions or self.config.output_attentions:
+            raise ValueError("this model has no self-attention; read word_attention and sentence_attention")
+        if attention_mask is None:
+            attention_mask = input_ids != (-1 if self.config.pad_token_id is None else self.config.pad_token_id)
+        mask = attention_mask.bool()
+        afterword = None if token_type_ids is None else token_type_ids.cpu().numpy()
+        batch = Batch.from_padded(input_ids.cpu().numpy(), mask.cpu().numpy(), self.config.sep_token_id, afterword)
+        batch.context = None if context is None else context.float().cpu().numpy()
         sentences = self.read_sentences(batch)
-        requests = self.read_requests(batch, sentences)
-        predictions = self.predict_outcome(batch, requests)
+        assessment = self.assess(batch, sentences)
+        predictions, shares = assessment.predictions, assessment.strategy_attention
         sentence_mask, pad = batch.requests.mask(self.device), batch.requests.pad
+
+        def by_token(values: Any) -> Tensor:
+            padded = values.new_zeros(mask.numel(), *values.shape[1:])
+            return padded.index_copy_(0, mask.flatten().nonzero().view(-1), values).unflatten(0, mask.shape)
 
         loss = logits = None
         if labels is not None or strategies is not None:
             tags = torch.full((len(batch.sentences),), UNLABELLED, device=self.device)
             if strategies is not None:
                 tags = strategies[:, : sentence_mask.shape[1]][sentence_mask]
-            outcomes = None if labels is None else labels.float().view(-1)
+            outcomes = None if labels is None else self._checked_outcomes(labels)
             terms = self.supervised_losses(batch, sentences.logits, tags, predictions, outcomes)
             loss = torch.stack(list(terms.values())).sum()
+            if self.training:
+                # The weights are about to change, and the held-out record would no longer be theirs.
+                self.config.evidence = {}
         if predictions is not None:
             logits = functional.pad(predictions[:, None], (len(self.config.kind.labels) - 1, 0))
-        assert sentences.word_attention is not None
+        wants_states = output_hidden_states or self.config.output_hidden_states
         output = PersuasionOutput(
             loss=loss,
+            last_hidden_state=by_token(sentences.words) if self.gives_states else None,
             logits=logits,
             sentence_logits=pad(sentences.logits),
             strategy_probabilities=pad(sentences.logits.softmax(1)),
             content=pad(sentences.content),
             sentence_mask=sentence_mask,
-            word_attention=sentences.word_attention.new_zeros(mask.shape).masked_scatter(
-                mask, sentences.word_attention
-            ),
-            sentence_attention=pad(requests.attention),
-            strategy_attention=None if requests.strategy_attention is None else pad(requests.strategy_attention),
+            word_attention=by_token(sentences.word_attention),
+            sentence_attention=pad(assessment.attention),
+            strategy_attention=None if shares is None else pad(shares),
+            hidden_states=(by_token(sentences.words),) if wants_states else None,
         )
-        return output.to_tuple() if return_dict is False else output
+        return output if (self.config.return_dict if return_dict is None else return_dict) else output.to_tuple()
+
+    def _checked_outcomes(self, labels: Tensor) -> Tensor:
+        if self.config.outcome is None:
+            raise ValueError("this model has no outcome to learn `labels` for; pass `strategies` instead")
+        outcomes = labels.float().view(-1)
+        if len(self.config.kind.labels) > 1 and ((outcomes < 0) | (outcomes > 1)).any():
+            raise ValueError("`labels` are outcomes: 0 for failure, 1 for success and NaN where unknown")
+        return outcomes
+
+    def resize_token_embeddings(self, new_num_tokens: int | None = None, *_: Any, **__: Any) -> Any:
+        if new_num_tokens not in (None, self.config.vocab_size):
+            raise ValueError("this model's word weights are tied to its vocabulary; train with another --base-model")
+        return self.get_input_embeddings()
 
     def without_fingerprints(self) -> "PersuasionModel":
         """The model as it may be uploaded: format 1 kept a checksum of each training text among the weights."""
@@ -204,8 +226,19 @@ class PersuasionModel(PreTrainedModel):
         model.seen = Fingerprints(model.config)
         return model
 
-    def push_to_hub(self, repo_id: str, **options: Any) -> Any:
+    def save_pretrained(self, save_directory: Any, *arguments: Any, share_values: bool = False, **options: Any) -> Any:
+        if options.get("push_to_hub"):
+            if self.without_fingerprints() is not self:
+                raise ValueError("these weights hold checksums of the training text; upload with push_to_hub()")
+            if not share_values:
+                check_shareable(self.config)
+        return super().save_pretrained(save_directory, *arguments, **options)
+
+    def push_to_hub(self, repo_id: str, *, share_values: bool = False, **options: Any) -> Any:
         """Upload the model with the tokenizer that it was loaded beside, without which no pipeline loads."""
-        if self.name_or_path:
-            PersuasionTokenizer.from_pretrained(self.name_or_path).push_to_hub(repo_id, **options)
-        return super().push_to_hub(repo_id, **options)
+        tokenizer = PersuasionTokenizer.from_pretrained(self.name_or_path) if self.name_or_path else None
+        if not share_values:
+            check_shareable(self.config, tokenizer)
+        if tokenizer is not None:
+            tokenizer.push_to_hub(repo_id, share_values=True, **options)
+        return PreTrainedModel.push_to_hub(self.without_fingerprints(), repo_id, **options)

@@ -1,6 +1,7 @@
 """The semi-supervised VAE with attentional LSTM of Shaikh et al. 2020."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -12,9 +13,10 @@ from .attention import AttentionPooling, ContentStrategyAttention
 from .configuration_persuasion import VaeConfig
 from .context import context_size
 from .encoders import read_words
-from .modeling_persuasion import UNLABELLED, PersuasionModel, RequestStates, SentenceStates
+from .modeling_persuasion import UNLABELLED, PersuasionModel
 from .ragged import Batch, Segments, take
 from .recurrent import LSTM
+from .states import RequestStates, SentenceStates
 
 
 class Decoder(nn.Module):
@@ -70,21 +72,20 @@ class VaeModel(PersuasionModel):
         return self.embedding
 
     def read_sentences(self, batch: Batch) -> SentenceStates:
-        logits, word_attention = self.classify(batch)
-        mean, _ = self.infer_content(batch, logits.softmax(1))
-        return SentenceStates(logits, mean, word_attention)
+        sentences = self.classify(batch)
+        return replace(sentences, content=self.infer_content(batch, sentences.logits.softmax(1))[0])
 
-    def read_requests(self, batch: Batch, sentences: SentenceStates) -> RequestStates:
+    def read_requests(self, words: Batch, sentences: SentenceStates) -> RequestStates:
         level = self.request_level
         mixed, strategy_attention = level["mix"](self.dropout(sentences.content), sentences.logits.softmax(1))
-        vectors, attention = level["attention"](level["lstm"](mixed, batch.requests), batch.requests)
+        vectors, attention = level["attention"](level["lstm"](mixed, words.requests), words.requests)
         return RequestStates(vectors, attention, strategy_attention)
 
-    def classify(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        """Give the logits of q(l|x), and the word attention."""
+    def classify(self, batch: Batch) -> SentenceStates:
+        """q(l|x) alone: the content is the discriminator's sentence vector, not z."""
         words = read_words(self.discriminator, self.embedding, self.dropout, batch, self.config.window)
         vectors, word_attention = self.word_attention(words, batch.sentences)
-        return self.tagger(self.dropout(vectors)), word_attention
+        return SentenceStates(self.tagger(self.dropout(vectors)), vectors, word_attention, words)
 
     def infer_content(self, batch: Batch, strategy: Tensor) -> tuple[Tensor, Tensor]:
         """Give the mean and log variance of q(z|x,l)."""
@@ -99,7 +100,9 @@ class VaeModel(PersuasionModel):
         dropped = torch.rand(len(ids), device=self.device) < word_dropout
         previous = ids.roll(1).masked_fill(dropped, self.config.unk_token_id)
         previous[batch.sentences.starts] = self.config.sep_token_id
-        logits = self.decoder(self.embedding(previous), torch.cat((content, strategy), 1), batch.sentences)
+        logits = self.decoder(
+            self.embedding(previous), torch.cat((content, strategy), 1).to(self.dtype), batch.sentences
+        )
         classes = ids.new_zeros(self.config.vocab_size)
         classes[self.decoder.tokens] = torch.arange(len(self.decoder.tokens), device=self.device)
         return functional.cross_entropy(logits, classes[ids], reduction="none")
@@ -143,9 +146,14 @@ class VaeModel(PersuasionModel):
         return ids[1:]
 
 
+class VaeForSequenceClassification(VaeModel):
+    gives_states = False
+
+
 def gaussian_kl(mean: Tensor, log_variance: Tensor) -> Tensor:
     """KL from the unit normal, for each dimension."""
     return (mean.square() + log_variance.exp() - 1 - log_variance) / 2
 
 
 VaeModel.register_for_auto_class()
+VaeForSequenceClassification.register_for_auto_class("AutoModelForSequenceClassification")

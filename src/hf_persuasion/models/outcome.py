@@ -1,26 +1,32 @@
-"""The linear model beside the network, and the calibrated blend of the two."""
+"""The parts of the outcome beside the request level: words, a pretrained encoder, and the blend."""
+
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from transformers import initialization
 
-from .ragged import Batch, Segments, on_device
+from .encoders import TransformerEncoder
+from .ragged import Batch, Segments, as_array, on_device
+from .scored import ScoredText
 
 # Part of the checkpoint format: stored weights are indexed by this hash.
 _PAIR_MULTIPLIER = 1_000_003
+_ENCODER_DEPTHS = (1 / 3, 2 / 3, 1)
+_ENCODER_WINDOW = 128
 
 
 class LinearOutcome(nn.Module):
-    """TF-IDF of tokens and token pairs, the request's length and its context. Fitted after the network."""
+    """TF-IDF of tokens and token pairs, the request's length and its context."""
 
     idf: Tensor
     term_weight: Tensor
     dense_weight: Tensor
 
-    def __init__(self, vocab_size: int, pair_buckets: int, context_size: int) -> None:
+    def __init__(self, vocab_size: int, pair_buckets: int, context_size: int, counts_repeats: bool) -> None:
         super().__init__()
-        self.vocab_size, self.pair_buckets = vocab_size, pair_buckets
+        self.vocab_size, self.pair_buckets, self.counts_repeats = vocab_size, pair_buckets, counts_repeats
         self.register_buffer("idf", torch.empty(vocab_size + pair_buckets))
         self.register_buffer("term_weight", torch.empty(vocab_size + pair_buckets))
         self.register_buffer("dense_weight", torch.empty(2 + context_size))
@@ -29,34 +35,63 @@ class LinearOutcome(nn.Module):
         for buffer in self.buffers():
             initialization.zeros_(buffer)
 
-    def terms(self, batch: Batch) -> tuple[np.ndarray, np.ndarray, Segments]:
-        """Give each request's distinct terms, their counts, and how they divide among the requests."""
-        ids, owner, size = batch.ids, batch.request_tokens.owner, len(self.idf)
-        pairs = self.vocab_size + (ids[:-1] * _PAIR_MULTIPLIER + ids[1:]) % self.pair_buckets
-        offsets = owner * size
-        keys = np.concatenate((offsets + ids, (offsets[1:] + pairs)[owner[:-1] == owner[1:]]))
-        distinct, counts = np.unique(keys, return_counts=True)
-        owners, terms = np.divmod(distinct, size)
-        return terms, counts, Segments(np.bincount(owners, minlength=len(batch.requests)))
+    def terms(self, words: Batch) -> tuple[np.ndarray, Segments, np.ndarray | float, np.ndarray]:
+        """Give each request's distinct terms, how they divide, their frequencies, and each request's log length."""
+        ids, tokens = words.ids, words.request_tokens
+        bits = (self.vocab_size + self.pair_buckets).bit_length()
+        # Narrow keys sort twice as fast.
+        narrow = np.int32 if len(tokens) < 1 << (31 - bits) else np.int64
+        firsts = np.arange(len(tokens) + 1, dtype=narrow) << bits
+        mixed = ids[:-1] * _PAIR_MULTIPLIER + ids[1:]
+        pairs = mixed - mixed // self.pair_buckets * self.pair_buckets + self.vocab_size
+        offsets = firsts[:-1].repeat(tokens.lengths)
+        keys = np.concatenate(
+            (offsets + ids, (offsets[1:] + pairs).compress(offsets[:-1] == offsets[1:])), dtype=narrow
+        )
+        keys.sort()
+        fresh = np.ones(len(keys), bool)
+        np.not_equal(keys[1:], keys[:-1], out=fresh[1:])
+        distinct = keys.compress(fresh)
+        bounds = distinct.searchsorted(firsts)
+        terms, requests = distinct & ((1 << bits) - 1), Segments(bounds[1:] - bounds[:-1])
+        if self.counts_repeats:
+            return (
+                terms,
+                requests,
+                1 + np.log(np.diff(np.flatnonzero(fresh), append=len(keys))),
+                np.log1p(tokens.lengths),
+            )
+        return terms, requests, 1.0, np.log1p(distinct.searchsorted(firsts[:-1] + self.vocab_size) - bounds[:-1])
 
-    @staticmethod
-    def dense_features(batch: Batch, context: np.ndarray) -> np.ndarray:
-        """A constant, the log length and the context."""
-        length = np.log1p(batch.request_tokens.lengths)
-        return np.column_stack((np.ones_like(length), length, context))
-
-    def forward(self, batch: Batch, context: np.ndarray) -> Tensor:
+    def forward(self, words: Batch, context: np.ndarray) -> Tensor:
         # Nothing here needs a gradient, and the terms are on the CPU anyway.
-        idf, term_weight, dense_weight = (
-            buffer.float().cpu().numpy() for buffer in (self.idf, self.term_weight, self.dense_weight)
-        )
-        terms, counts, requests = self.terms(batch)
-        weights = (1 + np.log(counts)) * idf[terms]
-        words, squares = (
-            np.bincount(requests.owner, weights * v, len(requests)) for v in (term_weight[terms], weights)
-        )
-        scores = words / np.sqrt(squares + 1e-12) + self.dense_features(batch, context) @ dense_weight
-        return on_device(scores.astype(np.float32), self.idf)
+        terms, requests, frequencies, length = self.terms(words)
+        values, dense = frequencies * as_array(self.idf).take(terms), as_array(self.dense_weight)
+        scores = requests.total(values * as_array(self.term_weight).take(terms))
+        scores /= np.sqrt(requests.total(values * values) + 1e-12)
+        return on_device((scores + dense[0] + dense[1] * length + context @ dense[2:]).astype(np.float32), self.idf)
+
+    def shares(self, words: Batch) -> np.ndarray:
+        """Each sentence's share of its request's absolute word weights."""
+        sizes = words.sentences.total(np.abs(as_array(self.term_weight).take(words.ids))) + 1e-9
+        return sizes / words.requests.total(sizes).repeat(words.requests.lengths)
+
+
+class EncoderOutcome(nn.Module):
+    """A linear layer on a frozen pretrained encoder's states, averaged over the request at three depths."""
+
+    def __init__(self, settings: dict[str, Any], cls_token_id: int | None, separator: int) -> None:
+        super().__init__()
+        self.encoder, self.separator = TransformerEncoder(settings, cls_token_id, _ENCODER_DEPTHS), separator
+        self.output = nn.Linear(self.encoder.output_size, 1, bias=False)
+
+    def features(self, text: ScoredText) -> Tensor:
+        passages = text.as_passages(self.separator)
+        states, tokens = self.encoder(passages, _ENCODER_WINDOW), passages.sentences
+        return tokens.weighted_sum(states, on_device(1 / tokens.lengths.repeat(tokens.lengths), states))
+
+    def forward(self, text: ScoredText) -> Tensor:
+        return self.output(self.features(text)).view(-1).float()
 
 
 class Calibration(nn.Module):

@@ -33,8 +33,20 @@ class YesNo:
         """A network's outputs as predictions."""
         return outputs
 
+    def scaled(self, predictions: Any, mean: float, scale: float) -> Any:
+        return predictions
+
     def scores(self, predictions: np.ndarray) -> np.ndarray:
         return np.exp(-np.logaddexp(0, -predictions))
+
+    def link(self, targets: Any) -> np.ndarray:
+        """Mean targets as predictions."""
+        chances = np.clip(targets, 1e-3, 1 - 1e-3)
+        return np.log(chances / (1 - chances))
+
+    def link_slope(self, mean: float) -> float:
+        """How far a prediction moves for a small step in the mean target."""
+        return 1 / max(mean * (1 - mean), 1e-3)
 
     def losses(self, predictions: Tensor, outcomes: Tensor, scale: float) -> Tensor:
         return functional.binary_cross_entropy_with_logits(predictions, outcomes, reduction="none")
@@ -73,20 +85,29 @@ class Amount:
     def unscaled(self, outputs: Tensor, mean: float, scale: float) -> Tensor:
         return mean + scale * outputs
 
+    def scaled(self, predictions: Any, mean: float, scale: float) -> Any:
+        return (predictions - mean) / scale
+
     def scores(self, predictions: np.ndarray) -> np.ndarray:
         return signed_exp(predictions)
+
+    def link(self, targets: Any) -> np.ndarray:
+        return np.asarray(targets, dtype=float)
+
+    def link_slope(self, mean: float) -> float:
+        return 1.0
 
     def losses(self, predictions: Tensor, outcomes: Tensor, scale: float) -> Tensor:
         return ((predictions - outcomes.sign() * outcomes.abs().log1p()) / scale).square()
 
     def format(self, score: float) -> str:
-        return f"{score:,.1f}"
+        return f"{score:,.1f}" if abs(score) >= 1 else f"{score:.3g}"
 
     def change(self, effects: Any) -> Any:
         return 100 * np.expm1(effects)
 
     def format_difference(self, difference: float) -> str:
-        return f"{difference:+,.1f}"
+        return f"{difference:+,.1f}" if abs(difference) >= 1 else f"{difference:+.2g}"
 
 
 OutcomeKind = YesNo | Amount

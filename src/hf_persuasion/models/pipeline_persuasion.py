@@ -1,40 +1,53 @@
 """The "persuasion" pipeline: raw requests in, tagged sentences and a score out."""
 
+import copy
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from itertools import accumulate, chain, pairwise
+from typing import Any
 
 import numpy as np
 import torch
 from transformers import Pipeline
 
-from .context import encode_context
-from .ragged import Batch
-from .splitter import Span, locate_sentences, split_sentences
+from .inputs import Parsed, parse_request
+from .privacy import check_shareable
+from .ragged import Batch, as_array
+from .scored import FAMILIAR, TOO_SHORT, UNFAMILIAR
 
 Result = dict[str, Any]
 
 DEFAULT_BATCH_SIZE = 1024
 # Closing a batch by size keeps memory flat however long the requests are.
 _BATCH_CHARACTERS = 120_000
+_OPTIONS = ("top_k", "truncation", "max_length", "padding")
 
-
-class Parsed(NamedTuple):
-    sentences: list[str]
-    spans: list[Span]
-    context: list[float]
+BLANK, ALL_AFTERWORDS, NO_OUTCOME, NO_SIGNAL = range(3, 7)
+NOTES = {
+    FAMILIAR: None,
+    TOO_SHORT: "The request has too few words that the model can read to be judged.",
+    UNFAMILIAR: "The wording is too unlike the requests that the model learned from.",
+    BLANK: "The request is blank.",
+    ALL_AFTERWORDS: "All of the request is marked as an edit or update, which a score leaves out.",
+    NO_OUTCOME: "The model was trained without outcomes.",
+    NO_SIGNAL: "The model did not reliably beat its base rate on held-out requests.",
+}
 
 
 @dataclass
 class Predictions:
-    """Results as arrays, with a row a sentence, but for `scores` (a request) and the last two (a token)."""
+    """Results as arrays, with a row a sentence, but for `scores` and `reasons` (a request) and the last two (a token).
+
+    Every request has a score here. Its reason, a key of `NOTES`, says whether that may be shown.
+    """
 
     probabilities: np.ndarray
     attention: np.ndarray
     strategy_attention: np.ndarray | None
     token_counts: np.ndarray
     scores: np.ndarray | None
+    reasons: np.ndarray
     token_ids: np.ndarray
     word_attention: np.ndarray
 
@@ -43,8 +56,9 @@ class PersuasionPipeline(Pipeline):
     """Tags each sentence's strategy and scores the request.
 
     An input is a string, `{"text": ..., "context": {...}}` or `{"sentences": [...]}`. A list, tuple or column of
-    them gives a list; a generator gives an iterator. `top_k=None` adds every strategy's probability to each
-    sentence, and `top_k=n` those of the likeliest n.
+    them gives a list; a generator or a torch dataset gives an iterator. `top_k=None` adds every strategy's
+    probability to each sentence, and `top_k=n` those of the likeliest n. `truncation` with `max_length` reads only
+    that many tokens. Nothing is ever padded, so `padding` changes no result.
     """
 
     _load_tokenizer: Any = True
@@ -57,102 +71,102 @@ class PersuasionPipeline(Pipeline):
     tokenizer: Any
 
     def _sanitize_parameters(self, **parameters: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
-        options = {name: value for name, value in parameters.items() if name == "top_k"}
-        top_k = options.get("top_k")
-        if top_k is not None and (not isinstance(top_k, int) or top_k < 1):
-            raise ValueError(f"top_k is {top_k!r}; give a positive whole number, or None for every strategy")
+        options = {name: value for name, value in parameters.items() if name in _OPTIONS}
+        for name in ("top_k", "max_length"):
+            if (value := options.get(name)) is not None and (not isinstance(value, int) or value < 1):
+                raise ValueError(f"{name} is {value!r}; give a positive whole number, or None for no limit")
         return {}, {}, options
 
     def __call__(self, inputs: Any, *, batch_size: int | None = None, **options: Any) -> Any:  # type: ignore[override]
-        if unknown := set(options) - {"top_k", "num_workers"}:
-            raise TypeError(f"unknown option {', '.join(sorted(unknown))}; the options are top_k and batch_size")
+        if unknown := set(options) - {*_OPTIONS, "num_workers"}:
+            raise TypeError(f"unknown option {min(unknown)}; the options are batch_size, {', '.join(_OPTIONS)}")
         options = {**self._postprocess_params, **self._sanitize_parameters(**options)[2]}
         if hasattr(inputs, "columns"):
             raise TypeError("a table is not a list of requests; pass its text column")
-        if isinstance(inputs, str | bytes | Mapping) or not _is_iterable(inputs):
+        if inputs is None:
+            raise TypeError("expected a string or a list of them, not None")
+        # A torch Dataset has only __len__ and __getitem__.
+        if isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable | Sized):
             return self._run([self.parse(inputs)], options)[0]
         batches = self._batches(inputs, batch_size or self._batch_size or DEFAULT_BATCH_SIZE)
-        results = (result for batch in batches for result in self._run(batch, options))
-        return list(results) if isinstance(inputs, Sized) else results
+        results = chain.from_iterable(self._run(batch, options) for batch in batches)
+        lazy = isinstance(inputs, torch.utils.data.Dataset) or not isinstance(inputs, Sized)
+        return results if lazy else list(results)
 
     def parse(self, request: Any) -> Parsed:
         """Check one input and split it."""
-        text, sentences, context = request, None, None
-        if not isinstance(request, str) and isinstance(request, Mapping):
-            text, sentences, context = request.get("text"), request.get("sentences"), request.get("context")
-        if sentences is not None:
-            if not isinstance(sentences, list | tuple) or not all(isinstance(item, str) for item in sentences):
-                raise TypeError("'sentences' must be a list of strings")
-            text = " ".join(sentences) if text is None else text
-        if not isinstance(text, str):
-            raise TypeError(
-                f"expected a string, or a dict with 'text' or 'sentences', but the text is {type(text).__name__}"
-            )
-        if context is not None and not isinstance(context, Mapping):
-            raise TypeError(f"'context' must be a dict of names and values, not {type(context).__name__}")
-        spans = split_sentences(text) if sentences is None else locate_sentences(text, sentences)
-        vector = encode_context(self._context_fields, context or {}) if self._context_fields else []
-        return Parsed([text[start:end] for start, end in spans], spans, vector)
-
-    @property
-    def _context_fields(self) -> list[dict[str, Any]]:
-        # Read for every request, and a config's attribute lookup is slow.
-        return vars(self.model.config)["context"]
+        return parse_request(request, self.model.config.context)
 
     def preprocess(self, input_: Sequence[Parsed], **_: Any) -> Batch:  # type: ignore[override]
-        batch = self.tokenizer.encode_requests([request.sentences for request in input_])
-        batch.context = np.array([request.context for request in input_], dtype=np.float32)
+        batch = self.tokenizer.encode_requests([sentences for sentences, _, _ in input_])
+        if self.model.config.context:
+            batch.context = np.array([context for _, _, context in input_], dtype=np.float32)
+        else:
+            batch.context = np.empty((len(input_), 0), np.float32)
         return batch
 
-    @torch.inference_mode()
     def _forward(self, input_tensors: Batch, **_: Any) -> Predictions:  # type: ignore[override]
-        sentences = self.model.read_sentences(input_tensors)
-        requests = self.model.read_requests(input_tensors, sentences)
-        outcomes = self.model.predict_outcome(input_tensors, requests)
-        scores = None
-        if outcomes is not None:
-            scores = self.model.config.kind.scores(_array(outcomes)).clip(min=self._lowest)
-        shares = requests.strategy_attention
+        model, batch = self.model, input_tensors
+        if model.training:
+            model.eval()
+        with torch.inference_mode():
+            sentences = model.read_sentences(batch)
+            assessment = model.assess(batch, sentences)
+            probabilities = sentences.logits.float().softmax(1)
+        scores, shares = None, assessment.strategy_attention
+        if assessment.predictions is not None:
+            scores = model.config.scores(as_array(assessment.predictions))
         return Predictions(
-            _array(sentences.logits.float().softmax(1)),
-            _array(requests.attention),
-            None if shares is None else _array(shares),
-            input_tensors.sentences.lengths,
+            as_array(probabilities),
+            as_array(assessment.attention),
+            None if shares is None else as_array(shares),
+            batch.sentences.lengths,
             scores,
-            input_tensors.ids,
-            _array(sentences.word_attention),
+            self._reasons(batch, assessment.text.words),
+            batch.ids,
+            as_array(sentences.word_attention),
         )
 
-    @property
-    def _lowest(self) -> float:
-        return -np.inf if self.model.config.negative_amounts else 0.0
+    def _reasons(self, batch: Batch, words: Batch) -> np.ndarray:
+        config, familiarity = self.model.config, self.model.familiarity
+        reasons = np.full(len(batch.requests), FAMILIAR) if familiarity is None else familiarity(words)
+        if not (scored := words.requests.lengths).all():
+            reasons[scored == 0] = TOO_SHORT
+            if batch.afterword is not None:
+                reasons[batch.requests.total(~batch.afterword) == 0] = ALL_AFTERWORDS
+            reasons[batch.requests.lengths == 0] = BLANK
+        if config.outcome is None:
+            reasons[reasons != BLANK] = NO_OUTCOME
+        elif not config.evidence.get("outcome", {}).get("gives_scores", True):
+            reasons[reasons == FAMILIAR] = NO_SIGNAL
+        return reasons
 
     def postprocess(  # type: ignore[override]
         self, model_outputs: Predictions, requests: Sequence[Parsed], top_k: int | None = 0
     ) -> list[Result]:
         names, probabilities = self.model.config.strategies, model_outputs.probabilities
+        labels = probabilities.argmax(1)
         sentences: list[Result] = [
             {"text": text, "start": start, "end": end, "label": names[label], "score": score, "attention": attention}
             for text, (start, end), label, score, attention in zip(
-                [text for request in requests for text in request.sentences],
-                [span for request in requests for span in request.spans],
-                probabilities.argmax(1).tolist(),
-                probabilities.max(1).tolist(),
+                chain.from_iterable([texts for texts, _, _ in requests]),
+                chain.from_iterable([spans for _, spans, _ in requests]),
+                labels.tolist(),
+                probabilities[np.arange(len(labels)), labels].tolist(),
                 model_outputs.attention.tolist(),
                 strict=True,
             )
         ]
         if top_k != 0:
             ranked = np.argsort(-probabilities, axis=1, kind="stable")[:, :top_k].tolist()
-            for sentence, row, labels in zip(sentences, probabilities.tolist(), ranked, strict=True):
-                sentence["probabilities"] = {names[label]: row[label] for label in labels}
+            for sentence, row, order in zip(sentences, probabilities.tolist(), ranked, strict=True):
+                sentence["probabilities"] = {names[label]: row[label] for label in order}
         scores = [None] * len(requests) if model_outputs.scores is None else model_outputs.scores.tolist()
-        results, end = [], 0
-        for request, score in zip(requests, scores, strict=True):
-            start, end = end, end + len(request.spans)
-            note = None if end > start else "The request is blank."
-            results.append({"score": None if note else score, "note": note, "sentences": sentences[start:end]})
-        return results
+        bounds = pairwise(accumulate([len(spans) for _, spans, _ in requests], initial=0))
+        return [
+            {"score": None if reason else score, "note": NOTES[reason], "sentences": sentences[start:end]}
+            for score, reason, (start, end) in zip(scores, model_outputs.reasons.tolist(), bounds, strict=True)
+        ]
 
     def predictions(self, inputs: Iterable[Any]) -> Predictions:
         """Give the results for one or more requests as whole arrays."""
@@ -165,30 +179,36 @@ class PersuasionPipeline(Pipeline):
         self.model.save_pretrained(save_directory, **options)
         self.tokenizer.save_pretrained(save_directory)
 
+    def push_to_hub(self, repo_id: str, *, share_values: bool = False, **options: Any) -> Any:
+        if not share_values:
+            check_shareable(self.model.config, self.tokenizer)
+        public = copy.copy(self)
+        public.model = self.model.without_fingerprints()
+        return Pipeline.push_to_hub(public, repo_id, **options)
+
     def _run(self, requests: Sequence[Parsed], options: dict[str, Any]) -> list[Result]:
-        return self.postprocess(self._forward(self.preprocess(requests)), requests, **options)
+        batch = self.preprocess(requests)
+        # As in a tokenizer, max_length alone truncates too.
+        truncation = options.get("truncation", not options.get("padding"))
+        if truncation not in (False, "do_not_truncate") and (limit := options.get("max_length")):
+            batch = batch.truncated(limit)
+            counts = batch.requests.lengths.tolist()
+            requests = [(texts[:n], spans[:n], c) for (texts, spans, c), n in zip(requests, counts, strict=True)]
+        return self.postprocess(self._forward(batch), requests, options.get("top_k", 0))
 
     def _batches(self, inputs: Iterable[Any], size: int) -> Iterator[list[Parsed]]:
         batch: list[Parsed] = []
-        characters = 0
+        characters, fields = 0, self.model.config.context
         for index, item in enumerate(inputs):
             try:
-                request = self.parse(item)
+                request = parse_request(item, fields)
             except (TypeError, ValueError) as error:
                 raise type(error)(f"the request at index {index}: {error}") from None
             batch.append(request)
-            characters += request.spans[-1][1] if request.spans else 0
+            if spans := request[1]:
+                characters += spans[-1][1]
             if len(batch) >= size or characters >= _BATCH_CHARACTERS:
                 yield batch
                 batch, characters = [], 0
         if batch:
             yield batch
-
-
-def _is_iterable(inputs: Any) -> bool:
-    # A torch Dataset has only __len__ and __getitem__.
-    return isinstance(inputs, Iterable | Sized)
-
-
-def _array(values: torch.Tensor) -> np.ndarray:
-    return values.float().cpu().numpy()

@@ -17,6 +17,10 @@ def on_device(array: np.ndarray, like: Tensor) -> Tensor:
     return tensor if like.is_cpu else tensor.to(like.device)
 
 
+def as_array(values: Tensor) -> np.ndarray:
+    return values.detach().float().cpu().numpy()
+
+
 def take(values: Tensor, rows: np.ndarray) -> Tensor:
     # Unlike `values[rows]`, index_select has a deterministic gradient on a CPU.
     return values.index_select(0, on_device(rows, values))
@@ -48,9 +52,18 @@ class Segments:
         chosen = Segments(self.lengths[segments])
         return self.starts[segments].repeat(chosen.lengths) + chosen.position, chosen
 
-    def total(self, counts: np.ndarray) -> np.ndarray:
-        running = np.concatenate(([0], counts.cumsum()))
-        return running[self.ends] - running[self.starts]
+    def total(self, values: np.ndarray) -> np.ndarray:
+        """Each segment's sum. Booleans are counted."""
+        kind = np.int64 if values.dtype == bool else values.dtype
+        if self._filled is None:
+            return np.add.reduceat(values, self.starts, dtype=kind)
+        totals = np.zeros(len(self), kind)
+        totals[self._filled] = np.add.reduceat(values, self.starts[self._filled], dtype=kind)
+        return totals
+
+    @cached_property
+    def _filled(self) -> np.ndarray | None:
+        return None if self.lengths.all() else np.flatnonzero(self.lengths)
 
     def windows(self, size: int) -> "Segments":
         """Cut each segment into the fewest near-equal parts of at most `size` items."""
@@ -108,11 +121,24 @@ class Batch:
         return Batch(self.ids[token_rows], chosen_sentences, chosen_requests, context, afterword)
 
     @classmethod
-    def from_padded(cls, ids: np.ndarray, mask: np.ndarray, separator: int) -> "Batch":
+    def from_padded(
+        cls, ids: np.ndarray, mask: np.ndarray, separator: int, afterword: np.ndarray | None = None
+    ) -> "Batch":
+        """`afterword` has the shape of `ids`."""
         rows = Segments(mask.sum(1))
         flat = ids[mask].astype(np.int64)
         ends_sentence = flat == separator
         # A row that the caller truncated has lost its last separator.
         ends_sentence[rows.ends[rows.lengths > 0] - 1] = True
-        lengths = np.diff(np.flatnonzero(ends_sentence) + 1, prepend=0)
-        return cls(flat, Segments(lengths), Segments(rows.total(ends_sentence)))
+        sentences = Segments(np.diff(np.flatnonzero(ends_sentence) + 1, prepend=0))
+        flags = None if afterword is None else afterword[mask][sentences.starts] != 0
+        return cls(flat, sentences, Segments(rows.total(ends_sentence)), afterword=flags)
+
+    def truncated(self, tokens: int) -> "Batch":
+        """Each request's first `tokens` tokens, in the sentences that they reach."""
+        within = self.request_tokens.position < tokens
+        lengths = self.sentences.total(within)
+        reached = lengths > 0
+        afterword = None if self.afterword is None else self.afterword[reached]
+        requests = Segments(self.requests.total(reached))
+        return Batch(self.ids[within], Segments(lengths[reached]), requests, self.context, afterword)

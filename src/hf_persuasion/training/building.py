@@ -7,60 +7,68 @@ import torch
 from transformers import AutoModel
 
 from ..data.context import context_fields
-from ..data.request import Request, fingerprint, with_outcomes
-from ..models.configuration_persuasion import HierarchicalConfig, VaeConfig
-from ..models.context import signed_log
+from ..data.request import Corpus, Request
+from ..models.configuration_persuasion import HierarchicalConfig, PersuasionConfig, VaeConfig
 from ..models.modeling_persuasion import PersuasionModel
 from ..models.pipeline_persuasion import PersuasionPipeline
 from ..models.tokenization_persuasion import PersuasionTokenizer
-from .settings import Settings
-from .vocabulary import cbow_vectors, corpus_tokenizer, pretrained_encoder, pretrained_tokenizer, pretrained_vectors
+from .pretrained import described, pretrained_encoder
+from .settings import WORD_LAYERS, Settings
+from .vocabulary import cbow_vectors, corpus_tokenizer, pretrained_tokenizer, pretrained_vectors
+
+_GRU = {"word_layer": "gru", "hidden_size": 56}
 
 
-def describe_outcome(requests: list[Request], kind: str | None, positive: str | None = None) -> dict[str, Any]:
-    """The configuration's entries about the outcome and the context, from the training requests."""
-    known = with_outcomes(requests)
-    if kind is None:
-        return {"outcome": None, "positive": None, "context": []}
-    outcomes = np.array([request.outcome for request in known])
-    scaled = signed_log(outcomes) if kind == "amount" else outcomes
-    return {
-        "outcome": kind,
-        "outcome_mean": float(scaled.mean()),
-        "outcome_scale": float(scaled.std()) if kind == "amount" else 1.0,
-        "negative_amounts": bool(outcomes.min() < 0),
-        "positive": positive,
-        "context": context_fields(known),
+def will_attend(settings: Settings, start: PersuasionConfig | None) -> bool:
+    """Whether the request level will be a recurrent one, as in the papers."""
+    vae = isinstance(start, VaeConfig) if start else settings.arch == "vae"
+    has_words = settings.config.get("pair_buckets", start.pair_buckets if start else True)
+    return vae or settings.joint or not has_words or settings.config.get("request_layer") == "gru"
+
+
+def describe_outcome(known: list[Request], corpus: Corpus, attends: bool) -> dict[str, Any]:
+    """The configuration's entries about the outcome and the context, from the training requests that have outcomes."""
+    fresh = {"outcome_encoder": None, "evidence": {}, "counts_repeats": False, "id2label": None}
+    fresh |= {"outcome": corpus.outcome, "positive": corpus.positive, "negative": corpus.negative}
+    if corpus.outcome is None:
+        return fresh | {"context": [], "abstains": False}
+    targets = corpus.kind.targets([request.outcome for request in known])
+    return fresh | {
+        "outcome_mean": float(targets.mean()),
+        "outcome_scale": corpus.kind.spread(targets),
+        "negative_amounts": bool(targets.min() < 0),
+        "context": context_fields(known, curves=True),
+        "abstains": True,
+        "request_layer": "gru" if attends else "pooled",
     }
 
 
 def new_model(
-    settings: Settings, requests: list[Request], strategies: list[str], outcome: dict[str, Any]
+    settings: Settings, requests: list[Request], changes: dict[str, Any]
 ) -> tuple[PersuasionModel, PersuasionTokenizer]:
-    base = settings.base_model
+    base, vae = settings.base_model, settings.arch == "vae"
     tokenizer = pretrained_tokenizer(base) if base else corpus_tokenizer([s for r in requests for s in r.sentences])
-    options = {
-        "strategies": strategies,
+    options: dict[str, Any] = {
         "vocab_size": len(tokenizer),
         **{f"{name}_token_id": getattr(tokenizer, f"{name}_token_id") for name in ("sep", "cls", "unk")},
-        **outcome,
-        **settings.config,
     }
+    if tokenizer.pad_token_id != tokenizer.sep_token_id:
+        options["pad_token_id"] = tokenizer.pad_token_id
     encoder = None
-    if settings.encoder != "gru":
-        encoder = pretrained_encoder(settings.encoder)
-        described = {key: value for key, value in encoder.config.to_dict().items() if not key.startswith("_")}
-        # Attention dropout rules out the fused attention kernel on a CPU.
-        described |= dict.fromkeys({"attention_probs_dropout_prob"} & set(described), 0.0)
-        options = {"sentence_encoder": described, "window": 128, **options}
-    config_class = VaeConfig if settings.arch == "vae" else HierarchicalConfig
+    if settings.encoder not in WORD_LAYERS:
+        encoder = pretrained_encoder(settings.encoder, "encoder")
+        options |= {"sentence_encoder": described(encoder), "window": 128}
+    elif settings.encoder == "gru" and not vae and settings.preset != "paper":
+        options |= _GRU
+    config_class = VaeConfig if vae else HierarchicalConfig
+    options |= _for(config_class, changes) | settings.config
     config = config_class.paper(**options) if settings.preset == "paper" else config_class(**options)
 
-    batch = tokenizer.encode_requests([request.sentences for request in requests])
     if isinstance(config, VaeConfig):
         config.decoder_vocab_size = min(config.decoder_vocab_size, config.vocab_size)
     torch.manual_seed(settings.seed)
     model = AutoModel.from_config(config)
+    batch = tokenizer.encode_requests([request.sentences for request in requests] if vae or not base else [])
     if encoder is not None:
         model.encoder.transformer.load_state_dict(encoder.state_dict())
     else:
@@ -75,24 +83,20 @@ def new_model(
 
 
 def continued_model(
-    start: PersuasionPipeline, settings: Settings, strategies: list[str], outcome: dict[str, Any]
+    start: PersuasionPipeline, settings: Settings, changes: dict[str, Any]
 ) -> tuple[PersuasionModel, PersuasionTokenizer]:
     """Keep the checkpoint's sentence level, apart from what depends on labels that have changed."""
     previous = start.model.config
-    changes = {"strategies": strategies, **outcome, "seen_by_outcome": 0, **settings.config}
+    changes = _for(type(previous), changes) | {"seen_by_tagger": 0, "seen_by_outcome": 0} | settings.config
     torch.manual_seed(settings.seed)
     model = AutoModel.from_config(type(previous).from_dict(previous.to_dict() | changes))
-    renewed = ["request_level.", "linear.", "calibration.", "seen.outcome"]
-    if strategies != previous.strategies:
+    renewed = ["request_level.", "linear.", "calibration.", "seen.", "familiarity.", "outcome_encoder."]
+    if model.config.strategies != previous.strategies:
         renewed += ["tagger.", "posterior.", "decoder.lstm."]
     kept = {key: value for key, value in start.model.state_dict().items() if not key.startswith(tuple(renewed))}
     model.load_state_dict(kept, strict=False)
     return model, start.tokenizer
 
 
-def remember(model: PersuasionModel, level: str, requests: list[Request]) -> None:
-    """Add fingerprints to `model.seen.tagger` or `model.seen.outcome`."""
-    added = torch.tensor([fingerprint(request.text) for request in requests], dtype=torch.int32, device=model.device)
-    seen = torch.cat((getattr(model.seen, level), added)).unique()
-    setattr(model.seen, level, seen)
-    setattr(model.config, f"seen_by_{level}", len(seen))
+def _for(config_class: type, changes: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in changes.items() if key in config_class.__dataclass_fields__}  # type: ignore[attr-defined]

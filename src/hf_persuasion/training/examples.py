@@ -8,10 +8,12 @@ import torch
 
 from ..data.request import Request
 from ..models.configuration_persuasion import PersuasionConfig
-from ..models.context import encode_context
-from ..models.modeling_persuasion import UNLABELLED, PersuasionModel, SentenceStates
-from ..models.ragged import Batch, take
+from ..models.context import context_size, encode_context
+from ..models.modeling_persuasion import UNLABELLED, PersuasionModel
+from ..models.ragged import Batch
+from ..models.states import SentenceStates
 from ..models.tokenization_persuasion import PersuasionTokenizer
+from ..progress import progress
 
 _READ_TOKENS = 16_384
 # Requests are sorted by length within this many batches, so that a batch's sentences end at about the same step.
@@ -25,26 +27,30 @@ class Examples:
     outcomes: np.ndarray
     # The teacher's probabilities, zero for a sentence that it did not label.
     lessons: np.ndarray
+    # A summary of the teacher's features, likewise.
+    hints: np.ndarray
     # The sentence level's results, once it is frozen.
     states: SentenceStates | None = None
 
     @classmethod
     def encode(cls, requests: list[Request], tokenizer: PersuasionTokenizer, config: PersuasionConfig) -> "Examples":
         batch = tokenizer.encode_requests([request.sentences for request in requests])
-        batch.context = np.array([encode_context(config.context, r.context) for r in requests], dtype=np.float32)
+        context = [encode_context(config.context, request.context) for request in requests]
+        batch.context = np.array(context, np.float32).reshape(len(requests), context_size(config.context))
         index = {name: number for number, name in enumerate(config.strategies)}
         strategies = np.array([index.get(tag or "", UNLABELLED) for r in requests for tag in r.tags], dtype=np.int64)
         outcomes = np.array([request.outcome for request in requests], dtype=np.float32)
-        return cls(batch, strategies, outcomes, np.zeros((len(strategies), len(index)), dtype=np.float32))
+        lessons = np.zeros((len(strategies), len(index)), dtype=np.float32)
+        return cls(batch, strategies, outcomes, lessons, lessons[:, :0])
 
     def __len__(self) -> int:
         return len(self.outcomes)
 
     def select(self, requests: np.ndarray) -> "Examples":
         rows, _ = self.batch.requests.select(requests)
-        states = self.states and SentenceStates(take(self.states.logits, rows), take(self.states.content, rows))
+        batch, states = self.batch.select(requests), self.states and self.states.select(rows)
         return Examples(
-            self.batch.select(requests), self.strategies[rows], self.outcomes[requests], self.lessons[rows], states
+            batch, self.strategies[rows], self.outcomes[requests], self.lessons[rows], self.hints[rows], states
         )
 
     def in_parts(self) -> Iterator["Examples"]:
@@ -53,12 +59,14 @@ class Examples:
         return map(self.select, np.split(np.arange(len(self)), np.flatnonzero(np.diff(part)) + 1))
 
     @torch.no_grad()
-    def read_sentences(self, model: PersuasionModel) -> SentenceStates:
+    def read_sentences(self, model: PersuasionModel, activity: str | None = None) -> SentenceStates:
         model.eval()
-        parts = [model.read_sentences(part.batch) for part in self.in_parts()]
-        return SentenceStates(
-            torch.cat([p.logits for p in parts]).float(), torch.cat([p.content for p in parts]).float()
-        )
+        logits, content = [], []
+        for part in progress(list(self.in_parts()), activity) if activity else self.in_parts():
+            states = model.read_sentences(part.batch)
+            logits.append(states.logits.float())
+            content.append(states.content.float())
+        return SentenceStates(torch.cat(logits), torch.cat(content))
 
     def shuffled_batches(self, rows: np.ndarray, size: int, rng: np.random.Generator) -> list[np.ndarray]:
         lengths, batches = self.batch.request_tokens.lengths, []

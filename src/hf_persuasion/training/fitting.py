@@ -1,107 +1,185 @@
-"""From split requests to a finished model."""
+"""From a run's material to a finished model, with its evidence and its private record."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections import Counter
+from itertools import compress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ..analysis.comparison import pair_record
+from ..analysis.metrics.drift import profile
+from ..analysis.suggestions.evidence import advice_evidence
+from ..analysis.training_rows import NO_FOLD, TrainingRows, fingerprints, score_key, was_seen
 from ..bundled import DEFAULT_MODEL, load_pipeline
-from ..data.request import Corpus, Request, ordered_strategies, with_outcomes
-from ..data.splits import Splits
+from ..data.request import Request, with_outcomes
+from ..data.splits import Splits, hold_out
+from ..errors import InputError
+from ..models.afterwords import afterword_mask
 from ..models.configuration_persuasion import TASK
-from ..models.modeling_persuasion import PersuasionModel
-from ..models.modeling_vae import VaeModel
+from ..models.context import encode_context
 from ..models.pipeline_persuasion import PersuasionPipeline
-from ..models.tokenization_persuasion import PersuasionTokenizer
-from .building import continued_model, describe_outcome, new_model, remember
-from .calibration import calibrate
+from ..progress import log
+from .building import continued_model, describe_outcome, new_model, will_attend
 from .examples import Examples
-from .linear import fit_linear
+from .familiarity import learn_familiarity, learn_token_kinds
+from .language import english_vocabulary
 from .loop import Workspace
+from .material import Material
+from .outcome import OutcomeFit, fit_outcome
 from .settings import Settings
-from .stages import fit_requests, fit_sentences
-from .teacher import choose_pool, practice_text, teach
+from .tagger import TaggerFit, TaggerTraining
 
-# More of these barely help the tags, and every request that the tagger has not seen stays usable by `orderings`.
-_MAX_UNTAUGHT_REQUESTS = 3000
+UNTAGGED = "untagged"
 
 
-class Fitter:
-    """`extra` is unlabelled text from elsewhere for the teacher to label."""
-
-    def __init__(
-        self, corpus: Corpus, splits: Splits, settings: Settings, workspace: Workspace, extra: Sequence[Request] = ()
-    ) -> None:
-        self.corpus, self.settings, self.workspace = corpus, settings, workspace
-        self.labels = ordered_strategies(splits.train + splits.validation + splits.test)
-        start = settings.start_from
-        if not start and not self.labels:
-            start = "persuasion-vae" if settings.arch == "vae" else DEFAULT_MODEL
-        self.start_name = start
-        self.start = load_pipeline(start, workspace.accelerator.device) if start else None
-        self.keeps_labels = self.start is not None and set(self.labels) <= set(self.start.model.config.strategies)
-        self.strategies = self.start.model.config.strategies if self.start and self.keeps_labels else self.labels
-
-        # Chosen once, so that a refit finds the teacher's features in the cache.
-        rng, limit = np.random.default_rng(0), settings.teacher_sentences
-        self.has_teacher = bool(self.labels) and (self.keeps_labels or settings.teacher is not None)
-        self.pool, self.rest = choose_pool(splits.train, limit, rng) if self.has_teacher else ([], splits.train)
-        self.practice = practice_text(self.pool, [*self.rest, *extra], settings, rng) if self.has_teacher else []
-
-    def add_labels(self, requests: list[Request]) -> None:
-        """Learn these requests' labels too. Their outcomes stay unseen, to calibrate on."""
-        labelled = [replace(request, outcome=None) for request in requests if request.labelled]
-        self.pool, self.rest = (self.pool + labelled, self.rest) if self.has_teacher else ([], self.rest + labelled)
-
-    def fit_tagger(self, name: str, validation: list[Request]) -> PersuasionPipeline:
-        settings, requests = self.settings, self.pool + self.rest
-        tokenizer: Any
-        outcome = describe_outcome(requests, self.corpus.outcome, self.corpus.positive)
-        if self.start:
-            model, tokenizer = continued_model(self.start, settings, self.strategies, outcome)
-        else:
-            model, tokenizer = new_model(settings, requests, self.strategies, outcome)
-        model.to(self.workspace.accelerator.device)
-        if self.labels:
-            self._learn_tags(name, model, tokenizer, validation)
-        return PersuasionPipeline(model=model.eval(), tokenizer=tokenizer, task=TASK, device=model.device)
-
-    def fit_outcome(self, pipe: PersuasionPipeline, validation: list[Request]) -> None:
-        model, requests = pipe.model, self.pool + self.rest
-        remember(model, "outcome", requests)
-        if model.config.outcome is None:
-            return
-        train, held_out = (
-            Examples.encode(with_outcomes(part), pipe.tokenizer, model.config) for part in (requests, validation)
+def fit_model(
+    material: Material, settings: Settings, workspace: Workspace
+) -> tuple[PersuasionPipeline, TrainingRows, dict[str, Any]]:
+    """Give the model, what it knows of its rows, and the report."""
+    corpus, splits, labels = material.corpus, material.splits, material.strategies
+    start_name = settings.start_from
+    if not start_name and not labels and settings.language == "english":
+        start_name = "persuasion-vae" if settings.arch == "vae" else DEFAULT_MODEL
+    start = load_pipeline(start_name, workspace.device) if start_name else None
+    attends = will_attend(settings, start.model.config if start else None)
+    if settings.outcome_model == "encoder" and (attends or not settings.base_model):
+        raise InputError(
+            "only the default model with a base model can carry an encoder", "choose auto", "outcome_model"
         )
-        train.states, held_out.states = train.read_sentences(model), held_out.read_sentences(model)
-        fit_requests(model, train, held_out, self.workspace)
-        fit_linear(model, train)
-        calibrate(model, held_out)
 
-    def _learn_tags(
-        self, name: str, model: PersuasionModel, tokenizer: PersuasionTokenizer, validation: list[Request]
-    ) -> None:
-        settings, vae = self.settings, isinstance(model, VaeModel)
-        # An unlabelled request teaches the VAE through its text, and the other model through its outcome.
-        untaught = [r for r in self.rest if not r.labelled and (vae or r.outcome is not None)]
-        labelled = [request for request in self.rest if request.labelled]
-        if getattr(model.config, "sentence_encoder", None):
-            untaught = untaught[: len(self.pool + labelled) // 8]
-        elif settings.preset != "paper":
-            untaught = untaught[:_MAX_UNTAUGHT_REQUESTS]
-        taught = self.pool + self.practice
-        requests = taught + labelled + untaught
-        train = Examples.encode(requests, tokenizer, model.config)
-        if taught:
-            if self.start and self.keeps_labels:
-                lessons = self.start.predictions({"sentences": r.sentences} for r in taught).probabilities
-                lessons[train.strategies[: len(lessons)] >= 0] = 0
-            else:
-                lessons = teach(self.pool, self.practice, self.strategies, settings, self.workspace)
-            train.lessons[: len(lessons)] = lessons
-        held_out = Examples.encode([request for request in validation if request.labelled], tokenizer, model.config)
-        fit_sentences(name, model, train, held_out, settings, self.workspace)
-        if not vae:
-            remember(model, "tagger", with_outcomes(requests))
+    # A recurrent request level is too slow to cross-validate, and needs a validation split to stop by.
+    held = hold_out(splits, settings.seed) if attends and corpus.outcome else splits
+    if settings.joint:
+        splits = held
+    held = Splits(*(with_outcomes(part) for part in (held.train, held.validation, held.test)))
+    pipe = _build(material, splits, held, start, attends, settings, workspace)
+    config = pipe.model.config
+
+    tagger, teacher = TaggerFit(), None
+    if labels:
+        training = TaggerTraining(pipe, splits, material.extra, material.examples, start, settings, workspace)
+        tagger, teacher = training.run(), None if training.self_taught else settings.teacher
+    outcome = None
+    if corpus.outcome:
+        # A tagger that learned from these outcomes would pass them on.
+        leaks = start is not None and was_seen(start, held.train + held.validation + held.test, "tagger").any()
+        if start and attends:
+            held.test = list(compress(held.test, ~was_seen(start, held.test, "tagger")))
+        unscored = learn_familiarity(pipe.model, pipe.tokenizer, Examples.encode(held.train, pipe.tokenizer, config))
+        outcome = fit_outcome(pipe, held, unscored, bool(leaks), settings, workspace)
+        outcome.choice["encoder"] = _public_name(outcome.choice.get("encoder"))
+    sentences = tagger.verdict
+    blind = not settings.joint and not (start and was_seen(start, splits.train, "tagger").any())
+    config.evidence = _evidence(pipe, splits.train, held.train, outcome, blind, settings.seed) | {
+        "sentences": sentences
+    }
+
+    late = [sum(afterword_mask(request.sentences)) for request in held.train + held.validation + held.test]
+    counts = Counter(tag for request in splits.train for tag in request.strategies or () if tag)
+    report = {
+        "data": _public_name(corpus.name),
+        "requests": {name: len(getattr(held if attends and outcome else splits, name)) for name in vars(splits)},
+        "labelled_sentences": counts.total(),
+        "label_counts": dict.fromkeys(material.definitions if labels else (), 0) | counts,
+        "preset": settings.preset,
+        "seed": settings.seed,
+        "language": settings.language,
+        "start_from": _public_name(start_name),
+        "start_rows_known": start is None or any(map(len, TrainingRows.of(start).arrays.values())),
+        "base_model": None if start else _public_name(settings.base_model),
+        "teacher": _public_name(teacher),
+        "extra_text": _public_name(settings.extra_text),
+        "afterwords": {"requests": int(np.count_nonzero(late)), "sentences": sum(late)},
+        "agreement": material.agreement,
+        "sentences": sentences,
+        "outcome": outcome and outcome.verdict,
+        "outcome_model": outcome and outcome.choice,
+    }
+    return pipe, _training_rows(pipe, start, tagger, held.train, outcome), report
+
+
+def _build(
+    material: Material,
+    splits: Splits,
+    held: Splits,
+    start: PersuasionPipeline | None,
+    attends: bool,
+    settings: Settings,
+    workspace: Workspace,
+) -> PersuasionPipeline:
+    labels, previous = material.strategies, start.model.config if start else None
+    changes = describe_outcome(held.train, material.corpus, attends)
+    if previous and set(labels) <= set(previous.strategies):
+        changes["definitions"] = previous.definitions | material.definitions
+    else:
+        changes |= {"strategies": labels or [UNTAGGED], "definitions": material.definitions}
+    if settings.language != "english" and not start and settings.base_model:
+        log.info("The text is not all English, so it is read with %s", settings.base_model)
+    model, tokenizer = (
+        continued_model(start, settings, changes) if start else new_model(settings, splits.train, changes)
+    )
+    if settings.language != "english" and tokenizer.get_vocab() == english_vocabulary():
+        cause = f"much of the text is not English, and {settings.start_from or settings.base_model} reads only English"
+        raise InputError(cause, "leave that model out, or insist on english", "language", ["english"])
+    if model.familiarity is not None:
+        learn_token_kinds(model, tokenizer)
+    device = workspace.device
+    return PersuasionPipeline(model=model.to(device).eval(), tokenizer=tokenizer, task=TASK, device=device)
+
+
+def _evidence(
+    pipe: PersuasionPipeline,
+    train: list[Request],
+    known: list[Request],
+    outcome: OutcomeFit | None,
+    blind: bool,
+    seed: int,
+) -> dict[str, Any]:
+    """Findings need tags that are `blind` to the outcomes."""
+    config = pipe.model.config
+    # The outcome's encoder is slow, and nothing here reads a score.
+    carried, pipe.model.outcome_encoder = pipe.model.outcome_encoder, None
+    predictions = pipe.predictions({"sentences": request.sentences} for request in train)
+    pipe.model.outcome_encoder = carried
+    names = np.array(config.strategies, object)[predictions.probabilities.argmax(1)]
+    tags = [part.tolist() for part in np.split(names, np.cumsum([len(r.sentences) for r in train])[:-1])]
+    evidence = {
+        "profile": profile(train, predictions, config),
+        "advice": advice_evidence(train, tags, config.kind if outcome and blind else None, seed),
+    }
+    if outcome:
+        pairs = pair_record(outcome.scores, known, config.kind, seed)
+        evidence |= {"outcome": outcome.verdict, "baselines": outcome.baselines, "pairs": pairs}
+    return evidence
+
+
+def _training_rows(
+    pipe: PersuasionPipeline,
+    start: PersuasionPipeline | None,
+    tagger: TaggerFit,
+    known: list[Request],
+    outcome: OutcomeFit | None,
+) -> TrainingRows:
+    """What the starting checkpoint's tagger saw, this one has seen too."""
+    before = TrainingRows.of(start or pipe)
+    own, inherited = fingerprints(tagger.labelled), before.fingerprints("labels")
+    arrays = {
+        "labels": np.concatenate((own, inherited)),
+        "tagger": np.union1d(fingerprints(tagger.saw_outcomes), before.fingerprints("tagger")),
+        "outcome": fingerprints(known),
+    }
+    if tagger.fold_weights:
+        folds = np.where(np.isin(own, inherited), NO_FOLD, tagger.folds)
+        arrays["label_folds"] = np.concatenate((folds, np.full(len(inherited), NO_FOLD)))
+        arrays |= {f"fold.{n}.{key}": v for n, weights in enumerate(tagger.fold_weights) for key, v in weights.items()}
+    if outcome:
+        fields = pipe.model.config.context
+        keys = [score_key(request.sentences, encode_context(fields, request.context)) for request in known]
+        arrays |= {"score_keys": np.array(keys, np.int64), "scores": outcome.scores.astype(np.float32)}
+    return TrainingRows(arrays)
+
+
+def _public_name(name: str | None) -> str | None:
+    """A card may be published, so it names a local file without its folder."""
+    return Path(name).resolve().name if name and Path(name).exists() else name

@@ -9,8 +9,9 @@ from sklearn.tree import DecisionTreeRegressor
 
 from ..data.context import encoded_columns
 from ..data.request import Request, with_outcomes
-from ..models.afterwords import EDIT_MARK
+from ..models.afterwords import afterword_mask
 from ..models.context import signed_log
+from ..models.outcome_kinds import YES_NO, OutcomeKind
 
 _MAX_REQUESTS = 5000
 _MIN_REQUESTS = 20
@@ -18,31 +19,23 @@ _MAX_PHRASES = 3
 _TELLING_AUC, _TELLING_CORRELATION, _TELLING_PURITY = 0.9, 0.97, 0.95
 
 
-def find_leaks(requests: list[Request], kind: str | None) -> list[str]:
+def find_leaks(requests: list[Request], kind: OutcomeKind) -> list[str]:
     known = with_outcomes(requests)
     if len(known) < _MIN_REQUESTS:
         return []
-    leaks = _edit_marks(known)
+    leaks = []
     sample = [known[index] for index in np.random.default_rng(0).permutation(len(known))[:_MAX_REQUESTS]]
     outcomes = np.array([request.outcome for request in sample])
     if outcomes.std():
-        leaks += _columns(sample, outcomes, kind == "binary")
-        if kind == "binary":
-            leaks += _phrases([request.text[:5000] for request in sample], outcomes)
+        leaks += _columns(sample, outcomes, kind is YES_NO)
+        if kind is YES_NO:
+            leaks += _phrases([_as_first_posted(request)[:5000] for request in sample], outcomes)
     return leaks
 
 
-def _edit_marks(requests: list[Request]) -> list[str]:
-    marks = [EDIT_MARK.search(request.text) for request in requests]
-    marked, outcomes = np.array([mark is not None for mark in marks]), np.array([r.outcome for r in requests])
-    if not 5 <= marked.sum() < len(marked) or not stats.mannwhitneyu(outcomes[marked], outcomes[~marked]).pvalue < 0.01:
-        return []
-    phrases = [mark[0] for mark in marks if mark]
-    return [
-        f"{marked.sum()} requests have a mark such as {max(sorted(set(phrases)), key=phrases.count)!r}, perhaps added "
-        f"afterwards; their mean outcome is {outcomes[marked].mean():.2f} against {outcomes[~marked].mean():.2f}. "
-        "Use the text as first posted."
-    ]
+def _as_first_posted(request: Request) -> str:
+    marks = afterword_mask(request.sentences)
+    return " ".join(sentence for sentence, late in zip(request.sentences, marks, strict=True) if not late)
 
 
 def _columns(requests: list[Request], outcomes: np.ndarray, binary: bool) -> list[str]:

@@ -25,6 +25,7 @@ class Workspace:
     """What the stages of a run share."""
 
     accelerator: Accelerator
+    device: torch.device
     folder: Path
     cache: Path
     seed: int
@@ -37,6 +38,7 @@ class Schedule:
     batch_size: int
     learning_rate: float
     patience: int
+    weight_decay: float = 0.01
 
 
 def fit(
@@ -55,7 +57,7 @@ def fit(
     """
     accelerator, path = workspace.accelerator, workspace.folder / f"{name}.pt"
     weights = {key: value for key, value in objective.named_parameters() if value.requires_grad}
-    optimizer = _optimizer(weights, schedule.learning_rate)
+    optimizer = _optimizer(weights, schedule)
     state: dict[str, Any] = {"epoch": 0, "best_epoch": 0, "best_score": -math.inf, "best": None, "done": False}
     if path.exists():
         state = torch.load(path, map_location="cpu", weights_only=True)
@@ -91,7 +93,7 @@ def fit(
             raise ValueError(f"training diverged in epoch {epoch + 1}; lower --learning-rate")
         if score:
             # Averaged so that every process stops at the same epoch.
-            figures["validation"] = float(accelerator.reduce(torch.tensor(score(), device=accelerator.device), "mean"))
+            figures["validation"] = float(accelerator.reduce(torch.tensor(score(), device=workspace.device), "mean"))
         workspace.logged_steps += len(batches)
         accelerator.log({f"{name}/{term}": value for term, value in figures.items()}, step=workspace.logged_steps)
         log.debug("%s, epoch %d: %s", name, epoch + 1, {term: round(value, 4) for term, value in figures.items()})
@@ -111,13 +113,13 @@ def fit(
     accelerator.free_memory()
 
 
-def _optimizer(weights: dict[str, nn.Parameter], learning_rate: float) -> torch.optim.Optimizer:
+def _optimizer(weights: dict[str, nn.Parameter], schedule: Schedule) -> torch.optim.Optimizer:
     pretrained = [value for key, value in weights.items() if ".transformer." in key]
     fresh = [value for key, value in weights.items() if ".transformer." not in key]
-    groups = [{"params": fresh, "peak_lr": _FRESH_LAYER_RATE if pretrained else learning_rate}]
+    groups = [{"params": fresh, "peak_lr": _FRESH_LAYER_RATE if pretrained else schedule.learning_rate}]
     if pretrained:
-        groups.append({"params": pretrained, "peak_lr": learning_rate})
-    return torch.optim.AdamW(groups, weight_decay=0.01, fused=True)
+        groups.append({"params": pretrained, "peak_lr": schedule.learning_rate})
+    return torch.optim.AdamW(groups, weight_decay=schedule.weight_decay, fused=True)
 
 
 def _copy(weights: dict[str, nn.Parameter]) -> dict[str, Tensor]:

@@ -10,6 +10,8 @@ from ..models.modeling_persuasion import PersuasionModel
 from ..models.modeling_vae import VaeModel
 from .examples import Examples
 
+_HINT_WEIGHT = 2.0
+
 
 def class_weights(strategies: np.ndarray, classes: int, power: float = 0.5) -> np.ndarray:
     """Weights of n^-power that average 1 over the labelled sentences, since every class counts alike in macro-F1."""
@@ -19,17 +21,23 @@ def class_weights(strategies: np.ndarray, classes: int, power: float = 0.5) -> n
 
 
 class SentenceObjective(nn.Module):
-    """The architecture's own semi-supervised loss, plus cross-entropy against the teacher."""
+    """The architecture's own loss, plus cross-entropy against the teacher and the error in its `hints` columns.
 
-    def __init__(self, model: PersuasionModel, weights: np.ndarray, token_dropout: float) -> None:
+    Only a `joint` objective reads the outcomes.
+    """
+
+    def __init__(
+        self, model: PersuasionModel, weights: np.ndarray, token_dropout: float, joint: bool = False, hints: int = 0
+    ) -> None:
         super().__init__()
-        self.model, self.weights, self.token_dropout = model, weights, token_dropout
+        self.model, self.weights, self.token_dropout, self.joint = model, weights, token_dropout, joint
+        self.hint = nn.Linear(model.config.hidden_size, hints) if hints else None
 
     def forward(self, examples: Examples, progress: float) -> dict[str, Tensor]:
         model, config = self.model, self.model.config
-        strategies, outcomes, lessons, weights = (
+        strategies, outcomes, lessons, hints, weights = (
             torch.as_tensor(values, device=model.device)
-            for values in (examples.strategies, examples.outcomes, examples.lessons, self.weights)
+            for values in (examples.strategies, examples.outcomes, examples.lessons, examples.hints, self.weights)
         )
         batch = examples.batch
         hidden = (torch.rand(len(batch.ids)).numpy() < self.token_dropout) & (batch.ids != config.sep_token_id)
@@ -37,16 +45,18 @@ class SentenceObjective(nn.Module):
 
         predictions, terms = None, {}
         if isinstance(model, VaeModel):
-            logits, _ = model.classify(noisy)
-            terms = model.elbo_losses(batch, logits, strategies, progress)
+            sentences = model.classify(noisy)
+            terms = model.elbo_losses(batch, sentences.logits, strategies, progress)
         else:
             sentences = model.read_sentences(noisy)
-            logits = sentences.logits
-            if config.outcome:
-                predictions = model.predict_outcome(batch, model.read_requests(batch, sentences))
-        terms |= model.supervised_losses(batch, logits, strategies, predictions, outcomes, weights)
-        disagreement = -(lessons * logits.float().log_softmax(1)).sum()
-        terms["distillation"] = config.labelled_weight * config.sentence_weight * disagreement / len(examples)
+            if self.joint:
+                predictions = model.assess(batch, sentences).predictions
+        terms |= model.supervised_losses(batch, sentences.logits, strategies, predictions, outcomes, weights)
+        weight = config.classification_weight / len(examples)
+        terms["distillation"] = -weight * (lessons * sentences.logits.float().log_softmax(1)).sum()
+        if self.hint is not None:
+            errors = (self.hint(sentences.content).float() - hints).square().mean(1)
+            terms["hints"] = weight * _HINT_WEIGHT * (errors * hints.any(1)).sum()
         return terms
 
 
@@ -60,7 +70,7 @@ class OutcomeObjective(nn.Module):
     def forward(self, examples: Examples, progress: float = 1.0) -> dict[str, Tensor]:
         model, batch = self.model, examples.batch
         assert examples.states is not None
-        predictions = model.predict_outcome(batch, model.read_requests(batch, examples.states))
+        predictions = model.assess(batch, examples.states).predictions
         assert predictions is not None
         outcomes = torch.as_tensor(examples.outcomes, device=model.device)
         return {"outcome": model.outcome_losses(predictions, outcomes).mean()}

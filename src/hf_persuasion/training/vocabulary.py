@@ -4,20 +4,22 @@ import zlib
 from collections import Counter
 
 import numpy as np
-import torch
 from sklearn.decomposition import PCA
+from sklearn.preprocessing import normalize
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
-from transformers import AutoModel, AutoTokenizer, PreTrainedModel
+from transformers import PreTrainedModel
 
+from ..models.markup import strip_markup
 from ..models.ragged import Batch
 from ..models.tokenization_persuasion import PersuasionTokenizer
+from .pretrained import pretrained_encoder, stock_tokenizer
 
 _SPECIAL_TOKENS = {"pad_token": "[PAD]", "unk_token": "[UNK]", "sep_token": "[SEP]"}
 _MAX_WORDS = 30_000
 
 
 def pretrained_tokenizer(name: str) -> PersuasionTokenizer:
-    base = AutoTokenizer.from_pretrained(name)
+    base = stock_tokenizer(name)
     separator = base.sep_token or base.eos_token
     if separator is None or not hasattr(base, "backend_tokenizer"):
         raise ValueError(f"{name} has no fast tokenizer with a separator token; choose a BERT-style encoder")
@@ -30,14 +32,10 @@ def pretrained_tokenizer(name: str) -> PersuasionTokenizer:
     )
 
 
-def pretrained_encoder(name: str) -> PreTrainedModel:
-    return AutoModel.from_pretrained(name, dtype=torch.float32)
-
-
 def corpus_tokenizer(sentences: list[str]) -> PersuasionTokenizer:
     """Whole words that occur at least twice, as in the papers."""
     normalizer, splitter = normalizers.BertNormalizer(), pre_tokenizers.BertPreTokenizer()
-    texts = (normalizer.normalize_str(sentence.encode(errors="replace").decode()) for sentence in sentences)
+    texts = (normalizer.normalize_str(strip_markup(s).encode(errors="replace").decode()) for s in sentences)
     counts = Counter(word for text in texts for word, _ in splitter.pre_tokenize_str(text))
     words = [*_SPECIAL_TOKENS.values(), *(word for word, count in counts.most_common(_MAX_WORDS) if count > 1)]
     backend = Tokenizer(models.WordLevel({word: index for index, word in enumerate(words)}, unk_token="[UNK]"))
@@ -50,10 +48,10 @@ def input_vectors(model: PreTrainedModel) -> np.ndarray:
 
 
 def pretrained_vectors(name: str, size: int) -> np.ndarray:
-    """The encoder's input vectors, cut to `size` by PCA."""
+    """The encoder's input vectors, cut to `size` by PCA and made equally long."""
     vectors = input_vectors(pretrained_encoder(name))
     kept = min(size, *vectors.shape)
-    reduced = PCA(kept, svd_solver="covariance_eigh").fit_transform(vectors)
+    reduced = normalize(PCA(kept, svd_solver="covariance_eigh").fit_transform(vectors))
     return np.pad(reduced / reduced.std(), ((0, 0), (0, size - kept)))
 
 

@@ -1,101 +1,75 @@
-"""Sentence and outcome metrics. Each figure is {"value", "low", "high"}: a 95% bootstrap interval over requests."""
+"""Sentence and outcome metrics. Each figure is {"value", "low", "high"}: a 95% bootstrap interval."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy import sparse, stats
+from scipy import sparse
 
-from ...models.context import signed_log
 from ...stats.intervals import Figure, bootstrap
+from .outcomes import advantage, outcome_metrics
 
-Values = Sequence[Any] | np.ndarray
+__all__ = ["advantage", "outcome_metrics", "sentence_lead", "sentence_metrics"]
+
+Tags = Sequence[Sequence[Any]]
 
 
-def sentence_metrics(truth: Sequence[Sequence[Any]], predicted: Sequence[Sequence[Any]]) -> dict[str, Any]:
-    """Compare one list of labels a request, None being unlabelled. Macro-F1 is over the classes of `truth`."""
-    pairs = [
-        (request, true, guess)
-        for request, lists in enumerate(zip(truth, predicted, strict=True))
-        for true, guess in zip(*lists, strict=True)
-        if true is not None
-    ]
-    if not pairs:
-        raise ValueError("there are no labelled sentences to score")
-    names = sorted({true for _, true, _ in pairs})
-    column = {name: index for index, name in enumerate(names)}
-    requests = np.unique([request for request, _, _ in pairs], return_inverse=True)[1]
-    true = np.array([column[true] for _, true, _ in pairs])
-    guess = np.array([column.get(guess, len(names)) for _, _, guess in pairs])
+def sentence_metrics(truth: Tags, predicted: Tags, clusters: np.ndarray | None = None) -> dict[str, Any]:
+    """Compare one list of labels a request, None being unlabelled. Macro-F1 is over the classes of `truth`.
 
-    def tally(classes: np.ndarray, weights: np.ndarray) -> sparse.csr_array:
-        return sparse.csr_array((weights, (classes, requests)), shape=(len(names) + 1, requests.max() + 1))[:-1]
-
-    ones = np.ones(len(pairs))
-    hits, actual, claimed = tally(true, ones * (true == guess)), tally(true, ones), tally(guess, ones)
-
-    # scikit-learn's f1_score gives the same values, but takes seconds over a thousand resamples.
-    def statistic(rows: np.ndarray) -> np.ndarray:
-        drawn = np.bincount(rows, minlength=hits.shape[1])
-        right, present = hits @ drawn, actual @ drawn
-        f1 = 2 * right / np.maximum(present + claimed @ drawn, 1)
-        return np.array([f1[present > 0].mean(), right.sum() / present.sum(), *np.where(present > 0, f1, np.nan)])
-
-    macro_f1, accuracy, *per_class = bootstrap(statistic, hits.shape[1])
-    support = np.bincount(true).tolist()
+    `clusters` numbers the requests that are resampled together.
+    """
+    tally = _Tally(truth, predicted, clusters)
+    macro_f1, accuracy, *per_class = bootstrap(tally.figures, tally.units)
     return {
-        "requests": hits.shape[1],
-        "sentences": len(pairs),
+        "requests": tally.requests,
+        "sentences": sum(tally.support.values()),
         "macro_f1": macro_f1,
         "accuracy": accuracy,
-        "f1": {name: f1 | {"sentences": n} for name, f1, n in zip(names, per_class, support, strict=True)},
+        "f1": {name: f1 | {"sentences": n} for (name, n), f1 in zip(tally.support.items(), per_class, strict=True)},
     }
 
 
-def outcome_metrics(truth: Values, scores: Values, kind: str = "binary", threshold: float = 0.5) -> dict[str, Any]:
-    """For yes/no: AUC, Brier score, and macro-F1 at `threshold`. For an amount: RMSE and MAE of log(1 + amount)."""
-    actual, guesses = _checked(truth, scores, kind)
-
-    def statistic(rows: np.ndarray) -> np.ndarray:
-        true, guess = actual[rows], guesses[rows]
-        if kind != "binary":
-            return np.array([_rmse(true, guess), np.abs(true - guess).mean()])
-        said = guess >= threshold
-        f1 = [2 * ((true == c) & (said == c)).sum() / max((true == c).sum() + (said == c).sum(), 1) for c in (0, 1)]
-        return np.array([_auc(true, guess), np.square(true - guess).mean(), np.mean(f1)])
-
-    names = ("auc", "brier", "macro_f1") if kind == "binary" else ("log_rmse", "log_mae")
-    return {"kind": kind, "requests": len(actual), **dict(zip(names, bootstrap(statistic, len(actual)), strict=True))}
+def sentence_lead(truth: Tags, predicted: Tags, rival: Tags, clusters: np.ndarray | None = None) -> Figure:
+    """How much higher the macro-F1 is than a rival's on the same sentences."""
+    ours, theirs = _Tally(truth, predicted, clusters), _Tally(truth, rival, clusters)
+    return bootstrap(lambda drawn: (ours.figures(drawn) - theirs.figures(drawn))[:1], ours.units)[0]
 
 
-def advantage(truth: Values, scores: Values, rival: Values, kind: str = "binary") -> Figure:
-    """How much higher the AUC is than a rival's on the same requests, or how much lower the RMSE."""
-    (actual, ours), (_, theirs) = _checked(truth, scores, kind), _checked(truth, rival, kind)
-    measure, sign = (_auc, 1) if kind == "binary" else (_rmse, -1)
+class _Tally:
+    """Counts by class and cluster. f1_score gives the same values, but takes seconds over a thousand resamples."""
 
-    def statistic(rows: np.ndarray) -> np.ndarray:
-        return np.array([sign * (measure(actual[rows], ours[rows]) - measure(actual[rows], theirs[rows]))])
+    def __init__(self, truth: Tags, predicted: Tags, clusters: np.ndarray | None) -> None:
+        pairs = [
+            (request, true, guess)
+            for request, lists in enumerate(zip(truth, predicted, strict=True))
+            for true, guess in zip(*lists, strict=True)
+            if true is not None
+        ]
+        if not pairs:
+            raise ValueError("there are no labelled sentences to score")
+        self.support = dict(sorted(Counter(true for _, true, _ in pairs).items()))
+        column = {name: index for index, name in enumerate(self.support)}
+        owners = np.array([request for request, _, _ in pairs])
+        units = np.unique(owners if clusters is None else clusters[owners], return_inverse=True)[1]
+        self.requests, self.units = len(set(owners)), int(units.max()) + 1
+        true = np.array([column[true] for _, true, _ in pairs])
+        guess = np.array([column.get(guess, len(column)) for _, _, guess in pairs])
 
-    return bootstrap(statistic, len(actual))[0]
+        def count(classes: np.ndarray, weights: np.ndarray) -> sparse.csr_array:
+            return sparse.csr_array((weights, (classes, units)), shape=(len(column) + 1, self.units))[:-1]
 
+        ones = np.ones(len(pairs))
+        self.hits, self.actual, self.claimed = (
+            count(true, ones * (true == guess)),
+            count(true, ones),
+            count(guess, ones),
+        )
 
-def _checked(truth: Values, scores: Values, kind: str) -> tuple[np.ndarray, np.ndarray]:
-    actual, guesses = np.asarray(truth, dtype=float), np.asarray(scores, dtype=float)
-    if actual.shape != guesses.shape or not actual.size:
-        raise ValueError(f"there are {guesses.size} scores for {actual.size} outcomes; give one for each")
-    if kind != "binary":
-        return signed_log(actual), signed_log(guesses)
-    if not np.isin(actual, (0, 1)).all():
-        raise ValueError("a yes/no outcome must be 0 or 1; for counts and amounts pass kind='amount'")
-    return actual, guesses
-
-
-def _auc(truth: np.ndarray, scores: np.ndarray) -> float:
-    """The Mann-Whitney form of the AUC."""
-    positives = truth.sum()
-    pairs = positives * (len(truth) - positives)
-    return (stats.rankdata(scores) @ truth - positives * (positives + 1) / 2) / pairs if pairs else np.nan
-
-
-def _rmse(truth: np.ndarray, scores: np.ndarray) -> float:
-    return np.sqrt(np.square(truth - scores).mean())
+    def figures(self, drawn: np.ndarray) -> np.ndarray:
+        """Macro-F1, accuracy, and each class's F1."""
+        times = np.bincount(drawn, minlength=self.units)
+        right, present = self.hits @ times, self.actual @ times
+        f1 = 2 * right / np.maximum(present + self.claimed @ times, 1)
+        return np.array([f1[present > 0].mean(), right.sum() / present.sum(), *np.where(present > 0, f1, np.nan)])

@@ -1,30 +1,53 @@
 """Scores a model on labelled requests."""
 
+import json
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from ...bundled import DEFAULT_MODEL, Model, as_pipeline
+from ...data.clusters import cluster_numbers
 from ...data.reader import Reader, ReadOptions
 from ...data.request import Request, ordered_strategies, with_outcomes
+from ...files import PathLike
 from ...models.pipeline_persuasion import PersuasionPipeline
+from ...outputs import OutputFile
 from ..tagging import context_kinds, predicted_tags
 from ..training_rows import was_seen
-from . import outcome_metrics, sentence_metrics
+from . import sentence_metrics
+from .drift import drift
+from .verdict import judge_model
 
 
-def evaluate(data: Any, model: Model = DEFAULT_MODEL, read: ReadOptions | None = None) -> dict[str, Any]:
-    """Give sentence and outcome metrics with intervals. Data with a test split is scored on that split."""
-    pipe, read = as_pipeline(model), read or ReadOptions()
+def evaluate(
+    data: Any,
+    model: Model = DEFAULT_MODEL,
+    read: ReadOptions | None = None,
+    *,
+    output: PathLike | None = None,
+    overwrite: bool = False,
+    device: Any = None,
+) -> dict[str, Any]:
+    """Give metrics with intervals, the verdict and the drift. Data with a test split is scored on that split.
+
+    Requests that the model learned from are left out. Where that leaves none, its own held-out record is given.
+    """
+    if output is not None and not str(output).lower().endswith(".json"):
+        raise ValueError(f"{output}: metrics are written as JSON; end the name in .json")
+    destination = None if output is None else OutputFile(output, inputs=[data], overwrite=overwrite)
+    pipe, read = as_pipeline(model, device), read or ReadOptions()
     config = pipe.model.config
-    reader = Reader(data, replace(read, positive=read.positive or config.positive))
-    corpus = reader.corpus(config.outcome, context_kinds(config))
+    if read.positive is None and config.positive is not None:
+        read = replace(read, positive=config.positive, negative=read.negative or config.negative)
+    read = replace(read, keep_label=[*(read.keep_label or ()), *config.strategies])
+    corpus = Reader(data, read).corpus(config.outcome, context_kinds(config))
     test = [request for request in corpus.requests if request.split == "test"]
     requests = [request for request in test or corpus.requests if request.text.strip()]
     known = with_outcomes(requests) if config.outcome else []
-    labels = ordered_strategies(requests)
-    if not known and not labels:
+    labelled, labels = [request for request in requests if request.labelled], ordered_strategies(requests)
+    if not known and not labels and not (requests and "profile" in config.evidence):
         raise ValueError(
             f"{corpus.name} has no sentence labels, and no outcomes that this model predicts; "
             "name a column with --label-column or --outcome-column"
@@ -34,26 +57,38 @@ def evaluate(data: Any, model: Model = DEFAULT_MODEL, read: ReadOptions | None =
             f"{corpus.name} has the labels {', '.join(labels)} but the model has {', '.join(config.strategies)}; "
             "pass a model trained on this codebook"
         )
-    outcome = None
-    if known:
-        truth = [request.outcome for request in known]
-        outcome = outcome_metrics(truth, score_requests(pipe, known), config.outcome, config.outcome_mean)
-    return {
+    new_outcomes = list(compress(known, ~was_seen(pipe, known, "outcome")))
+    new_labels = list(compress(labelled, ~was_seen(pipe, labelled, "labels")))
+    outcome = judge_model(pipe, new_outcomes, config.evidence.get("baselines")) if new_outcomes else None
+    predictions = pipe.predictions(request.pipeline_input() for request in requests)
+    report = {
         "split": read.split or ("test" if test else None),
         "requests": len(requests),
-        "seen_in_training": int(was_seen(pipe, requests, "outcome").sum()),
-        "sentences": score_tags(pipe, requests),
-        "outcome": outcome,
+        "seen_in_training": max(len(known) - len(new_outcomes), len(labelled) - len(new_labels)),
+        "sentences": score_tags(pipe, new_labels) or (_own_record(pipe, "sentences") if labelled else None),
+        "outcome": outcome or (_own_record(pipe, "outcome") if known else None),
+        "drift": drift(requests, predictions, outcome, config),
     }
+    if destination is not None:
+        with destination.writing() as staged:
+            staged.write_text(json.dumps(report, indent=1) + "\n", encoding="utf-8")
+    return report
 
 
 def score_tags(pipe: PersuasionPipeline, requests: list[Request]) -> dict[str, Any] | None:
-    labelled = [request for request in requests if request.labelled]
-    return sentence_metrics([r.tags for r in labelled], predicted_tags(pipe, labelled)) if labelled else None
+    if not (labelled := [request for request in requests if request.labelled]):
+        return None
+    return sentence_metrics([r.tags for r in labelled], predicted_tags(pipe, labelled), cluster_numbers(labelled))
 
 
 def score_requests(pipe: PersuasionPipeline, requests: list[Request]) -> np.ndarray:
+    """Every request's score, even those that the pipeline would withhold."""
     scores = pipe.predictions(request.pipeline_input() for request in requests).scores
     if scores is None:
         raise ValueError("this model was trained without outcomes; pass one that has them")
     return scores
+
+
+def _own_record(pipe: PersuasionPipeline, level: str) -> dict[str, Any] | None:
+    record = pipe.model.config.evidence.get(level)
+    return record and record | {"from_training": True}

@@ -1,0 +1,79 @@
+"""What a run learns from, read and checked before any long work."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from ..data.corpora import CORPORA
+from ..data.corpora.sources import data_folder
+from ..data.reader import Reader, ReadOptions, with_corpus_context
+from ..data.request import Corpus, Request, duplicate_key, ordered_strategies, with_outcomes
+from ..data.splits import Splits, make_splits
+from ..errors import InputError
+from ..labelling.joining import read_labelled
+from ..models.outcome_kinds import YES_NO
+
+
+@dataclass
+class Material:
+    """`examples` are labelled sentences from the codebook, and `extra` is unlabelled text from elsewhere."""
+
+    corpus: Corpus
+    splits: Splits
+    definitions: dict[str, str]
+    examples: list[Request]
+    extra: list[Request]
+    agreement: dict[str, Any] | None
+
+    @property
+    def strategies(self) -> list[str]:
+        return ordered_strategies(self.corpus.requests + self.examples)
+
+
+def read_material(
+    data: Any, read: ReadOptions, sheets: Any = (), codebook: Any = None, extra_text: str | None = None
+) -> Material:
+    read = with_corpus_context(data, read)
+    if (read.outcome_column or "outcome").casefold() in [name.casefold() for name in read.context]:
+        raise InputError("the outcome column gives the outcome away", "leave it out of the columns named", "context")
+    labelled = read_labelled(data, read, sheets, codebook)
+    corpus, book = labelled.corpus, labelled.codebook
+    if (known := CORPORA.get(data) if isinstance(data, str) else None) and known.supervision:
+        corpus.requests += [Request(**row) for row in known.supervision(data_folder(read.source))]
+    splits = make_splits(corpus)
+    _check_learnable(corpus, splits)
+    examples = []
+    if book and ordered_strategies(corpus.requests):
+        examples = [Request([text], [name]) for name, texts in book.examples.items() for text in texts]
+    extra = _extra_text(extra_text, corpus, read) if extra_text else []
+    return Material(corpus, splits, book.definitions if book else {}, examples, extra, labelled.agreement)
+
+
+def _extra_text(data: str, corpus: Corpus, read: ReadOptions) -> list[Request]:
+    """Any of the table's own texts may be held out, so none comes in this way."""
+    own = {duplicate_key(request.text) for request in corpus.requests}
+    return [
+        Request(request.sentences)
+        for request in Reader(data, ReadOptions(source=read.source)).corpus().requests
+        if request.split in (None, "train") and request.text.strip() and duplicate_key(request.text) not in own
+    ]
+
+
+def _check_learnable(corpus: Corpus, splits: Splits) -> None:
+    labels = ordered_strategies(corpus.requests)
+    if not labels and corpus.outcome is None:
+        raise InputError(f"{corpus.name} has no sentence labels and no outcomes", "name the outcome", "outcome_column")
+    if labels and len(ordered_strategies(splits.train)) < 2:
+        raise InputError(f"{corpus.name}: the training rows use fewer than two sentence labels", "label more requests")
+    if corpus.outcome is None:
+        return
+    if len(everything := {request.outcome for request in corpus.requests} - {None}) == 1:
+        raise InputError(f"{corpus.name}: every row has the one outcome {everything.pop():g}", "add rows with another")
+    known = with_outcomes(splits.train)
+    counts = Counter(request.outcome for request in known)
+    if len(counts) < 2 or (corpus.kind is YES_NO and min(counts.values()) < 2):
+        raise InputError(f"{corpus.name}: too few training rows have each outcome", "add rows")
+    experiments = Counter(within for within, _ in {(r.within, r.outcome) for r in known if r.within is not None})
+    if experiments and max(experiments.values()) < 2:
+        cause = f"{corpus.name}: no experiment has two versions whose outcomes differ"
+        raise InputError(cause, "name the column that versions of one experiment share", "within")
