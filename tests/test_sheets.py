@@ -357,6 +357,18 @@ def test_only_an_unbroken_stretch_of_a_sheet_passes_as_random(tmp_path, filled, 
     assert drawn.sentences - drawn.unfilled == sum(map(keep, filled))
 
 
+@pytest.mark.parametrize("shares", [(range(1, 6), range(15, 21)), (range(1, 21, 2), range(2, 21, 2))])
+def test_coders_may_share_out_a_sheet(sheet, shares):
+    fill(sheet, "a.xlsx", lambda row: truth(row) if row["request"] in shares[0] else None)
+    fill(sheet, "b.xlsx", lambda row: truth(row) if row["request"] in shares[1] else None)
+    assert read_labelled(MESSAGES, None, ["a.xlsx", "b.xlsx"]).drawn.doubts == []
+
+
+def test_an_unfilled_sheet_is_named(sheet, caplog):
+    read_labelled(MESSAGES, None, [fill(sheet, "a.xlsx", truth), "sheet.xlsx"])
+    assert re.findall(r"(\S+) has no labels", caplog.text) == ["sheet.xlsx"]
+
+
 def test_labels_that_were_not_drawn_from_this_table_are_marked(sheet):
     grown = [*MESSAGES, *({"text": f"New {n}.", "strategy": "ask" if n < 2 else None} for n in range(30))]
     drawn = read_labelled(grown, None, fill(sheet, "a.xlsx", truth)).drawn

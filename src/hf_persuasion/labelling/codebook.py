@@ -1,9 +1,11 @@
 """A table of strategies, their definitions and optional examples."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -49,7 +51,7 @@ def codebook_in(table: Table) -> Codebook:
     spellings: dict[str, str] = {}
     for number, row in table.rows():
         place = f"{table.name}, row {number}"
-        written, definition = cell_text(row.get(code_column)), cell_text(row.get(definition_column))
+        written, definition = _one_line(row.get(code_column)), _one_line(row.get(definition_column))
         if not written and (definition or not code):
             raise InputError(f"{place}: the strategy has no name", "name it, or delete the row")
         if len(written) > _LONGEST_CODE or CODE_SEPARATOR in written:
@@ -73,7 +75,7 @@ def codebook_in(table: Table) -> Codebook:
     return codebook
 
 
-def cell_text(cell: Any) -> str:
+def _one_line(cell: Any) -> str:
     return " ".join(cell_key(cell).split())
 
 
@@ -112,10 +114,11 @@ def some_of(problems: Iterable[str], total: int) -> str:
     return "; ".join(shown) + (f"; and {total - len(shown):,} more" if total > len(shown) else "")
 
 
+@lru_cache(4 * MAX_LABELS)
 def _folded(code: str) -> str:
-    return column_key(label_of(code) or code)
+    return column_key(unicodedata.normalize("NFKC", label_of(code) or code))
 
 
 def _examples(cell: Any) -> list[str]:
     lines = cell.splitlines() if isinstance(cell, str) else cell if isinstance(cell, list) else [cell]
-    return [text for line in lines if (text := cell_text(line))]
+    return [text for line in lines if (text := _one_line(line))]

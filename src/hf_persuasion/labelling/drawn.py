@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from ..data.request import Request
 from .keys import Identity, Key
@@ -50,10 +51,14 @@ def describe_draws(requests: Sequence[Request], marks: Sequence[Mark], index_of:
             )
         own = [mark for mark in picked if mark.pick and mark.pick.draw == draw]
         labelled, skipped = _labelled_and_skipped(own)
+        # Coders may fill each other's gaps, or each take a stretch of their own.
+        coders = {mark.coder for mark in own}
+        skipped = min(skipped, sum(_labelled_and_skipped([m for m in own if m.coder == name])[1] for name in coders))
         if skipped > _TOLERATED * (labelled + skipped):
+            files = " and ".join(dict.fromkeys(Path(mark.file).name for mark in own))
             drawn.doubts.append(
-                f"In {own[0].file}, about {skipped:,} sentences were skipped or deleted among the {labelled:,} that "
-                "have labels, and what coders skip is seldom random."
+                f"In {files}, about {skipped:,} sentences were skipped or deleted among the {labelled:,} with labels, "
+                "and what coders skip is seldom random. Sort by request, and fill the gaps."
             )
     return drawn
 

@@ -45,6 +45,8 @@ def read_labelled(
 ) -> Labelled:
     """Read a table with the labels of its sheets. `corpus_options` go to `Reader.corpus`."""
     found = read_labels(labels, codebook)
+    for name in found.unfilled:
+        log.warning("%s has no labels. Is it the copy that was filled in?", name)
     return join(Reader(data, keeping(read, found.codes)).corpus(**corpus_options), found)
 
 

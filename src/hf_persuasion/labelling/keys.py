@@ -76,7 +76,7 @@ def read_key(cell: str, shown: str) -> tuple[Key | None, bool]:
         return None, False
     copy, start, end, sentences = map(int, found.groups()[1:])
     key = Key(Identity(found[1], copy), (start, end), sentences)
-    return key, cell in (write_key(key, shown), write_key(key, ""))
+    return key, cell == write_key(key, shown) or cell == write_key(key, "")
 
 
 def _gist(sentence: str) -> bytes:

@@ -13,8 +13,9 @@ from ..data.reader import Reader, ReadOptions
 from ..data.reader.options import as_values
 from ..data.request import Corpus, Request, Row
 from ..data.tables import open_table
+from ..data.values import cell_key
 from ..errors import InputError
-from .codebook import CODE_SEPARATOR, Codebook, Speller, cell_text, codebook_in, read_codebook, some_of
+from .codebook import CODE_SEPARATOR, Codebook, Speller, codebook_in, read_codebook, some_of
 from .keys import Key, identities, read_key, sentence_keys
 from .sheets import CODEBOOK_TAB, KEY_COLUMN, TO_SETTLE, Pick, read_pick, sentence_cells
 
@@ -48,6 +49,8 @@ class Marks:
     marks: list[Mark] = field(default_factory=list)
     codebook: Codebook | None = None
     codes: list[str] = field(default_factory=list)
+    # The sheets without a single label.
+    unfilled: list[str] = field(default_factory=list)
 
 
 def read_marks(sources: Any, codebook: Any = None, read: ReadOptions | None = None) -> Marks:
@@ -63,7 +66,10 @@ def read_marks(sources: Any, codebook: Any = None, read: ReadOptions | None = No
             )
             continue
         for table in tables:
-            found.marks += _sheet_marks(table, f"{coder} {table.sheet}" if len(tables) > 1 else coder, found.codes)
+            marks = _sheet_marks(table, f"{coder} {table.sheet}" if len(tables) > 1 else coder, found.codes)
+            found.marks += marks
+            if not any(mark.label for mark in marks):
+                found.unfilled.append(table.name)
         if codebook is None and (carried := _carried_codebook(source)):
             found.codes += [code for code in carried.definitions if code not in found.codes]
             definitions |= {code: text for code, text in carried.definitions.items() if text}
@@ -111,7 +117,7 @@ def open_sheets(source: Any, read: ReadOptions | None = None) -> list[Table]:
 def sheet_rows(table: Table) -> Iterator[tuple[int, dict[str, str]]]:
     names = {name: column_key(name) for name in table.columns}
     for number, row in table.rows():
-        yield number, {names[name]: cell_text(cell) for name, cell in row.items()}
+        yield number, {names[name]: cell_key(cell) for name, cell in row.items()}
 
 
 def read_requests(data: Any, read: ReadOptions) -> Corpus:

@@ -1,6 +1,7 @@
 """The rows of a sheet. Each row holds all that is needed to join it back, since only rows survive a CSV."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from openpyxl.utils.escape import unescape
@@ -36,6 +37,7 @@ class Pick(NamedTuple):
         return "random pick {} of {} from {} of {} requests, seed {}".format(self.number, *self.draw)
 
 
+@lru_cache
 def read_pick(cell: str) -> Pick | None:
     if not (found := _DRAW.fullmatch(cell)):
         return None
