@@ -1,6 +1,8 @@
 """Alpha and kappa against other libraries, their intervals, and the command."""
 
 import json
+import shutil
+from operator import itemgetter
 
 import krippendorff
 import numpy as np
@@ -124,6 +126,20 @@ def test_poor_suspect_and_missing_agreement_are_named(cli, two_sheets):
     assert "sheet labelled 0" in cli("agreement", "ann.xlsx", "sheet.xlsx", status=1)
 
 
+def test_files_of_one_name_are_two_coders_and_a_crowd_shares_a_column(tmp_path, two_sheets):
+    sheets = [save_csv(tmp_path / "bo.csv", read_sheet("ann.xlsx")), "bo.xlsx"]
+    assert agreement(sheets).summary == agreement(["ann.xlsx", "bo.xlsx"]).summary
+    sheets += [shutil.copy("ann.xlsx", f"{n}.xlsx") for n in range(5)]
+    assert agreement(sheets).disagreements[0]["by the coders"] == "ask (6), offer (1)"
+
+
+def test_a_disagreement_is_settled_once(two_sheets):
+    agreement(["ann.xlsx", "bo.xlsx"], "settle.xlsx")
+    settled = [fill("settle.xlsx", f"{name}2.xlsx", itemgetter(f"by {name}")) for name in ("ann", "bo")]
+    with pytest.raises(ValueError, match=r"bo2\.xlsx, row 2 says 'offer' where ann2\.xlsx, row 2 says 'ask'"):
+        agreement(["ann.xlsx", "bo.xlsx", *settled])
+
+
 def test_sheets_stacked_in_one_file_go_by_its_coder_column(tmp_path, two_sheets):
     stacked = [row | {"Coder": name} for name in ("ann", "bo") for row in read_sheet(f"{name}.xlsx")]
     assert agreement(save_csv(tmp_path / "all.csv", stacked)) == agreement(["ann.xlsx", "bo.xlsx"])
@@ -145,4 +161,4 @@ def test_an_export_with_several_coders_is_measured_and_settled(tmp_path):
     assert result.summary["kappa"]["value"] == pytest.approx(cohen_kappa_score(*zip(*pairs, strict=True)))
     labelled = read_labelled(export, None, fill(tmp_path / "settle.xlsx", tmp_path / "done.xlsx", lambda row: "ask"))
     assert [request.strategies for request in labelled.corpus.requests] == [["ask"], ["thanks"], ["ask"], ["thanks"]]
-    assert labelled.agreement == result.summary
+    assert (labelled.agreement, labelled.codebook) == (result.summary, None)

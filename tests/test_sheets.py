@@ -157,6 +157,23 @@ def test_a_filled_sheet_is_never_overwritten(cli, tmp_path, sheet, filled, name)
     assert (tmp_path / name).read_bytes() == before
 
 
+@pytest.mark.parametrize("cells", [{"strategy": "", "comment": "Ask Bo."}, {"my code": "ask"}])
+def test_a_comment_or_a_renamed_column_counts_as_filled(tmp_path, cells):
+    [row] = sample(MESSAGES, 1).rows[:1]
+    with pytest.raises(ValueError, match="filled sheet"):
+        sample(MESSAGES, 1, save_csv(tmp_path / "a.csv", [row | cells]), overwrite=True)
+
+
+def test_a_round_replaces_no_input_and_needs_something_to_draw(sheet):
+    with pytest.raises(ValueError, match="input"):
+        sample(MESSAGES, 5, sheet, labels=sheet, overwrite=True)
+    sample(MESSAGES, 40, "rest.csv", labels=sheet)
+    with pytest.raises(ValueError, match="every request"):
+        sample(MESSAGES, 5, labels=[sheet, "rest.csv"])
+    tied = [{"text": "Hi.", "coder": "a", "strategy": "ask"}, {"text": "Hi.", "coder": "b", "strategy": "story"}]
+    assert [row["sentence"] for row in sample([*tied, {"text": "Bye."}], 5).rows] == ["Bye."]
+
+
 def test_other_files_keep_the_usual_guard(cli, tmp_path):
     command = ("sample", save_csv(tmp_path / "messages.csv", MESSAGES), "--size", 5, "--output")
     (tmp_path / "mine.xlsx").write_text("precious")
@@ -204,6 +221,30 @@ def test_without_all_of_its_rows_a_request_takes_the_labels_that_fit_todays_sent
         [{"sentences": ["A", "b.", "C d. E f.", "G h. I j.", "K l."]}], None, "a.csv"
     ).corpus.requests
     assert request.strategies == ["impact", "impact", "emotion", None, None]
+
+
+def test_a_sheet_joins_the_tables_own_coders_on_the_tables_sentences(tmp_path):
+    [row] = sample([{"sentences": ["Hi. Bye.", " "]}], 1).rows
+    table = [{"sentences": ["Hi.", "Bye."], "coder": name, "strategies": ["other", "impact"]} for name in "ab"]
+    [request] = read_labelled(table, None, save_csv(tmp_path / "a.csv", [row | {"strategy": "other"}])).corpus.requests
+    assert (request.sentences, request.strategies) == (["Hi.", "Bye."], ["other", "impact"])
+    assert request.coders == {"a": ["other", "impact"], "b": ["other", "impact"], "a (sheet)": ["other", "other"]}
+
+
+def test_a_sheet_outlives_a_splitter_that_drops_other_markup(tmp_path, monkeypatch):
+    table = ["<p>Hi <b>you</b>.</p><p>Bye.</p>"]
+    rows = sample(table, 1).rows
+    assert [row["sentence"] for row in rows] == ["Hi you.", "Bye."]
+    save_csv(tmp_path / "a.csv", [row | {"strategy": "other"} for row in rows])
+    monkeypatch.setattr("hf_persuasion.data.request.split_sentences", lambda text: [(0, len(text))])
+    assert read_labelled(table, None, "a.csv").corpus.requests[0].strategies == ["other", "other"]
+
+
+def test_an_edit_is_seen_in_any_script(tmp_path):
+    [row] = sample(["Спасибо вам."], 1).rows
+    save_csv(tmp_path / "a.csv", [row | {"strategy": "other", "sentence": "Помогите нам."}])
+    with pytest.raises(ValueError, match="row 2: the sentence"):
+        read_labelled(["Спасибо вам."], None, "a.csv")
 
 
 def test_only_the_copy_that_was_drawn_is_labelled():
