@@ -72,6 +72,13 @@ def test_an_effect_within_experiments_is_found_under_large_differences_between_t
     assert found(*world(outcome, within=lambda index, *_: str(index // 4))) == [("has", "impact")]
 
 
+def test_a_loan_that_was_agreed_beforehand_is_no_finding():
+    requests, tags = world(lambda _, own, draw: 10 + ("impact" in own) + draw)
+    for request, own in zip(requests, tags, strict=True):
+        request.sentences[0] += " Prearranged." if "impact" in own else " Preoccupied."
+    assert found(requests, tags) == []
+
+
 def test_words_written_after_the_outcome_teach_nothing():
     requests, tags = simulate("shuffled", 0, 600)
     before = advice_evidence(requests, tags, YES_NO, 0)
@@ -82,11 +89,12 @@ def test_words_written_after_the_outcome_teach_nothing():
     assert advice_evidence(requests, tags, YES_NO, 0) == before
 
 
-def test_an_effect_in_one_half_alone_is_not_confirmed():
+@pytest.mark.parametrize("effect", [3, -3])
+def test_an_effect_in_one_half_alone_is_not_confirmed(effect):
     requests, _ = world(lambda *_: 0.0)
     clusters = cluster_numbers(requests)
     first = (np.random.default_rng(0).permutation(clusters.max() + 1) % 2 == 0)[clusters]
-    assert found(*world(lambda index, own, draw: 10 + draw + 3 * first[index] * ("impact" in own))) == []
+    assert found(*world(lambda index, own, draw: 10 + draw + effect * first[index] * ("impact" in own))) == []
 
 
 def test_what_seems_to_go_with_failure_is_not_listed_as_usual_even_unconfirmed(monkeypatch):

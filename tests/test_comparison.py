@@ -55,6 +55,10 @@ def test_a_clear_gap_is_called_with_its_record_and_close_versions_share_a_rank(r
     assert "different requests" in ranked("0.3", "0.6", within=False)["note"]
 
 
+def test_the_best_version_beats_every_other(ranked):
+    assert ranked("0.9", "0.5", "0.2 Cross-validated.")["best"] is None
+
+
 @pytest.mark.parametrize(
     ("texts", "options", "why"),
     [

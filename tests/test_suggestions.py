@@ -70,6 +70,18 @@ def test_a_complete_draft_is_fine_even_where_one_sentence_does_several_things():
     assert added("I need $150 for rent. I will pay you back. Thanks.") == [REPAY]
 
 
+def test_it_does_not_ask_for_what_a_sentence_may_already_do():
+    config = HierarchicalConfig(evidence={"advice": LOANS | {"strategies": {"impact": 0.9}}})
+
+    def asks(text, chance):
+        sentences = [{"text": text, "label": "other", "probabilities": {"impact": chance}}]
+        return bool(Advisor(config).advise(text, sentences))
+
+    assert asks("I need a van.", 0.1)
+    assert not asks("I need a van.", 0.4)
+    assert not asks("I need a van so that I can work.", 0.1)
+
+
 def test_a_gain_is_the_findings_estimate_and_comes_first():
     findings = [finding("has", "emotion"), finding("has", "impact", effect=0.12)]
     impact, emotion, usual = advise(RENT, findings=findings)
@@ -206,6 +218,19 @@ def test_a_move_breaks_no_reference_greeting_or_sign_off(text):
     first, second = Request.from_text(text).sentences
     assert apply_edit(text, new_edit("reorder", "a", second, before=first)) is None
     assert apply_edit(text, new_edit("reorder", "a", first, after=second)) is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["I need a van. Work is slow.\n\nI am a member.", "- I need a van.\n- Work is slow.\n- I am a member."],
+)
+def test_a_move_splits_no_paragraph_or_list(text):
+    _, second, third = Request.from_text(text).sentences
+    assert apply_edit(text, new_edit("reorder", "a", third, before=second)) is None
+
+
+def test_a_move_does_not_run_two_sentences_together():
+    assert apply_edit("I need a van. Work is slow", new_edit("reorder", "a", "Work is slow", "I need a van.")) is None
 
 
 PARTS = ["I need $150.", "I am behind on payments.", "Work is slow", "It is urgent!", "Thanks.", "Love, Sam", "Hi,"]
