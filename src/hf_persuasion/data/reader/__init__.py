@@ -41,6 +41,7 @@ class Reader:
         self._use("text", columns.text)
         self._use("sentences", columns.sentences or columns.sentence)
         self._use("ids", columns.id)
+        self._use("coders", columns.sentence and columns.id and columns.coder)
         self._use("splits", self.options.split and self.column("split"))
         self._accounted = False
 
