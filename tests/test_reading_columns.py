@@ -1,6 +1,7 @@
 """Headers, sheets and columns: each is plain, or else it is asked for."""
 
 import logging
+import zipfile
 
 import openpyxl
 import pandas as pd
@@ -18,7 +19,16 @@ STUDY = [
 
 
 @pytest.mark.parametrize(
-    "above", ["Spring appeal\n", "Spring appeal\n\n", "sep=,\n", "Exported,2024-01-31\nBy,Ann\n\n", "Request,,\n"]
+    "above",
+    [
+        "Spring appeal\n",
+        "Spring appeal\n\n",
+        "sep=,\n",
+        "Exported,2024-01-31\nBy,Ann\n\n",
+        "Request,,\n",
+        "By,Ann\n",
+        "By,Ann,Sales\n\n",
+    ],
 )
 def test_a_title_is_passed_over(tmp_path, above):
     assert texts(saved(tmp_path, f"{above}id,text,kind\n1,Help me.,text\n")) == ["Help me."]
@@ -51,6 +61,10 @@ def test_two_possible_headers_are_both_named(tmp_path, content, rows):
     assert (error.option, error.choices) == ("header_row", rows)
     assert texts(tmp_path / "a.csv", header_row=int(rows[1])) == ["Help me."]
     assert preview(tmp_path / "a.csv").read.header_row == int(rows[1])
+
+
+def test_export_details_are_not_listed_as_the_columns(tmp_path):
+    refusal(saved(tmp_path, "By,Ann\n\nid,message\n1,Help me.\n"), r"\(found 'id', 'message'\)")
 
 
 def test_the_header_can_be_given(tmp_path):
@@ -118,6 +132,14 @@ def test_a_formula_without_a_result_stops_only_a_run_that_needs_it(tmp_path):
     refusal(path, "cell B3", label_column="won")
 
 
+def test_a_formula_whose_result_is_empty_is_a_blank(tmp_path):
+    path = as_workbook(tmp_path / "a.xlsx", data=[["id", "text"], [1, '=""']])
+    with zipfile.ZipFile(path) as source, zipfile.ZipFile(tmp_path / "b.xlsx", "w") as saved_again:
+        for name in source.namelist():
+            saved_again.writestr(name, source.read(name).replace(b'<c r="B2">', b'<c r="B2" t="str">'))
+    assert texts(tmp_path / "b.xlsx") == [""]
+
+
 @pytest.mark.parametrize("column", ["sentence", "sentences"])
 def test_a_court_sentence_is_not_the_text(column):
     rows = [{"text": PLEAS[0], column: "6 months"}, {"text": PLEAS[1], column: "probation"}]
@@ -140,6 +162,10 @@ def test_two_columns_of_prose_need_a_choice():
 def test_statuses_and_numbers_are_no_text(tmp_path, column):
     error = refusal(saved(tmp_path, STUDY), "This does not look like text", text_column=column)
     assert (error.option, error.choices) == ("text_column", ("Message",))
+
+
+def test_a_named_column_of_statuses_is_no_text_even_alone():
+    refusal([{"status": "open"}] * 10, "does not look like text", text_column="status")
 
 
 def test_short_texts_are_text_where_nothing_else_is():

@@ -78,6 +78,25 @@ def test_what_cannot_be_a_codebook_is_refused(labels):
     assert refusal(sentence_rows(labels), "in 'strategy', .*does not look like a codebook").option == "label_column"
 
 
+def test_a_slip_is_rare_beside_its_label():
+    refusal(sentence_rows(["thanks"] * 100 + ["thansk"] * 8), "row 101: .*may be a slip")
+    assert len(set(labels_of(sentence_rows(["moral"] * 4 + ["morale"] * 2)))) == 2
+
+
+def test_a_codebook_may_have_many_rare_codes():
+    assert len(set(labels_of(sentence_rows(["need"] * 40 + [f"code {n}" for n in range(15)])))) == 16
+
+
+def test_a_forgotten_label_is_blamed_on_its_row():
+    rows = [{"text": "One. Two.", "label": cell} for cell in ("a|b", "b|a", "a")]
+    refusal(rows, "row 3: 1 labels for 2 sentences", label_column="label")
+
+
+def test_rows_without_text_keep_their_place_and_lose_their_labels():
+    rows = [{"text": "[deleted]", "strategies": "a|b", "coder": coder} for coder in "xy"]
+    assert [request.strategies for request in read(rows)] == [None, None]
+
+
 def test_an_error_cell_is_no_label():
     refusal(sentence_rows(["need", "#REF!"]), "row 2: .*spreadsheet's error")
 
@@ -156,6 +175,10 @@ def test_a_span_is_found_by_its_words_where_offsets_count_otherwise():
     value = {"start": 34, "end": 38, "text": "Now.", "labels": ["urgent"]}
     [request] = read([task(annotation(1, [value]), text=text)])
     assert [sentence for sentence, tag in zip(request.sentences, request.tags, strict=True) if tag] == ["Now."]
+
+
+def test_a_span_may_end_where_a_browser_counts_the_text_to_end():
+    assert labels_of([{"text": "Thank you 🙏🙏", "label": [[0, 14, "thanks"]]}]) == ["thanks"]
 
 
 def test_a_models_own_tags_are_not_labels():

@@ -52,6 +52,8 @@ def test_named_values_set_the_rest_aside():
         (STATUSES, {"positive": "won"}, "no outcome is 'won'", "positive"),
         (STATUSES, {"positive": "live", "negative": "Live"}, "both success and failure", "negative"),
         (["maybe", "yes", "no", "no"], {}, "row 1: .*'maybe' is not a yes/no", "positive"),
+        (["yes", "no"] * 4 + ["maybe", "maybe", "yse"], {}, "row 11: .*'yse' is not a yes/no", "positive"),
+        ([*range(30)], {"positive": "1", "negative": "0"}, "does not look like an outcome", "outcome_column"),
         (["1", "2"], {}, "name the one that means success", "positive"),
         (["12", "pending", "3", "40"], {}, "row 2: .*'pending' is not a number", None),
         ([f"note {number}" for number in range(30)], {}, "does not look like an outcome", "outcome_column"),
@@ -70,13 +72,25 @@ def test_a_stray_number_is_blamed_wherever_it_stands(pair, stray, place):
     assert read(table(cells), positive=pair[1], negative=pair[0])[place].outcome is None
 
 
+def test_a_few_strays_are_strays_too():
+    refusal(table([0, 50] * 150 + [7, 7, 51]), "row 303: .*'51' stands out")
+
+
 def test_a_frequent_code_for_no_answer_is_a_stray_too():
     refusal(table([0, 1, 0, 1, 99] * 10), "row 5: .*'99' stands out")
 
 
 @pytest.mark.parametrize(
     "cells",
-    [[0] * 60 + [1] * 30 + [2] * 8 + [5], [0] * 200 + [10, 10, 25, 40], [1, 2, 3] * 5, [0, 0.5, 1] * 5, [0, 1, 7]],
+    [
+        [0] * 60 + [1] * 30 + [2] * 8 + [5],
+        [0] * 200 + [10, 10, 25, 40],
+        [1, 2, 3] * 5,
+        [0, 0.5, 1] * 5,
+        [0, 1, 7],
+        [0, 1, 5, 10, 20] * 4,
+        [0, 1] * 8 + [5, 10, 20, 50],
+    ],
 )
 def test_counts_are_amounts(cells):
     assert Reader(table(cells)).corpus().outcome == "amount"
