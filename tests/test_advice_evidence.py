@@ -14,7 +14,7 @@ from hf_persuasion.models.outcome_kinds import AMOUNT, YES_NO
 def world(outcome, size=800, **fields):
     """`outcome` and each field are functions of a request's number, its tags and a standard normal draw."""
     requests, tags = simulate("shuffled", 0, size)
-    draws = np.random.default_rng(1).normal(size=size)
+    draws = np.random.default_rng(2).normal(size=size)
     fields = {"outcome": outcome, **fields}
     return [
         replace(request, **{name: make(index, own, draw) for name, make in fields.items()})

@@ -12,6 +12,8 @@ from hf_persuasion.analysis.suggestions.advisor import Advisor
 from hf_persuasion.analysis.suggestions.edits import new_edit
 from hf_persuasion.data.reader import Reader
 from hf_persuasion.data.request import STRATEGIES, Request
+from hf_persuasion.models.pipeline_persuasion import ALL_AFTERWORDS, NO_SIGNAL, NOTES
+from hf_persuasion.models.scored import FAMILIAR, TOO_SHORT, UNFAMILIAR
 from hf_persuasion.models.splitter import MAX_CHARACTERS
 
 RENT = "I need $150 for rent. My hours were cut at the shop."
@@ -286,6 +288,32 @@ def test_what_is_no_request_gets_a_note_and_no_advice(pipe, text):
     result = suggest(text, pipe)
     assert result["suggestions"] == []
     assert "fine" not in result["note"]
+
+
+@pytest.mark.parametrize(
+    ("reason", "text", "changes"),
+    [
+        (FAMILIAR, RENT, {0.08, None}),
+        (NO_SIGNAL, RENT, {0.08, None}),
+        (UNFAMILIAR, "Could I borrow your ladder?", {None}),
+        (UNFAMILIAR, "Ich bin im Minus und brauche Geld.", set()),
+        (TOO_SHORT, "!", set()),
+        (ALL_AFTERWORDS, "EDIT: I have the money.", set()),
+    ],
+)
+def test_why_there_is_no_score_decides_what_advice_is_left(monkeypatch, reason, text, changes):
+    def results(pipe, inputs, **options):
+        for result in pipe(inputs):
+            sentences = [sentence | {"label": "other"} for sentence in result["sentences"]]
+            yield {"score": None, "note": NOTES[reason], "sentences": sentences}
+
+    monkeypatch.setattr("hf_persuasion.analysis.suggestions.honest_results", results)
+    pipe = load_pipeline()
+    pipe.model.config.evidence["advice"] = LOANS | {"findings": [finding("has", "impact")]}
+    result = suggest(text, pipe)
+    assert {offer["score_change"] for offer in result["suggestions"]} == changes
+    assert (result["note"] or "").startswith(NOTES[reason] or "")
+    assert changes or result["note"] == NOTES[reason]
 
 
 def test_a_model_without_evidence_says_so():

@@ -1,23 +1,22 @@
 """Suggests up to three edits to a draft, and claims a gain only where a confirmed finding backs one."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from difflib import SequenceMatcher
 from itertools import tee
 from typing import Any
-
-import numpy as np
 
 from ...bundled import DEFAULT_MODEL, Model, as_pipeline
 from ...data.reader import Reader, ReadOptions
 from ...data.request import Request, Row
 from ...data.writers import table_output, write_content
 from ...files import PathLike
-from ...models.pipeline_persuasion import PersuasionPipeline, Result
+from ...models.pipeline_persuasion import ALL_AFTERWORDS, NOTES, PersuasionPipeline, Result
+from ...models.scored import TOO_SHORT, UNFAMILIAR
 from ...progress import progress
 from ..result_columns import extended_table
 from ..tagging import Job, jobs
 from ..training_rows import honest_results
+from . import wording
 from .advisor import MAX_SUGGESTIONS, Advisor
 from .edits import apply_edit
 from .elements import score_unless_unfinished
@@ -27,9 +26,7 @@ __all__ = ["MAX_SUGGESTIONS", "apply_edit", "diff", "suggest", "suggest_for_tabl
 MAX_SENTENCES, MAX_LENGTH = 100, 20_000
 
 _COLUMNS = {"persuasion_score": float, "persuasion_suggestions": None, "persuasion_note": str, "persuasion_advice": str}
-
-_MIN_FAMILIAR_SHARE = 0.6
-_WORD = re.compile(r"[^\W\d_]{2,}")
+_UNLIKE_TRAINING = (NOTES[TOO_SHORT], NOTES[UNFAMILIAR])
 
 
 def suggest(draft: str | Mapping[str, Any], model: Model = DEFAULT_MODEL, *, device: Any = None) -> Result:
@@ -79,20 +76,6 @@ def diff(before: str, after: str) -> list[tuple[str, str]]:
     return lines
 
 
-def familiar_share(text: str, pipe: PersuasionPipeline) -> float:
-    """The share of the text's words that the model knows whole and, where it records that, met in training."""
-    words = _WORD.findall(text)
-    if not words:
-        return 0.0
-    batch = pipe.tokenizer.encode_requests([[f" {word}" for word in words]])
-    first = batch.ids[batch.sentences.starts]
-    known = (batch.sentences.lengths == 2) & (first != pipe.model.config.unk_token_id)
-    if pipe.model.linear is not None:
-        known &= pipe.model.linear.idf.cpu().numpy()[first] > 0
-    # By letters, so that another language's short words do not pass for English ones.
-    return float(np.average(known, weights=[len(word) for word in words]))
-
-
 def describe_edit(edit: Row) -> str:
     if edit["kind"] == "add":
         return f"Add “{edit['sentence']}”"
@@ -107,20 +90,27 @@ def _cells(result: Result) -> Row:
 
 def _suggest_each(drafts: Iterable[Any], pipe: PersuasionPipeline) -> Iterator[Result]:
     advisor = Advisor(pipe.model.config)
+    # Format 1 and a tagger without outcomes do not say whether a text is like those that they learned from.
+    tells = pipe.model.familiarity is not None and pipe.model.config.outcome is not None
     requests, ahead = tee(_as_running_text(draft, pipe) for draft in drafts)
     for request, result in zip(requests, honest_results(pipe, ahead, top_k=2), strict=True):
-        text, suggestions = request["text"], []
-        if len(result["sentences"]) > MAX_SENTENCES or len(text) > MAX_LENGTH:
-            remark = f"Declined: the draft has more than {MAX_SENTENCES} sentences or {MAX_LENGTH:,} characters."
-        elif not result["sentences"]:
-            remark = None
-        elif familiar_share(text, pipe) < _MIN_FAMILIAR_SHARE:
-            remark = "Declined: the model knows too few of these words."
-        else:
-            suggestions = advisor.advise(text, result["sentences"])
-            remark = advisor.note(suggestions)
+        text = request["text"]
+        suggestions, remark = _advice(text, result, advisor, tells)
         score, why = score_unless_unfinished(text, result)
         yield {"score": score, "suggestions": suggestions, "note": " ".join(filter(None, (why, remark))) or None}
+
+
+def _advice(text: str, result: Result, advisor: Advisor, tells: bool) -> tuple[list[Row], str | None]:
+    if len(result["sentences"]) > MAX_SENTENCES or len(text) > MAX_LENGTH:
+        return [], f"Declined: the draft has more than {MAX_SENTENCES} sentences or {MAX_LENGTH:,} characters."
+    if not result["sentences"] or result["note"] == NOTES[ALL_AFTERWORDS]:
+        return [], None
+    familiar = result["note"] not in _UNLIKE_TRAINING
+    vouched_for = familiar and (tells or (not advisor.voice_is_usual and any(map(str.isalpha, text))))
+    if not (vouched_for or (advisor.voice_is_usual and wording.is_english_request(text))):
+        return [], "Declined: this does not read as a request in English." if familiar else None
+    suggestions = advisor.advise(text, result["sentences"], familiar)
+    return suggestions, advisor.note(suggestions, familiar)
 
 
 def _as_running_text(draft: Any, pipe: PersuasionPipeline) -> Row:

@@ -29,6 +29,7 @@ class Advisor:
         self._findings: list[Row] = self.evidence.get("findings", [])
         self.has_record = bool(self.evidence.get("strategies") or self.evidence.get("details"))
         self.elements = {name: own for name in config.strategies if (own := strategy_element(name, config.definitions))}
+        self.voice_is_usual: bool = self.evidence.get("own_voice", True)
         self.loans_are_usual = self.evidence.get("details", {}).get("repayment date", 0) >= _LOAN_SETTING_SHARE
 
     def advise(self, text: str, sentences: Sequence[Result], familiar: bool = True) -> list[Row]:
@@ -36,7 +37,7 @@ class Advisor:
         own = list(compress(sentences, [not later for later in afterword_mask([s["text"] for s in sentences])]))
         if not own:
             return []
-        draft = _Draft(text, own, self.loans_are_usual and familiar, self.evidence.get("own_voice", True))
+        draft = _Draft(text, own, self.loans_are_usual and familiar, self.voice_is_usual)
         backed = [*self._backed_additions(draft), *self._backed_move(draft)] if familiar else []
         chosen: dict[str, Row] = {}
         for offers in (sorted(backed, key=lambda offer: -offer["score_change"]), self._questions(draft)):
@@ -46,10 +47,13 @@ class Advisor:
                     return list(chosen.values())
         return list(chosen.values())
 
-    def note(self, suggestions: list[Row]) -> str | None:
+    def note(self, suggestions: list[Row], familiar: bool = True) -> str | None:
         """What the suggestions rest on, unless a finding backs one and says so itself."""
         if any(offer["score_change"] is not None for offer in suggestions):
             return None
+        if not familiar:
+            fine = "" if suggestions else "The draft lacks nothing that those requests usually have. "
+            return f"{fine}No finding applies to such a draft, so no gain is claimed."
         if not self.has_record:
             fine = "" if suggestions else "Nothing seems to be missing from the draft. "
             return f"{fine}This model carries no findings and no record of what is usual, so no gain is claimed."
@@ -58,7 +62,7 @@ class Advisor:
             return f"{fine}None of this model's confirmed findings calls for an edit here, so no gain is claimed."
         if tested := self.evidence["tested"]:
             return f"{fine}Among {tested:,} requests no edit was confirmed to do better, so no gain is claimed."
-        return f"{fine}This model had too few outcomes to confirm any finding, so no gain is claimed."
+        return f"{fine}This model tested no edit against outcomes, so no gain is claimed."
 
     def _backed_additions(self, draft: "_Draft") -> Iterator[Row]:
         for finding in self._findings:

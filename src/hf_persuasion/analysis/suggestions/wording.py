@@ -69,10 +69,21 @@ _WHEN_REACH = 70
 SPEAKS_AS_ONE = _either(r"(?-i:\bI\b)", any_word(r"i['’]?m i_(?:am|have|was|can|will) my"))
 SPEAKS_AS_SEVERAL = any_word(r"we_(?:are|have|were|need|can|will|had|would) we['’](?:re|ve|ll|d) our")
 _ASKS = any_word(r"need(?:ing)? please anyone looking_(?:for|to) would_love thanks borrow")
+# Common words that are rare in other languages.
+_ENGLISH = frozenset(
+    "i the my and to for you of is it that with have has need needs please can could would be we our this are at help "
+    "thanks thank your but from any some not get if until".split()
+)
+_ENGLISH_SHARE = 0.2
 
 
 def is_own_request(text: str) -> bool:
     return any(pattern.search(text) for pattern in (_ASKS, SPEAKS_AS_ONE, SPEAKS_AS_SEVERAL))
+
+
+def is_english_request(text: str) -> bool:
+    words = re.findall(r"[^\W\d_]+", text.lower())
+    return is_own_request(text) and sum(word in _ENGLISH for word in words) >= _ENGLISH_SHARE * len(words)
 
 
 def says_when_repaid(text: str) -> bool:
