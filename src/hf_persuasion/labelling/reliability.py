@@ -57,7 +57,7 @@ def summarise(votes: Iterable[Vote], codes: Sequence[str] = ()) -> dict[str, Any
     pairs = sorted(zip(*np.nonzero(together), strict=True), key=lambda pair: -together[pair])
     return {
         "coders": len(coders),
-        **figures(0, present.any(axis=1)),
+        **figures(0, np.ones(len(shared), bool)),
         "unanimous": float(np.mean(present.sum(axis=1) == 1)),
         "strategies": {name: figures(index + 1, present[:, index]) for name, index in number.items()},
         "confusions": [{"strategies": [names[a], names[b]], "sentences": int(together[a, b])} for a, b in pairs],

@@ -45,11 +45,11 @@ def _beyond_chance(
     disagreement. Without it, a rare code on which the coders happen to agree would get the interval 1 to 1.
     """
     totals = np.zeros((1 + len(uses), clusters.max() + 1, unmatched.shape[1]))
-    np.add.at(totals, (slice(None), clusters), np.stack([unmatched, *uses]))
+    np.add.at(totals.swapaxes(0, 1), clusters, np.stack([unmatched, *uses], axis=1))
 
     def coefficients(weights: np.ndarray, agreements: np.ndarray, disagreements: np.ndarray) -> np.ndarray:
         missed, *margins = weights @ totals
-        missed, used, chance = (np.c_[x.sum(axis=1), x] for x in (missed, sum(margins), by_chance(*margins)))
+        missed, used, chance = (np.c_[x.sum(axis=1), x] for x in (missed, np.sum(margins, 0), by_chance(*margins)))
         # A disagreement is one unmatched use of a code, and two among all codes.
         added = disagreements * np.r_[2, np.ones(totals.shape[2])]
         with np.errstate(divide="ignore", invalid="ignore"):
