@@ -252,6 +252,7 @@ def test_only_the_copy_that_was_drawn_is_labelled():
     drawn = {row["id"] for row in sample(table, 4, "sheet.xlsx", codebook=CODEBOOK).rows}
     fill("sheet.xlsx", "a.xlsx", truth)
     assert set(labels_of(read_labelled(table[::-1], None, "a.xlsx"))) == drawn
+    assert set(labels_of(read_labelled([table[0] | {"id": "a new copy"}, *table], None, "a.xlsx"))) == drawn
     assert labels_of(read_labelled(table[:1], None, "a.xlsx")) == {"r0": ["thanks"]}
 
 

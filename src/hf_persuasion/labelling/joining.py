@@ -76,7 +76,7 @@ def join(corpus: Corpus, found: Marks) -> Labelled:
     if drawn.sentences:
         log.info(
             f"The sheets hold {len(drawn.requests):,} requests: {drawn.sentences - drawn.unfilled - drawn.tied:,} "
-            f"sentences labelled, {drawn.unfilled:,} unfilled, and {drawn.tied:,} left out as the coders are tied."
+            f"sentences labelled, {drawn.unfilled:,} unfilled, and {drawn.tied:,} tied between coders."
         )
     return Labelled(corpus, found.codebook, found.codes, drawn)
 
@@ -91,17 +91,25 @@ def _spell_own_labels(corpus: Corpus, codes: Sequence[str]) -> None:
 
 def _locate(marks: Sequence[Mark], corpus: Corpus) -> dict[Identity, int]:
     """Find each request of the sheets in the table. One that has labels must be there."""
-    known = {identity: index for index, identity in enumerate(identities(corpus.requests) if marks else ())}
+    copies: dict[str, dict[int, int]] = {}
+    for index, (digest, copy) in enumerate(identities(corpus.requests) if marks else ()):
+        copies.setdefault(digest, {})[copy] = index
+    by_id = {
+        (digest, corpus.requests[index].id): index
+        for digest, indices in copies.items()
+        if len({corpus.requests[index].id for index in indices.values()}) == len(indices) > 1
+        for index in indices.values()
+    }
     index_of = {}
     lost: dict[tuple[str, Identity], list[Mark]] = {}
     for mark in marks:
-        identity = mark.key.request
-        # If copies were removed from the table since, the first stands for them.
-        index = known.get(identity, known.get(identity._replace(copy=0)))
-        if index is not None:
-            index_of[identity] = index
-        elif mark.label:
-            lost.setdefault((mark.file, identity), []).append(mark)
+        digest, copy = identity = mark.key.request
+        if digest not in copies:
+            if mark.label:
+                lost.setdefault((mark.file, identity), []).append(mark)
+        elif identity not in index_of:
+            # Copies may have come or gone since. The id then tells which is meant, or else the first stands in.
+            index_of[identity] = by_id.get((digest, mark.cells()["id"]), copies[digest].get(copy, copies[digest][0]))
     if lost:
         named = some_of((_name_lost(rows, corpus.requests) for rows in lost.values()), len(lost))
         if not index_of:
