@@ -1,4 +1,5 @@
 import errno
+import io
 import json
 import pkgutil
 import subprocess
@@ -72,6 +73,12 @@ def test_set_gives_a_text_its_context(cli, make_model, tokenizer, tmp_path, monk
     assert "set twice" in cli(*command, "age=5", "--set", "age=6", status=1)
     assert "'lots'" in cli(*command, "amount=lots", status=1)
     assert "is for --text" in cli("analyze", "table.csv", "--set", "amount=5", status=1)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_piped_draft_is_read_whatever_the_consoles_encoding(cli, monkeypatch, encoding):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO("I need €80.".encode(encoding)), "cp1252"))
+    assert "  I need €80.\n" in cli("analyze", "--text", "-")
 
 
 def test_the_help_and_a_mistyped_flag_load_no_heavy_library_and_registration_waits_for_transformers():

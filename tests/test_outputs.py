@@ -145,6 +145,29 @@ def test_only_the_first_process_writes_or_runs_a_command_that_is_not_shared(tmp_
     assert cli("suggest", "--text", TEXTS[0]) == ""
 
 
+@pytest.mark.parametrize(
+    ("command", "flags", "output", "file"),
+    [
+        *((command, [], "mine.csv", "mine.csv") for command in ("analyze", "suggest", "edits")),
+        ("evaluate", [], "mine.json", "mine.json"),
+        ("sample", ["--size", 5], "mine.csv", "mine.csv"),
+        ("agreement", [], "mine.csv", "mine.csv"),
+        ("orderings", [], ".", "patterns.csv"),
+        ("estimate", [], ".", "shares.csv"),
+        ("train", [], ".", "config.json"),
+    ],
+)
+def test_every_command_keeps_the_rule_before_it_reads_anything(
+    cli, tmp_path, monkeypatch, command, flags, output, file
+):
+    monkeypatch.chdir(tmp_path)
+    Path(file).write_text("the user's")
+    assert "--overwrite" in cli(command, "absent.csv", *flags, "--output", output, status=1)
+    assert "absent.csv" in cli(command, "absent.csv", *flags, "--output", output, "--overwrite", status=1)
+    assert "is the input file" in cli(command, file, *flags, "--output", output, "--overwrite", status=1)
+    assert contents(tmp_path) == {file: "the user's"}
+
+
 def test_the_function_refuses_before_it_loads_a_model(tmp_path):
     source = write_jsonl(tmp_path / "a.jsonl", [{"text": TEXTS[0]}])
     with pytest.raises(InputError, match="is the input file"):

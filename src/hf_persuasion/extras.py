@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 
 _DATA = ("pyarrow", "datasets")
-_REPORT = ("scipy", "sklearn", "pandas", "matplotlib", "jinja2")
+_REPORT = ("scipy", "sklearn", "pandas", "jinja2")
 _MODULES = {
     "data": _DATA,
     "report": _REPORT,

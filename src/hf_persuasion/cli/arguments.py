@@ -67,8 +67,19 @@ def given_data(arguments: Namespace, config: "PersuasionConfig") -> Any:
         if arguments.set:
             raise ValueError("--set is for --text; a table gives its context in columns")
         return arguments.data
-    text = sys.stdin.read() if arguments.text == "-" else arguments.text
-    return [{"text": text, **given_context(arguments, config)}]
+    return [{"text": given_text(arguments.text), **given_context(arguments, config)}]
+
+
+def given_text(text: str) -> str:
+    """Standard input is decoded as a file is, because Windows would take a piped draft for its own code page."""
+    from ..data.formats import encoding_of
+
+    if text != "-":
+        return text
+    if sys.stdin.isatty() or not hasattr(sys.stdin, "buffer"):
+        return sys.stdin.read()
+    content = sys.stdin.buffer.read()
+    return content.decode(encoding_of(content))
 
 
 def given_context(arguments: Namespace, config: "PersuasionConfig") -> dict[str, str | None]:

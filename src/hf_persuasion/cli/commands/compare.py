@@ -1,11 +1,10 @@
 """Rank versions of one text, or say that they are too close to call."""
 
-import sys
 from argparse import ArgumentParser, Namespace
 
 from ...checkpoints import DEFAULT_MODEL
 from ...errors import InputError
-from ..arguments import add_model, add_set, given_context
+from ..arguments import add_model, add_set, given_context, given_text
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -25,7 +24,7 @@ def run(arguments: Namespace) -> None:
 
     if arguments.text.count("-") > 1:
         raise InputError("standard input holds one version", "write out the others", "text")
-    texts = [sys.stdin.read() if text == "-" else text for text in arguments.text]
+    texts = list(map(given_text, arguments.text))
     pipe = load_pipeline(arguments.model, arguments.device)
     config = pipe.model.config
     # As a table's cells, so that "$1,200" or a date means what it does in `analyze`.
