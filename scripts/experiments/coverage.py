@@ -1,9 +1,11 @@
 """How often `estimate`'s intervals hold the value that all the labels give, when all but a random sample are hidden."""
 
+import argparse
 import os
 import warnings
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +14,15 @@ import statsmodels.api as sm
 
 from hf_persuasion.analysis.estimates.labels import Labels
 from hf_persuasion.analysis.estimates.tables import ALL, Outcomes, Tagged, share_tables
-from hf_persuasion.analysis.estimates.tags import word_probabilities
+from hf_persuasion.analysis.estimates.tags import tag, word_probabilities
 from hf_persuasion.analysis.estimates.words import WordTagger
-from hf_persuasion.analysis.preparation import written_before
+from hf_persuasion.analysis.preparation import covariates, written_before
+from hf_persuasion.bundled import load_pipeline
 from hf_persuasion.data.reader import Reader
 from hf_persuasion.data.request import Request, ordered_strategies
 from hf_persuasion.models.outcome_kinds import YES_NO
+
+from .common import fill_page, markdown_table, run_once, speak_plainly, stored
 
 _GROUPS = {"large": 0.6, "medium": 0.32, "small": 0.08}
 
@@ -28,23 +33,22 @@ class Trial:
 
     corpus: str
     size: int
-    tagger: str = "good"
+    tagger: str = "fixed"
     whole_groups: bool = False
     gaps: float = 0.0
 
 
 TRIALS = {
-    "Borrow, 100 requests, good tagger": Trial("borrow", 100),
-    "Borrow, 300 requests, good tagger": Trial("borrow", 300),
-    "Borrow, 100 requests, useless tagger": Trial("borrow", 100, "useless"),
-    "Borrow, 30 requests, good tagger": Trial("borrow", 30),
-    "Borrow, 100 requests, a third only half labelled": Trial("borrow", 100, gaps=1 / 3),
-    "RAOP, 100 requests, good tagger": Trial("raop", 100),
-    "CaSiNo, 200 turns, good tagger": Trial("casino", 200),
-    "CaSiNo, 25 whole dialogues, good tagger": Trial("casino", 25, whole_groups=True),
-    "Borrow, 100 requests, word tagger": Trial("borrow", 100, "words"),
-    "RAOP, 100 requests, word tagger": Trial("raop", 100, "words"),
+    "Borrow held out, 100, bundled tagger": Trial("borrow", 100, "bundled"),
+    "Borrow, 100, fixed tagger": Trial("borrow", 100),
+    "Borrow, 100, word tagger": Trial("borrow", 100, "words"),
+    "Borrow, 100, useless tagger": Trial("borrow", 100, "useless"),
+    "Borrow, 30, fixed tagger": Trial("borrow", 30),
+    "Borrow, 100 with a third half labelled, fixed tagger": Trial("borrow", 100, gaps=1 / 3),
+    "RAOP, 100, fixed tagger": Trial("raop", 100),
+    "RAOP, 100, word tagger": Trial("raop", 100, "words"),
     "CaSiNo, 200 turns, word tagger": Trial("casino", 200, "words"),
+    "CaSiNo, 25 dialogues, fixed tagger": Trial("casino", 25, whole_groups=True),
 }
 
 
@@ -73,7 +77,9 @@ def draws(requests: list[Request], trial: Trial, count: int) -> pd.DataFrame:
     usable = np.array([r.outcome is not None and mask.any() for r, mask in zip(requests, kept, strict=True)])
     outcomes = Outcomes(full, kept, usable, YES_NO)
     tagger = WordTagger([text for request in requests for text in request.sentences], full.sentences)
-    good = word_probabilities(full, 0, tagger) if trial.tagger == "good" else None
+    fixed = word_probabilities(full, 0, tagger) if trial.tagger == "fixed" else None
+    if trial.tagger == "bundled":
+        fixed = tag(full, load_pipeline(), 0)[1]
 
     def figures(labels: Labels, probabilities: np.ndarray) -> pd.DataFrame:
         tagged = Tagged(labels, np.eye(len(full.strategies))[probabilities.argmax(1)], probabilities, True)
@@ -93,9 +99,11 @@ def draws(requests: list[Request], trial: Trial, count: int) -> pd.DataFrame:
         if trial.tagger == "useless":
             probabilities = rng.dirichlet(np.ones(len(full.strategies)), len(full.known))
         else:
-            probabilities = word_probabilities(labels, seed, tagger) if good is None else good
+            probabilities = word_probabilities(labels, seed, tagger) if fixed is None else fixed
         found = figures(labels, probabilities).assign(truth=truth)
-        found["refused"] = bool(labels.unlike_the_rest(probabilities, {"group": groups}))
+        if labels.unlike_the_rest(probabilities, {"group": groups}):
+            # A random sample that is taken for none gets no interval, which counts as a miss.
+            found[["ci_low", "ci_high"]] = np.nan
         for name, widths in _labels_alone(labels, outcomes).items():
             found.loc[found["figure"] == name, "alone"] = widths
         results.append(found)
@@ -122,9 +130,14 @@ def _labels_alone(labels: Labels, outcomes: Outcomes) -> dict[str, list[float]]:
         return np.ptp(fit.conf_int()[0]) if x[:, 0].any() and y.any() else np.nan
 
     known, rows = labels.known, labels.whole[outcomes.rows]
-    clusters, given = labels.clusters[labels.sentences.owner][known], sm.add_constant(outcomes.covariates[rows])
+    # Our shares are those of a finite table, so the labels alone get the same credit.
+    unsampled = np.sqrt(1 - known.mean())
+    clusters, given = (
+        labels.clusters[labels.sentences.owner][known],
+        sm.add_constant(covariates(list(compress(outcomes.requests, rows)))[0]),
+    )
     return {
-        "share": [width(column, np.ones((known.sum(), 1)), clusters) for column in labels.values[known].T],
+        "share": [width(column, np.ones((known.sum(), 1)), clusters) * unsampled for column in labels.values[known].T],
         "effect": [
             width(outcomes.targets[rows], np.column_stack((column, given)), outcomes.clusters[rows])
             for column in outcomes.presence(labels.values)[rows].T
@@ -132,17 +145,29 @@ def _labels_alone(labels: Labels, outcomes: Outcomes) -> dict[str, list[float]]:
     }
 
 
-def summary(found: pd.DataFrame) -> pd.DataFrame:
+def run(trial: Trial, count: int = 200) -> dict[str, dict[str, float]]:
     """By figure: coverage overall and for the worst strategy, and how many times the labels alone it is worth."""
-    strategies = found.groupby(["figure", "strategy"], sort=False).agg(
-        held=("held", "mean"), width=("width", "median"), alone=("alone", "median")
-    )
-    strategies["worth"] = (strategies["alone"] / strategies["width"]) ** 2
-    return strategies.groupby("figure", sort=False).agg(
-        held=("held", "mean"), worst=("held", "min"), worth=("worth", "median")
-    )
-
-
-def run(trial: Trial, count: int) -> pd.DataFrame:
     requests = labelled_requests(trial.corpus)
-    return draws(requests if trial.whole_groups else [replace(r, group=None) for r in requests], trial, count)
+    if trial.tagger == "bundled":
+        requests = [request for request in requests if request.split != "train"]
+    found = draws(requests if trial.whole_groups else [replace(r, group=None) for r in requests], trial, count)
+    strategies = found.groupby(["figure", "strategy"]).agg({"held": "mean", "width": "median", "alone": "median"})
+    figures = strategies.eval("worth = (alone / width) ** 2").groupby("figure")
+    return figures.agg(held=("held", "mean"), worst=("held", "min"), worth=("worth", "median")).to_dict("index")
+
+
+def _cells(figures: dict[str, dict[str, float]]) -> list[str]:
+    held = [
+        "{held:.1%} ({worst:.1%})".format(**figures[name]) for name in ("share", "group share", "difference", "effect")
+    ]
+    return [*held, *(f"{figures[name]['worth']:.2f}" for name in ("share", "effect"))]
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("trials", nargs="*", help="run only the trials whose names start so")
+    speak_plainly()
+    complete = run_once("coverage", {name: partial(run, t) for name, t in TRIALS.items()}, parser.parse_args().trials)
+    header = ["Corpus, labelled requests, tagger", "Shares", "By group", "Differences", "Effects"]
+    rows = [[name, *_cells(result)] for name in TRIALS if (result := stored("coverage", name))]
+    fill_page("analysis.md", {"coverage": markdown_table([*header, "Worth: shares", "Worth: effects"], rows)}, complete)
