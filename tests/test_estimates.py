@@ -201,7 +201,7 @@ def test_a_model_is_not_trusted_on_the_labels_that_it_learned_from(pipe, tmp_pat
         biases = [name for name, value in pipe.model.state_dict().items() if value.shape == (len(LABELS),)]
         arrays |= {f"fold.{k}.{name}": 99 * torch.eye(len(LABELS))[k].numpy() for k in (0, 1) for name in biases}
     if arrays:
-        TrainingRows(arrays).save(tmp_path)
+        TrainingRows(arrays | {"outcome": fingerprints([])}).save(tmp_path)
     labels = Labels(requests, list(LABELS), [])
     counted, probabilities, why = tags.tag(labels, load_pipeline(tmp_path), 0)
     assert unfit in why if unfit else why is None

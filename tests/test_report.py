@@ -57,6 +57,13 @@ def test_attention_is_shown_only_with_enough_requests_and_explained(pipe):
     assert "Attention shows where the model looks, not what persuades" in many
 
 
+def test_attention_is_not_shown_for_a_model_without_it_or_text_that_it_cannot_score(pipe, make_model, tokenizer):
+    additive = PersuasionPipeline(model=make_model(request_layer="none"), tokenizer=tokenizer)
+    assert "Where the model looks" not in render_report(orderings(made_up_rows(500), additive))
+    unreadable = [row | {"sentences": ["☃"] * len(row["sentences"])} for row in made_up_rows(500)]
+    assert "gives no score" in orderings(unreadable, pipe).paper.doubt
+
+
 def test_rows_left_out_are_explained_before_the_findings(pipe):
     rows = [row | {"strategies": ["own"] * len(row["sentences"])} for row in made_up_rows(20)]
     page = render_report(orderings(rows + made_up_rows(580, labelled=0), pipe))

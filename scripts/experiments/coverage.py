@@ -46,7 +46,6 @@ TRIALS = {
     "Borrow, 30, fixed tagger": Trial("borrow", 30),
     "Borrow, 100 with a third half labelled, fixed tagger": Trial("borrow", 100, gaps=1 / 3),
     "RAOP, 100, fixed tagger": Trial("raop", 100),
-    "RAOP, 100, word tagger": Trial("raop", 100, "words"),
     "CaSiNo, 200 turns, word tagger": Trial("casino", 200, "words"),
     "CaSiNo, 25 dialogues, fixed tagger": Trial("casino", 25, whole_groups=True),
 }

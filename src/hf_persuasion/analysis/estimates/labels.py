@@ -59,7 +59,7 @@ class Labels:
 
     @cached_property
     def known(self) -> np.ndarray:
-        return self.values.any(1)
+        return self.values.sum(1) > 0
 
     @cached_property
     def touched(self) -> np.ndarray:

@@ -91,9 +91,8 @@ def _share_plot(title: str, caption: str, shares: pd.DataFrame, label: str) -> P
         value, low, high = 100 * np.array([row.share, row.ci_low, row.ci_high]) if _measured(row) else [np.nan] * 3
         text = percent(row.share) if _measured(row) else _UNMEASURED
         plain = 100 * row.uncorrected if row.corrected else np.nan
-        points.append(
-            Point(name, text, value, *((low, high) if low < high else ()), uncorrected=plain, heading=heading)
-        )
+        low, high = (low, high) if low < high else (np.nan, np.nan)
+        points.append(Point(name, text, value, low, high, uncorrected=plain, heading=heading))
     return Plot(title, caption, "Share of sentences", points, tested=False, suffix="%")
 
 
@@ -198,7 +197,7 @@ def _add_effects(report: Page, result: "Estimates") -> None:
     points = [words.point(row.strategy, row, row.uncorrected if corrected else np.nan) for row in ranked]
     report.plots.append(Plot(f"Which strategies go with {words.good}", caption, words.axis, points))
     table.columns = {"Strategy": lambda row: row.strategy} | {
-        heading: lambda row, cell=cell: "not measured" if np.isnan(row.q_value) else cell(row)  # type: ignore[misc]
+        heading: lambda row, cell=cell: "not measured" if np.isnan(row.q_value) else cell(row)
         for heading, cell in words.columns().items()
     }
     if corrected:

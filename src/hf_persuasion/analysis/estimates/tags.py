@@ -15,6 +15,8 @@ OTHER_STRATEGIES = "was trained on other strategies"
 _FOLDS = 10
 # A model that lacks a rare strategy or two still helps with the rest.
 _MIN_LABELS_KNOWN = 0.95
+# This share of the labels cannot flatter a tagger enough to show.
+_NEGLIGIBLE = 0.02
 
 
 def tag(labels: Labels, pipe: PersuasionPipeline, seed: int) -> tuple[np.ndarray, np.ndarray, str | None]:
@@ -68,7 +70,9 @@ def _favours(seen: np.ndarray, labelled: np.ndarray) -> bool:
 
     One that learned from some of the table before the sample was drawn is as good on the sample as elsewhere.
     """
-    return bool(stats.hypergeom.sf((seen & labelled).sum() - 1, len(seen), seen.sum(), labelled.sum()) < 0.01)
+    both = (seen & labelled).sum()
+    chance = stats.hypergeom.sf(both - 1, len(seen), seen.sum(), labelled.sum())
+    return bool(chance < 0.01 and both > _NEGLIGIBLE * labelled.sum())
 
 
 def _probabilities(pipe: PersuasionPipeline, requests: list[Request]) -> np.ndarray:

@@ -16,7 +16,7 @@ from ...errors import InputError
 from ...files import PathLike
 from ...labelling.joining import read_labelled
 from ...models.outcome_kinds import YES_NO, OutcomeKind
-from ...models.pipeline_persuasion import PersuasionPipeline
+from ...models.pipeline_persuasion import FAMILIAR, PersuasionPipeline
 from ..preparation import cluster_note, covariates, cut_to, written_before
 from ..report import report_folder, write_report
 from ..report.page import Page
@@ -31,7 +31,7 @@ from .ranking import rank_patterns
 # The 2020 paper's method needs its model's attention to strategy against content.
 PAPER_MODEL = "persuasion-vae"
 
-_MIN_MARKED, _MIN_ATTENDED, _SCORES_TRIED = 5, 100, 200
+_MIN_MARKED, _MIN_ATTENDED = 5, 100
 
 
 @dataclass
@@ -175,14 +175,15 @@ def _paper_views(requests: list[Request], wholes: list[Request], pipe: Persuasio
         paper_views.strategy_usage(reading),
         paper_views.attended_words(reading, pipe),
         model_name(pipe),
-        _attention_doubt(held_out, pipe),
+        _attention_doubt(reading.predictions.reasons, pipe),
     )
 
 
-def _attention_doubt(requests: list[Request], pipe: PersuasionPipeline) -> str | None:
-    if len(requests) < _MIN_ATTENDED:
+def _attention_doubt(reasons: np.ndarray, pipe: PersuasionPipeline) -> str | None:
+    if not pipe.model.config.attends:
+        return f"{model_name(pipe)} adds up words, and does not weigh sentences against each other"
+    if len(reasons) < _MIN_ATTENDED:
         return f"they take {_MIN_ATTENDED} requests that {model_name(pipe)} was not trained on"
-    tried = pipe([{"sentences": request.sentences} for request in requests[:: len(requests) // _SCORES_TRIED + 1]])
-    if np.mean([result["score"] is None for result in tried]) > 0.5:
+    if (reasons == FAMILIAR).mean() < 0.5:
         return f"{model_name(pipe)} gives no score for most of these requests"
     return None

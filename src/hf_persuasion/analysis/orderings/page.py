@@ -203,7 +203,7 @@ def _add_attention(report: Page, paper: PaperViews, words: Wording, in_words: An
         "95% interval": lambda row: f"{words.mean(row.ci_low)} to {words.mean(row.ci_high)}",
         "Most weighted in": lambda row: counted(row.requests, "request"),
     }
-    held = percent(summary["attention_held"] or 0)
+    held = percent(summary["attention_held"])
     caption = f"As in Shaikh et al. 2020. A triplet holds {held} of a request's attention on average."
     if triplets["strategy_attention"].notna().all():
         columns["Attention to strategy"] = lambda row: percent(row.strategy_attention)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,7 +27,7 @@ class PaperViews:
     """`doubt` says why the attention behind these means nothing here, if so. The report then leaves them out."""
 
     triplets: pd.DataFrame
-    summary: dict[str, float | None]
+    summary: dict[str, Any]
     usage: pd.DataFrame
     words: pd.DataFrame
     model: str

@@ -77,7 +77,7 @@ class Table:
     title: str
     caption: str
     frame: pd.DataFrame
-    columns: dict[str, Callable[[Any], str]]
+    columns: dict[str, Callable[..., Any]]
 
 
 @dataclass
