@@ -99,6 +99,13 @@ def test_picked_labels_correct_nothing(pipe, picked, reason):
     assert "prediction-powered" not in result.page().methods
 
 
+def test_labels_on_most_rows_are_counted_even_if_the_rest_are_no_accident(pipe):
+    rows = distinct_rows()
+    result = estimate(hide(rows, [i for i, row in enumerate(rows) if row["outcome"] or i % 4]), pipe)
+    assert result.doubt
+    assert result.shares["share"].to_numpy() == pytest.approx(true_shares(rows)[list(LABELS)].to_numpy(), abs=0.11)
+
+
 def test_a_handful_of_labels_corrects_nothing_and_runs_of_rows_are_questioned(pipe):
     assert "a correction needs 10" in estimate(hide(distinct_rows(100), range(6)), pipe).doubt
     assert "runs of rows" in " ".join(estimate(hide(distinct_rows(), range(80)), pipe).notes)

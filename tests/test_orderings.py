@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,12 +12,11 @@ from hf_persuasion import PersuasionPipeline
 from hf_persuasion.analysis.edit_experiment import edit_experiment
 from hf_persuasion.analysis.orderings import orderings, paper_views
 from hf_persuasion.analysis.orderings.ranking import rank_patterns
+from hf_persuasion.analysis.training_rows import TrainingRows, fingerprints
 from hf_persuasion.data.reader import Reader, ReadOptions
 from hf_persuasion.data.request import Request
-from hf_persuasion.models.pipeline_persuasion import Predictions
 from hf_persuasion.models.ragged import Segments
 from hf_persuasion.stats.regression import Design, estimate
-from hf_persuasion.training.building import remember
 
 PATTERN = " ".join(PLANTED)
 
@@ -95,18 +96,19 @@ def test_context_explains_away_a_confounded_ordering_of_amounts(make_model, toke
     assert not adjusted["confirmed"].any()
 
 
-def test_requests_that_the_model_learned_from_are_left_out(make_model, tokenizer):
+def test_requests_that_the_model_learned_from_are_left_out(make_model, tokenizer, tmp_path):
     rows = made_up_rows(300, labelled=50)
     pipe = PersuasionPipeline(model=make_model("vae"), tokenizer=tokenizer)
     requests = Reader(rows).corpus().requests
-    for level in ("tagger", "outcome"):
-        remember(pipe.model, level, requests[:200])
+    pipe.save_pretrained(tmp_path)
+    TrainingRows(dict.fromkeys(("tagger", "outcome"), fingerprints(requests[:200]))).save(tmp_path)
     fresh = sum(request.text not in {seen.text for seen in requests[:200]} for request in requests[200:])
-    result = orderings(rows, pipe)
+    result = orderings(rows, tmp_path)
     assert len(result.requests) == 50 + fresh
     assert result.paper.summary["requests"] == fresh
     assert "could inflate" in " ".join(result.notes)
-    assert len(orderings(rows, PersuasionPipeline(model=make_model("vae"), tokenizer=tokenizer)).requests) == 300
+    TrainingRows({"tagger": fingerprints([]), "outcome": fingerprints(requests)}).save(tmp_path)
+    assert len(orderings(rows, tmp_path).requests) == 300
 
 
 def test_the_papers_triplets():
@@ -114,7 +116,7 @@ def test_the_papers_triplets():
     attention = np.array([0.1, 0.2, 0.6, 0.1, 0.9, 0.1, 0.2, 0.8, 1.0])
     shares = np.arange(9) / 10
     requests = [Request(labels, labels, outcome) for labels, outcome in zip(tags, (1, 1, 0, 0), strict=True)]
-    predictions = Predictions(None, attention, shares, None, None, None, None)
+    predictions = SimpleNamespace(attention=attention, strategy_attention=shares)
     reading = paper_views.Reading(
         requests, predictions, Segments(np.array([4, 2, 2, 1])), np.concatenate(tags).astype(object)
     )

@@ -1,5 +1,6 @@
 import re
 
+import numpy as np
 import pandas as pd
 import pytest
 from support import made_up_rows, write_jsonl
@@ -9,6 +10,7 @@ from hf_persuasion.analysis.report import render_report, write_report
 from hf_persuasion.analysis.report.page import Plot, Point
 from hf_persuasion.analysis.report.wording import number
 from hf_persuasion.errors import InputError
+from hf_persuasion.models.pipeline_persuasion import UNFAMILIAR
 
 HOSTILE = "=<b>x</b>\x1b\"'"
 
@@ -57,11 +59,21 @@ def test_attention_is_shown_only_with_enough_requests_and_explained(pipe):
     assert "Attention shows where the model looks, not what persuades" in many
 
 
-def test_attention_is_not_shown_for_a_model_without_it_or_text_that_it_cannot_score(pipe, make_model, tokenizer):
-    additive = PersuasionPipeline(model=make_model(request_layer="none"), tokenizer=tokenizer)
+def test_attention_is_not_shown_for_a_model_without_it_or_without_scores(make_model, tokenizer):
+    additive = PersuasionPipeline(model=make_model(), tokenizer=tokenizer)
     assert "Where the model looks" not in render_report(orderings(made_up_rows(500), additive))
-    unreadable = [row | {"sentences": ["☃"] * len(row["sentences"])} for row in made_up_rows(500)]
-    assert "gives no score" in orderings(unreadable, pipe).paper.doubt
+    chance = PersuasionPipeline(
+        model=make_model("vae", evidence={"outcome": {"gives_scores": False}}), tokenizer=tokenizer
+    )
+    assert "gives no score" in orderings(made_up_rows(500), chance).paper.doubt
+
+
+@pytest.mark.parametrize("command", [estimate, orderings])
+def test_uncorrected_tags_on_unfamiliar_text_come_with_a_warning(pipe, monkeypatch, command):
+    rows = made_up_rows(40, labelled=0)
+    assert "may mean little" not in render_report(command(rows, pipe))
+    monkeypatch.setattr(pipe, "_reasons", lambda batch, _: np.full(len(batch.requests), UNFAMILIAR))
+    assert "may mean little" in render_report(command(rows, pipe))
 
 
 def test_rows_left_out_are_explained_before_the_findings(pipe):

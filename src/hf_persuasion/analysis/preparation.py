@@ -7,8 +7,11 @@ import numpy as np
 
 from ..data.request import Request
 from ..models.afterwords import afterword_mask
+from ..models.pipeline_persuasion import UNFAMILIAR, PersuasionPipeline
 from .adjustment import context_columns, curve
 from .source import counted
+
+_TRIED = 300
 
 
 def written_before(requests: list[Request], notes: list[str]) -> list[np.ndarray]:
@@ -30,6 +33,14 @@ def cluster_note(clusters: np.ndarray) -> list[str]:
         f"{largest:,} requests are linked by shared texts or groups, so they count as one piece of evidence. "
         "That widens the intervals."
     ]
+
+
+def unfamiliar_note(pipe: PersuasionPipeline, requests: list[Request]) -> list[str]:
+    """For requests whose tags nothing corrects."""
+    tried = [{"sentences": request.sentences} for request in requests[:: len(requests) // _TRIED + 1]]
+    if not tried or (pipe.predictions(tried).reasons == UNFAMILIAR).mean() < 0.5:
+        return []
+    return ["Most of this text is unlike what the model learned from, so its tags may mean little."]
 
 
 def cut_to(request: Request, kept: np.ndarray) -> Request:

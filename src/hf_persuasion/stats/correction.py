@@ -184,7 +184,7 @@ def _calibrated(sample: Sample, terms: np.ndarray) -> np.ndarray:
         squares = (members @ (weighted[:, :, None] * rows[:, None]).reshape(len(rows), -1)).reshape(-1, width, width)
         products = members @ (weighted * sample.labels[known, k, None])
         # A slight ridge keeps a prediction that hardly varies from getting a wild slope.
-        total = squares.sum(0) + np.diag([1e-9] * (width - 1) + [0.05])
+        total = squares.sum(0) + np.diag([1e-6] * (width - 1) + [0.05])
         guesses[:, k] = design @ np.linalg.solve(total, products.sum(0))
         without = np.linalg.solve(total - squares, (products.sum(0) - products)[:, :, None])[:, :, 0]
         guesses[known, k] = (rows * without[own]).sum(1)

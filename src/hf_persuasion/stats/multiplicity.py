@@ -10,7 +10,7 @@ _F_TEST_LEVEL = 0.005
 
 def deal(clusters: np.ndarray, hands: int, seed: int) -> np.ndarray:
     """Give each row one of `hands` numbers at random, the same for a whole cluster."""
-    return (np.random.default_rng(seed).permutation(clusters.max() + 1) % hands)[clusters]
+    return (np.random.default_rng(abs(seed)).permutation(clusters.max() + 1) % hands)[clusters]
 
 
 def q_values(p_values: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from ...files import PathLike
 from ...labelling.joining import Labelled, read_labelled
 from ...models.outcome_kinds import OutcomeKind
 from ...models.pipeline_persuasion import PersuasionPipeline
-from ..preparation import cluster_note, written_before
+from ..preparation import cluster_note, unfamiliar_note, written_before
 from ..report import report_folder, write_report
 from ..source import LEFT_OUT, Source, counted, input_files, set_aside_note
 from ..training_rows import was_seen
@@ -62,6 +62,8 @@ def estimate(
     tags, probabilities, unfit = tag(known, pipe, seed)
     doubt = _doubt(known, labelled.drawn.doubts, probabilities, {} if groups is None else {str(by): groups})
     notes = _label_notes(known, corpus, doubt is None)
+    if doubt and unfit != OTHER_STRATEGIES:
+        notes += unfamiliar_note(pipe, requests)
     if doubt and known.known.mean() > 0.5:
         tags = np.where(known.known[:, None], known.values, tags)
         notes.append("Most sentences have labels, so those are counted, and the tagger fills in only the rest.")

@@ -65,7 +65,8 @@ def _used(result: "Estimates") -> list[str]:
 
 
 def _commonest(overall: pd.DataFrame, result: "Estimates") -> str:
-    rows = list(overall[overall["strategy"] != "other"].head(_TOLD).itertuples()) or list(overall.itertuples())
+    named = overall[(overall["strategy"] != "other") & (overall["share"] > 0.0005)]
+    rows = list((named if len(named) else overall).head(_TOLD).itertuples())
     if result.doubt or result.exact:
         shares = listed([f"{percent(row.share)} as “{row.strategy}”" for row in rows])
         source = "tagger marks" if result.doubt else "labels mark"
@@ -179,15 +180,18 @@ def _add_effects(report: Page, result: "Estimates") -> None:
         return
     words, corrected, alike = Wording(result.kind), effects["corrected"].all(), listed(result.adjusted_for)
     tested = effects.dropna(subset="q_value")
-    for row in tested[tested["confirmed"]].sort_values("q_value").itertuples():
+    for row in tested[tested["confirmed"]].sort_values("q_value").head(_TOLD).itertuples():
         subject = f"Requests {'that use' if corrected else 'in which the tagger sees'} “{row.strategy}”"
         report.findings.append(words.finding(subject, row, "similar requests without it"))
+    if (more := tested["confirmed"].sum() - _TOLD) > 0:
+        report.findings[-1] += f" The plot below shows {more} more."
     if not tested["confirmed"].any():
         unseen = words.unseen(tested) if len(tested) else "None is both used and missing often enough to test."
         report.findings.append(f"No reliable signal: no strategy was confirmed to go with {words.good}. {unseen}")
     report.reading_aid += f" {NOT_CAUSES}"
 
     caption = f"Requests that use a strategy, against those of the same {alike} that do not."
+    caption += " Using one strategy can mean leaving out another, and that is part of its difference."
     caption += " As several are tried, an interval can miss zero and still not be confirmed."
     if not corrected:
         caption += " Not corrected: the tagger's guesses are taken as true."

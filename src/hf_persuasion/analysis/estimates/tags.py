@@ -23,6 +23,8 @@ def tag(labels: Labels, pipe: PersuasionPipeline, seed: int) -> tuple[np.ndarray
     """Give the tags that a user would count, the cross-fitted probabilities, and why the model gave none, if so."""
     names = pipe.model.config.strategies
     if labels.values[:, np.isin(labels.strategies, names)].sum() < _MIN_LABELS_KNOWN * labels.known.sum():
+        if labels.known.all():
+            return labels.values, labels.values, None
         probabilities = word_probabilities(labels, seed)
         return _likeliest(probabilities), probabilities, OTHER_STRATEGIES
     matching = np.equal.outer(names, labels.strategies).astype(float)

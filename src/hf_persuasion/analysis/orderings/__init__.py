@@ -17,7 +17,7 @@ from ...files import PathLike
 from ...labelling.joining import read_labelled
 from ...models.outcome_kinds import YES_NO, OutcomeKind
 from ...models.pipeline_persuasion import FAMILIAR, PersuasionPipeline
-from ..preparation import cluster_note, covariates, cut_to, written_before
+from ..preparation import cluster_note, covariates, cut_to, unfamiliar_note, written_before
 from ..report import report_folder, write_report
 from ..report.page import Page
 from ..source import LEFT_OUT, Source, counted, input_files, model_name, set_aside_note
@@ -100,7 +100,7 @@ def orderings(
     patterns = rank_patterns(
         sequences, outcomes, corpus.kind is YES_NO, np.column_stack((given, model_tagged)), clusters, seed
     )
-    notes += cluster_note(clusters)
+    notes += cluster_note(clusters) + unfamiliar_note(pipe, list(compress(requests, model_tagged)))
     paper = _paper_views(before, wholes, pipe if model else as_pipeline(PAPER_MODEL, device)) if same_codebook else None
     result = Orderings(
         Source.of(labelled.corpus, pipe, labelled.codebook, seed, files),
