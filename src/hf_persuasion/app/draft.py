@@ -1,0 +1,74 @@
+"""The screen for one draft. Nothing of it stays on the server."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from fastapi import APIRouter
+
+from ..analysis.suggestions import apply_edit, suggest
+from ..analysis.suggestions.elements import BLANK
+from ..analysis.summary import describe_score
+from ..errors import InputError
+from .rendering import render
+from .workshop import Shop
+
+EXAMPLES = {
+    "Car repair": (
+        "My van failed its inspection and I drive it for work. I need $240 for new brakes.\n\n"
+        "I have repaid two loans here, both early. I will pay back $275 on the 15th.\n\nThank you for reading!",
+        "Loan request",
+    ),
+    "Short on rent": (
+        "Things have been rough lately. I need $150 for rent. My hours were cut at the shop.",
+        "Loan request",
+    ),
+    "A pizza": (
+        "Hi everyone! My first wage comes on Friday and the cupboard is down to rice. A pizza would make my week.",
+        "Asking a favour",
+    ),
+}
+
+routes = APIRouter()
+
+
+@dataclass
+class Draft:
+    text: str
+    setting: str
+    context: dict[str, str | None]
+
+
+@dataclass
+class Edit:
+    kind: Literal["add", "reorder"]
+    about: str
+    sentence: str
+    before: str | None
+    after: str | None
+
+
+@dataclass
+class Acceptance:
+    text: str
+    edit: Edit
+
+
+@routes.post("/draft")
+def read(draft: Draft, shop: Shop) -> dict[str, str]:
+    if not draft.text.strip():
+        raise InputError("the draft is empty", "type or paste a request first")
+    request = {"text": draft.text, "context": draft.context}
+    with shop.shelf.using(draft.setting) as pipe:
+        # The advice's score comes last, since it waits for any blanks to be filled in.
+        config, result = pipe.model.config, pipe(request) | suggest(request, pipe)
+    said = [describe_score(result["score"], config).capitalize() + ".", result["note"]]
+    said.append(f"Edits to try: {len(result['suggestions'])}.")
+    html = render("draft/result.html", text=draft.text, config=config, **result)
+    return {"html": html, "announcement": " ".join(filter(None, said))}
+
+
+@routes.post("/edit")
+def accept(accepted: Acceptance) -> dict[str, str | None]:
+    """Give the text as it is now with the edit made, or None, and the first blank to fill in."""
+    blank = BLANK.search(accepted.edit.sentence)
+    return {"text": apply_edit(accepted.text, vars(accepted.edit)), "blank": blank[0] if blank else None}

@@ -1,0 +1,67 @@
+"""Says what went wrong in the page's own words: with the name of a field, never a flag or a path on the server."""
+
+import re
+
+from ..errors import InputError
+from ..printable import printable
+from .uploads import without_folders
+
+# The label of each option's field. The templates take their labels from here, so that the two agree.
+FIELDS = {
+    "model": "Setting",
+    "sheet": "Sheet",
+    "text_column": "Text column",
+    "unit": "Each row holds",
+    "outcome_column": "Outcome column",
+    "meanings": "What each outcome means",
+    "amounts": "The outcomes are counts or amounts",
+    "by": "Compare groups by",
+    "context": "Also take into account",
+    "group": "Rows that belong together",
+    "within": "Versions in one experiment",
+    "time": "Date column",
+    "id_column": "Id column",
+    "label_column": "Label column",
+    "coder_column": "Coder column",
+    "keep_label": "Labels to keep as written",
+    "header_row": "Header row",
+    "encoding": "Encoding",
+    "labels": "Filled sheets",
+    "codebook": "Codebook",
+    "size": "Requests to draw",
+    "name": "Name of the model",
+}
+_SHARED_FIELDS = {"sentence_column": "text_column", "positive": "meanings", "negative": "meanings"}
+_FLAG = re.compile(r"(?<![\w'-])--([a-z][a-z-]+)")
+
+Problem = dict[str, str | None]
+
+
+def explain(error: Exception) -> Problem:
+    """Give the "message", and the "field" that mends it, if any."""
+    if not isinstance(error, InputError):
+        text = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
+        return {"message": _sentence(_FLAG.sub(_label, text)), "field": None}
+    field = _field(error.option or "")
+    where = f" See “{FIELDS[field]}”." if field else ""
+    return {"message": f"{_sentence(error.cause)} {_sentence(error.fix)}{where}", "field": field}
+
+
+def plain(text: str) -> str:
+    """A line of the package's log, fit for the page."""
+    return printable(without_folders(_FLAG.sub(_label, text)))
+
+
+def _field(option: str) -> str | None:
+    field = _SHARED_FIELDS.get(option, option)
+    return field if field in FIELDS else None
+
+
+def _label(flag: re.Match[str]) -> str:
+    field = _field(flag[1].replace("-", "_"))
+    return f"“{FIELDS[field]}”" if field else flag[0]
+
+
+def _sentence(text: str) -> str:
+    text = text.rstrip(" ,")
+    return printable(without_folders(text[:1].upper() + text[1:])) + "." * (not text.endswith((".", "?")))

@@ -1,0 +1,53 @@
+"""Fills the templates. Every value is escaped here, so users' text stays text."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from ..analysis.source import counted
+from ..analysis.summary import describe_certainty
+from ..labelling.strategies import DEFINITIONS, colours
+from ..models.configuration_persuasion import PersuasionConfig
+from ..models.pipeline_persuasion import Result
+from ..printable import printable
+from .problems import FIELDS
+
+
+def render(template: str, **values: Any) -> str:
+    return _TEMPLATES.get_template(template).render(**values)
+
+
+def pieces(text: str, sentences: list[Result]) -> Iterator[tuple[str, str | None]]:
+    """The whole text, as sentences with their strategies and whatever lies between them."""
+    end = 0
+    for sentence in sentences:
+        yield text[end : sentence["start"]], None
+        yield sentence["text"], sentence["label"]
+        end = sentence["end"]
+    yield text[end:], None
+
+
+def meanings(config: PersuasionConfig) -> dict[str, str]:
+    names = sorted(config.strategies, key=lambda name: name == "other")
+    return {name: config.definitions.get(name) or DEFINITIONS.get(name, "") for name in names}
+
+
+def usual(config: PersuasionConfig) -> float:
+    return float(config.kind.from_targets(config.outcome_mean))
+
+
+_TEMPLATES = Environment(
+    loader=PackageLoader(__package__),
+    autoescape=True,
+    auto_reload=False,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    finalize=lambda value: value if isinstance(value, Markup) else printable(value),
+)
+_TEMPLATES.globals.update(
+    {helper.__name__: helper for helper in (pieces, meanings, usual, colours, counted, describe_certainty)},
+    FIELDS=FIELDS,
+)

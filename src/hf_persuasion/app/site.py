@@ -1,0 +1,76 @@
+"""The page and its routes, in front of Gradio's."""
+
+import mimetypes
+from pathlib import Path
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import HTMLResponse, JSONResponse
+from fastapi.staticfiles import StaticFiles
+
+from ..data.formats import FORMATS
+from . import draft, runs, settings, table, versions
+from .problems import explain
+from .rendering import render
+from .uploads import ExpiredError
+from .workshop import Allowed, Shop, Workshop
+
+_MOST_JSON_BYTES = 2_000_000
+_HEADERS = {
+    # Nothing on the page can load from, or send to, another address.
+    "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src data:; base-uri 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+
+
+class Front:
+    """Sends the page's calls to `site`, and leaves Gradio the rest: the API, its page, and any login."""
+
+    def __init__(self, gradio: Any, site: FastAPI) -> None:
+        self.gradio, self.site = gradio, site
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        ours = scope["type"] == "http" and await _is_ours(Request(scope))
+        await (self.site if ours else self.gradio)(scope, receive, send)
+
+
+async def _is_ours(request: Request) -> bool:
+    path, gradio = request.scope["path"].removeprefix(request.scope.get("root_path", "")), request.app
+    if not (path.startswith("/app/") or (path in ("", "/") and "view" not in request.query_params)):
+        return False
+    return not (gradio.auth or gradio.auth_dependency) or await gradio.get_current_user(request) is not None
+
+
+def build_site(workshop: Workshop) -> FastAPI:
+    site = FastAPI(openapi_url=None)
+    site.state.workshop = workshop
+    site.api_route("/", methods=["GET", "HEAD"])(_page)
+    for screen in (settings, draft, versions, table, runs):
+        site.include_router(screen.routes, prefix="/app")
+    # Windows may call a script plain text, and a browser would then refuse it.
+    mimetypes.add_type("text/javascript", ".js")
+    site.mount("/app/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    site.middleware("http")(_guard)
+    for kind in (ValueError, OSError):
+        site.add_exception_handler(kind, lambda _, error: JSONResponse(explain(error), 400))
+    site.add_exception_handler(ExpiredError, lambda *_: _refusal("The server no longer has this. Run it again.", 410))
+    return site
+
+
+def _page(shop: Shop, limits: Allowed) -> HTMLResponse:
+    examples = {name: example for name, example in draft.EXAMPLES.items() if example[1] in shop.shelf.offered}
+    return HTMLResponse(render("page.html", limits=limits, examples=examples, formats=FORMATS))
+
+
+async def _guard(request: Request, answer: Any) -> Response:
+    if request.method == "POST" and not request.url.path.endswith("/app/uploads"):
+        if "content-length" not in request.headers or int(request.headers["content-length"]) > _MOST_JSON_BYTES:
+            return _refusal("That text is far too long. Shorten it, or upload it as a table.", 413)
+    response = await answer(request)
+    response.headers.update(_HEADERS)
+    return response
+
+
+def _refusal(message: str, status: int) -> Response:
+    return JSONResponse({"message": message, "field": None}, status)

@@ -1,0 +1,66 @@
+// The model that every screen uses, with its context fields and its legend.
+
+import { EVERY_TAB, recall, remember } from "./memory.js";
+import { discard, post } from "./server.js";
+import { $, $$, showProblem } from "./view.js";
+
+const [choices, context] = [$("#settings"), $("#context")];
+const listeners = [];
+let [known, current, loading] = [[], null, null];
+
+export const onSettingChange = (listener) => listeners.push(listener);
+const changed = () => listeners.forEach((listener) => listener());
+const trained = () => recall("trained", [], EVERY_TAB);
+
+export function setting() {
+  const values = [...new FormData(context)].map(([name, value]) => [name, value || null]);
+  return { setting: current, context: Object.fromEntries(values) };
+}
+
+export function choose(wanted) {
+  const chosen = known.find((own) => own.setting === wanted) ?? known[0];
+  $$("input", choices).forEach((input) => (input.checked = input.value === chosen.setting));
+  if (chosen.setting === current) return;
+  remember("setting", (current = chosen.setting));
+  context.innerHTML = chosen.context.trim();
+  const values = recall(`context.${current}`, {});
+  for (const field of context.elements) field.value = values[field.name] ?? "";
+  $$(".legend").forEach((legend) => (legend.innerHTML = chosen.legend));
+  changed();
+}
+
+async function load(wanted, tokens = trained()) {
+  known = await post("settings", tokens);
+  choices.innerHTML = known.map((own) => own.choice).join("");
+  const list = $("#own-models");
+  if (list) list.hidden = !($("ul", list).innerHTML = known.map((own) => own.entry ?? "").join(""));
+  showProblem($("#page-problem"), null);
+  choose(wanted);
+}
+
+// If the first try fails, the next use tries again.
+export function ready() {
+  loading ??= load(recall("setting")).catch((problem) => {
+    loading = null;
+    throw problem;
+  });
+  return loading;
+}
+
+export async function addTrained(token) {
+  const tokens = [...trained(), token];
+  remember("trained", tokens, EVERY_TAB);
+  await load(token, tokens);
+}
+
+export async function removeTrained(token) {
+  await discard(`settings/${token}`);
+  await load(current);
+}
+
+choices.onchange = (event) => choose(event.target.value);
+context.onsubmit = (event) => event.preventDefault();
+context.oninput = () => {
+  remember(`context.${current}`, setting().context);
+  changed();
+};

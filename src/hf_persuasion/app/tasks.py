@@ -1,0 +1,119 @@
+"""The jobs that a table can be given. Each calls the command's own function, and sums up what it did."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import hf_persuasion
+
+from ..analysis.report import summary
+from ..analysis.source import model_name
+from ..analysis.summary import summarise
+from ..bundled import load_pipeline
+from ..data.formats import file_format
+from ..data.reader import Reader, ReadOptions
+from ..data.reader.preview import distinct_values
+from ..errors import InputError
+from .problems import plain
+from .rendering import render
+from .uploads import safe_name
+
+_NOTE = "persuasion_note"
+
+
+@dataclass
+class Order:
+    """`model` is where the setting's model loads from. `by`, `size` and `name` are each for one task."""
+
+    task: str
+    table: Path
+    read: ReadOptions
+    labels: list[Path]
+    codebook: Path | None
+    model: str
+    setting: str
+    device: Any
+    output: Path
+    most_rows: int | None
+    by: str | None
+    size: int
+    name: str
+
+    @property
+    def labelling(self) -> dict[str, Any]:
+        return {"labels": self.labels, "codebook": self.codebook}
+
+
+def count_requests(order: Order) -> int:
+    requests = rows = 0
+    for entry in Reader(order.table, order.read).entries():
+        requests, rows = requests + 1, rows + len(entry.rows)
+        if order.most_rows and rows > order.most_rows:
+            cause = f"{order.table} has more than {order.most_rows:,} rows"
+            raise InputError(cause, "upload a part of it, or run the app on your own machine, where there is no limit")
+    return requests
+
+
+def carry_out(order: Order, log: dict[str, bool]) -> dict[str, Any]:
+    """`log` fills as the work goes on, with each line and whether it is a warning."""
+    task = TASKS[order.task]
+    found = task.run(order)
+    files = sorted((p.name for p in order.output.iterdir() if p.is_file()), key=lambda name: not name.endswith(".html"))
+    lines = {plain(line): warns for line, warns in log.items()}
+    html = render(f"results/{task.template}.html", order=order, files=files, log=lines, **found)
+    state = {"html": html, "files": files, "announcement": found["announcement"]}
+    return state | ({"model": found["model"]} if "model" in found else {})
+
+
+def _score(order: Order) -> dict[str, Any]:
+    pipe, kind = load_pipeline(order.model, order.device), file_format(order.table)
+    name = safe_name(model_name(pipe))
+    output = order.output / f"{order.table.stem}-scored-by-{name}.{'csv' if kind in ('txt', 'zip') else kind}"
+    counts = hf_persuasion.analyze(order.table, pipe, order.read, output=output)
+    scored, reasons = counts["requests"] - counts["unscored"], {}
+    if counts["unscored"] or counts["cross_validated"]:
+        sheet = order.read.sheet if kind == "xlsx" else None
+        reasons = distinct_values(output, _NOTE, ReadOptions(text_column=_NOTE, sheet=sheet))
+    announcement = f"Scored {scored:,} of {counts['requests']:,} requests."
+    return {"announcement": announcement, "scored": scored, "reasons": reasons, "config": pipe.model.config}
+
+
+def _study(order: Order, command: str) -> dict[str, Any]:
+    pipe, folder = load_pipeline(order.model, order.device), order.output / "report"
+    options = order.labelling | ({"by": order.by} if command == "estimate" else {})
+    result = getattr(hf_persuasion, command)(order.table, pipe, order.read, output=folder, **options)
+    page = (folder / "report.html").read_text(encoding="utf-8")
+    for file in list(folder.iterdir()):
+        part = f"{command}-report" if file.stem == "report" else file.stem
+        file.rename(order.output / f"{order.table.stem}-{part}-by-{safe_name(model_name(pipe))}{file.suffix}")
+    return {"announcement": " ".join(["The report is ready.", *summary(result)]), "page": page}
+
+
+def _sample(order: Order) -> dict[str, Any]:
+    output = order.output / f"{order.table.stem}-to-label.xlsx"
+    drawn = hf_persuasion.sample(order.table, order.size, output, order.read, **order.labelling)
+    return {"announcement": f"Drew {drawn.draw.size:,} of {drawn.draw.eligible:,} requests at random.", "drawn": drawn}
+
+
+def _train(order: Order) -> dict[str, Any]:
+    folder = order.output / order.name
+    report = hf_persuasion.train(order.table, folder, None, order.read, **order.labelling)
+    verdict = [plain(line) for line in summarise(report)]
+    return {"announcement": f"“{order.name}” is trained, and is now your setting.", "verdict": verdict, "model": folder}
+
+
+class Task(NamedTuple):
+    run: Callable[[Order], dict[str, Any]]
+    stage: str
+    template: str
+
+
+TASKS = {
+    "score": Task(_score, "Scoring", "score"),
+    "estimate": Task(partial(_study, command="estimate"), "Tagging and estimating", "report"),
+    "orderings": Task(partial(_study, command="orderings"), "Tagging and testing orderings", "report"),
+    "sample": Task(_sample, "Drawing the sheet", "sample"),
+    "train": Task(_train, "Training", "train"),
+}

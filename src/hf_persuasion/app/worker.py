@@ -1,0 +1,87 @@
+"""The process that does a table's work. Orders come on standard input, and states go back on standard output."""
+
+import logging
+import os
+import pickle
+import signal
+import sys
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+from tqdm import tqdm
+
+from .. import progress
+
+State = dict[str, Any]
+
+_FAILED = {"message": "Something went wrong on our side. The server's log has the details.", "field": None}
+
+
+class _Reporter(logging.Handler):
+    """Passes on the package's log, and keeps it for the result."""
+
+    def __init__(self, send: Callable[[State], None]) -> None:
+        super().__init__()
+        self.send = send
+        self.lines: dict[str, bool] = {}
+        self.requests: int | None = None
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.lines[record.getMessage()] = record.levelno >= logging.WARNING
+
+    def bars(self) -> type[tqdm]:
+        """A stand-in for the terminal's progress bar."""
+        reporter = self
+
+        class Bar(tqdm):
+            def __init__(self, *arguments: Any, **options: Any) -> None:
+                super().__init__(*arguments, **options | {"disable": False, "delay": 0, "mininterval": 0.2})
+
+            def display(self, *_: Any, **__: Any) -> None:
+                total = self.total or (reporter.requests if self.unit.strip() == "requests" else None)
+                reporter.send({"stage": self.desc.rstrip(": "), "done": self.n, "total": total})
+
+        return Bar
+
+
+def main() -> None:
+    # The server ends its workers itself, and whatever a library prints must stay out of the replies.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    replies = os.fdopen(os.dup(1), "wb", buffering=0)
+    os.dup2(2, 1)
+
+    def send(state: State) -> None:
+        try:
+            replies.write(pickle.dumps(state))
+        except OSError:
+            os._exit(0)
+
+    import transformers
+
+    from . import tasks
+    from .problems import explain
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    reporter = _Reporter(send)
+    progress.log.addHandler(reporter)
+    progress.log.setLevel(logging.INFO)
+    progress.tqdm = reporter.bars()
+    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
+        order = pickle.load(sys.stdin.buffer)
+        try:
+            send({"stage": "Reading the table"})
+            reporter.requests = tasks.count_requests(order)
+            send({"stage": tasks.TASKS[order.task].stage})
+            send(tasks.carry_out(order, reporter.lines))
+        except (ValueError, OSError, ImportError) as error:
+            send({"problem": explain(error)})
+        except Exception:
+            traceback.print_exc()
+            send({"problem": _FAILED})
+        reporter.lines.clear()
+
+
+if __name__ == "__main__":
+    main()

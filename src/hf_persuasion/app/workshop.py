@@ -1,0 +1,71 @@
+"""What the server holds between calls, and for how long."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Annotated, NamedTuple
+
+from fastapi import Depends, Request
+
+from .jobs import Jobs
+from .shelf import Shelf
+from .uploads import Uploads
+
+LOOPBACK = ("127.0.0.1", "localhost", "::1", "[::1]")
+KEPT_SECONDS = 600
+
+
+class Limits(NamedTuple):
+    megabytes: int
+    rows: int | None
+    may_train: bool
+
+
+PUBLIC, OWN_MACHINE = Limits(20, 50_000, False), Limits(1000, None, True)
+
+
+class Workshop:
+    def __init__(self, shelf: Shelf, on_loopback: bool) -> None:
+        self.shelf, self.on_loopback = shelf, on_loopback
+        self.uploads, self.jobs = Uploads(), Jobs()
+
+    def limits(self, request: Request) -> Limits:
+        """A visitor who came through a proxy is not on this machine."""
+        direct = request.url.hostname in LOOPBACK and "x-forwarded-for" not in request.headers
+        return OWN_MACHINE if self.on_loopback and direct else PUBLIC
+
+    def sweep(self, unused_for: float = KEPT_SECONDS) -> None:
+        """Delete what no page has asked for lately."""
+        for kept in (self.jobs, self.uploads):
+            for token, item in list(kept.held.items()):
+                if time.monotonic() - item.used >= unused_for:
+                    kept.remove(token)
+
+    @asynccontextmanager
+    async def running(self, _app: object) -> AsyncIterator[None]:
+        async def sweep_now_and_then() -> None:
+            while True:
+                await asyncio.sleep(30)
+                await asyncio.to_thread(self.sweep)
+
+        sweeper = asyncio.create_task(sweep_now_and_then())
+        try:
+            yield
+        finally:
+            sweeper.cancel()
+            self.sweep(0)
+            self.jobs.close()
+            self.uploads.root.cleanup()
+
+
+async def _workshop(request: Request) -> Workshop:
+    return request.app.state.workshop
+
+
+async def _limits(request: Request) -> Limits:
+    return request.app.state.workshop.limits(request)
+
+
+Shop = Annotated[Workshop, Depends(_workshop)]
+Allowed = Annotated[Limits, Depends(_limits)]
