@@ -1,85 +1,177 @@
-import os
-import shutil
+"""The app's server, without a browser."""
+
+import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import pandas as pd
+import httpx2
 import pytest
+from app_support import RENT, serving, workshop_of, write_messages
 from gradio_client import Client
-from playwright.sync_api import expect, sync_playwright
-from support import ROOT, close_to, made_up_rows, write_jsonl
+from gradio_client.exceptions import AppError
+from hypothesis import given
+from hypothesis import strategies as st
+from support import close_to
 
-from hf_persuasion.app import launch
+from hf_persuasion.app import workshop as limits
+from hf_persuasion.app.choices import Choices
+from hf_persuasion.app.problems import FIELDS, explain, plain
+from hf_persuasion.app.rendering import pieces
+from hf_persuasion.app.uploads import Upload, Uploads
+from hf_persuasion.data.reader import Reader
+from hf_persuasion.errors import InputError
+from hf_persuasion.models.splitter import split_sentences
 
-expect.set_options(timeout=30_000)
+PROXIED = {"X-Forwarded-For": "192.0.2.1"}
 
 
 @pytest.fixture(scope="module")
-def url():
-    server, address, _ = launch(prevent_thread_lock=True, quiet=True)
-    yield address
-    server.get_blocks().close()
+def app():
+    with serving() as served:
+        yield served
 
 
 @pytest.fixture
-def page(url):
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on the PATH")
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page()
-        outside = []
-        page.route(
-            lambda address: not address.startswith(url),
-            lambda route: outside.append(route.request.url) or route.abort(),
-        )
-        page.goto(url)
-        yield page
-        assert outside == []
+def http(app):
+    with httpx2.Client(base_url=app.url, timeout=120, trust_env=False) as client:
+        yield client
 
 
-def test_twenty_clients_each_get_their_own_answer(url, bundled):
-    assert url.startswith("http://127.0.0.1:")
+def test_twenty_clients_each_get_their_own_answer(app, bundled):
+    assert app.url.startswith("http://127.0.0.1:")
     texts = [f"I need ${index}0 for rent. " + "Thank you! " * (index % 4) for index in range(20)]
-
-    def ask(text):
-        return Client(url, verbose=False, analytics_enabled=False).predict(text, "Loan request", api_name="/analyze")
-
+    client = Client(app.url, verbose=False, analytics_enabled=False)
     with ThreadPoolExecutor(20) as pool:
-        answers = list(pool.map(ask, texts))
-    assert [{key: answer[key] for key in ("score", "sentences")} for answer in answers] == close_to(bundled(texts))
+        answers = list(pool.map(lambda text: client.predict(text, "Loan request", api_name="/analyze"), texts))
+    assert set(answers[0]) == {"score", "note", "sentences", "suggestions"}
+    for answer, expected in zip(answers, bundled(texts), strict=True):
+        assert [answer["score"], answer["sentences"]] == close_to([expected["score"], expected["sentences"]])
+    with pytest.raises(AppError, match="Asking a favour"):
+        client.predict(RENT, "Loans", api_name="/analyze")
 
 
-def test_a_draft_is_read_edited_and_rescored(page, bundled):
-    text = (
-        "Things have been rough lately. I need $150 for rent and food this week <img src=x>. My hours were cut at work."
+def test_the_api_names_and_describes_its_parameters(http):
+    described = http.get("/gradio_api/info").json()["named_endpoints"]["/analyze"]
+    text, setting = described["parameters"]
+    assert (text["parameter_name"], setting["parameter_name"]) == ("text", "setting")
+    assert setting["type"]["enum"] == ["Loan request", "Asking a favour"]
+    page = http.get("/?view=api").text
+    assert all(words in page for words in ('setting="Loan request"', "Asking a favour", "as plain text"))
+    assert http.get("/gradio_api/openapi.json").is_success
+
+
+def test_a_login_guards_our_routes_too():
+    with serving(["persuasion-hier"], auth=("ada", "secret")) as app, httpx2.Client(base_url=app.url) as http:
+        assert "Your draft" not in http.get("/").text
+        assert not http.post("/app/settings", json=[]).is_success
+        http.post("/login", data={"username": "ada", "password": "secret"})
+        assert [found["setting"] for found in http.post("/app/settings", json=[]).json()] == ["persuasion-hier"]
+
+
+def test_a_space_does_not_train(monkeypatch):
+    monkeypatch.setattr("gradio.utils.get_space", lambda: None)
+    monkeypatch.setenv("SPACE_ID", "org/persuasion")
+    with serving(["persuasion-hier"]) as app:
+        assert "Label and train" not in httpx2.get(app.url).text
+
+
+def test_a_visitor_from_elsewhere_has_limits_and_cannot_train(app, http, monkeypatch):
+    assert "Label and train" in http.get("/").text
+    assert "Label and train" not in http.get("/", headers=PROXIED).text
+    run = {"task": "train", "setting": "Loan request", "table": "", "labels": [], "codebook": None, "form": {}}
+    assert "your own machine" in http.post("/app/runs", json=run, headers=PROXIED).json()["message"]
+
+    monkeypatch.setattr(limits, "PUBLIC", limits.Limits(1, 10, False))
+    refused = http.post("/app/uploads?name=big.csv", content=b"a" * 1_000_001, headers=PROXIED)
+    assert refused.json()["message"].startswith("big.csv is larger than 1 MB")
+    assert "save it as" in http.post("/app/uploads?name=notes.docx", content=b"a").json()["message"].lower()
+    assert app.files() == []
+
+
+@pytest.mark.parametrize("setting", ["persuasion-vae", "../trained", "0" * 32])
+def test_only_a_setting_names_a_model(http, setting):
+    reply = http.post("/app/draft", json={"text": RENT, "setting": setting, "context": {}})
+    assert reply.json()["field"] == "model"
+
+
+def test_the_sweep_deletes_only_what_is_unused(app):
+    shop = workshop_of(app.server)
+    (old, _), (fresh, path) = shop.uploads.add("old.csv"), shop.uploads.add("fresh.csv")
+    for token in (old, fresh):
+        shop.uploads.held[token].path.touch()
+        shop.uploads.held[token].used -= limits.KEPT_SECONDS
+    shop.uploads.get(fresh)
+    shop.sweep()
+    assert app.files() == [path]
+    shop.uploads.remove(fresh)
+
+
+@given(st.text(max_size=300))
+def test_any_name_stays_in_its_own_folder(name):
+    uploads = Uploads()
+    token, path = uploads.add(f"{name}.csv")
+    path.touch()
+    assert path.resolve().parent == Path(uploads.root.name, token).resolve()
+    uploads.root.cleanup()
+
+
+@given(st.lists(st.sampled_from(["Hi. ", "\n", "\n\n- rent", "<b>", "  ", "I need $5!", "😢"])).map("".join))
+def test_the_tagged_text_is_the_whole_text(text):
+    found = [
+        {"text": text[start:end], "start": start, "end": end, "label": "x"} for start, end in split_sentences(text)
+    ]
+    assert "".join(piece for piece, _ in pieces(text, found)) == text
+
+
+def test_a_problem_names_a_field_and_no_flag_or_folder():
+    _, path = Uploads().add("my loans.csv")
+    assert explain(InputError(f"{path}: the outcomes are odd", "name the one that means success,", "positive")) == {
+        "message": "my loans.csv: the outcomes are odd. Name the one that means success. See “What each outcome means”.",
+        "field": "meanings",
+    }
+    assert explain(InputError("it is bad", "try another", "seed"))["message"] == "It is bad. Try another."
+    assert explain(ValueError("it diverged; lower --learning-rate"))["message"] == "It diverged."
+    assert plain("If so, drop it from --context.") == "If so, drop it from “Also take into account”."
+
+
+def test_every_field_that_a_problem_can_name_is_on_the_page(http, tmp_path):
+    token = http.post("/app/uploads?name=a.xlsx", content=write_messages(tmp_path / "a.xlsx").read_bytes()).json()
+    parts = http.post("/app/table", json={"table": token, "form": {}}).json()["parts"]
+    http.delete(f"/app/uploads/{token}")
+    assert set(re.findall(r'id="field-(\w+)"', http.get("/").text + "".join(parts.values()))) == set(FIELDS)
+
+
+def choices_for(tmp_path, outcomes, heading="outcome", **form):
+    path = tmp_path / "table.csv"
+    path.write_text(
+        f"text,{heading}\n" + "".join(f"I need ${n} for the rent.,{o}\n" for n, o in enumerate(outcomes * 6))
     )
-    page.get_by_label("Your draft").fill(text)
-    page.get_by_role("button", name="Analyse").click()
-    expect(page.locator(".score")).to_have_text(f"{bundled(text)['score']:.0%}")
-    expect(page.locator(".sentences")).to_contain_text("<img src=x>")
-    page.get_by_role("button", name="Accept and rescore").first.click()
-    expect(page.get_by_label("Your draft")).not_to_have_value(text)
-    expect(page.locator(".score")).to_have_text(
-        f"{bundled(page.get_by_label('Your draft').input_value())['score']:.0%}"
-    )
-    page.get_by_role("button", name="A pizza").click()
-    expect(page.get_by_label("Asking a favour")).to_be_checked()
+    return path, Choices(Upload(path), {name: [value] for name, value in form.items()})
 
 
-def upload(page, tab, path, button):
-    page.get_by_role("tab", name=tab).click()
-    panel = page.get_by_role("tabpanel").filter(visible=True)
-    panel.locator("input[type=file]").first.set_input_files(path)
-    expect(panel.locator("a[download]")).to_be_visible()
-    panel.get_by_role("button", name=button).click()
+@pytest.mark.parametrize(
+    ("outcomes", "expected"),
+    [
+        (["yes", "No"], [1, 0]),
+        (["Funded", "Expired", "Open"], [1, 0, None]),
+        (["0", "1", "2", "3"], [0, 1, 2, 3]),
+        ([str(n * n) for n in range(30)], [n * n for n in range(30)]),
+    ],
+)
+def test_outcomes_are_guessed(tmp_path, outcomes, expected):
+    path, choices = choices_for(tmp_path, outcomes)
+    requests = Reader(path, choices.with_outcomes()).corpus().requests
+    assert [request.outcome for request in requests] == expected * 6
 
 
-def test_tables_are_scored_and_reported_and_uploads_are_deleted(page, tmp_path):
-    upload(page, "Score a table", ROOT / "examples" / "requests.csv", "Score the table")
-    with page.expect_download() as download:
-        page.locator("a[download='requests-scored.csv']").click()
-    assert pd.read_csv(download.value.path())["persuasion_score"].between(0, 1).tolist() == [True] * 3
+def test_a_value_that_is_left_out_is_never_taken_for_the_other_side(tmp_path):
+    with pytest.raises(InputError, match="marked as failure"):
+        choices_for(tmp_path, ["Funded", "Open"])[1].with_outcomes()
 
-    upload(page, "Orderings", write_jsonl(tmp_path / "mine.jsonl", made_up_rows(80, labelled=0)), "Make the report")
-    expect(page.frame_locator("iframe.report").get_by_role("heading", name="Findings")).to_be_visible()
-    assert not list(Path(os.environ["GRADIO_TEMP_DIR"]).rglob("requests.csv"))
+
+def test_the_users_choices_win_over_the_guesses(tmp_path):
+    form = {"meaning of outcome: yes": "failure", "meaning of outcome: no": "success"}
+    read = choices_for(tmp_path, ["yes", "no"], **form)[1].with_outcomes()
+    assert (read.positive, read.negative) == (["no"], ["yes"])
+    path, choices = choices_for(tmp_path, ["yes", "no"], outcome_column="")
+    assert Reader(path, choices.with_outcomes()).corpus().outcome is None

@@ -28,6 +28,7 @@ def launch(
     from .workshop import LOOPBACK, Workshop
 
     workshop = Workshop(Shelf(models, device), on_loopback=host in LOOPBACK and "SPACE_ID" not in os.environ)
+    # For Gradio's login page, which would otherwise fetch its fonts from elsewhere.
     fonts: Any = {"font": ["system-ui", "sans-serif"], "font_mono": ["ui-monospace", "monospace"]}
     return endpoint(workshop.shelf).launch(
         server_name=host,
@@ -38,8 +39,7 @@ def launch(
         run_history=False,
         enable_monitoring=False,
         ssr_mode=False,
-        footer_links=["api"],
-        theme=gr.themes.Default(primary_hue="blue", **fonts),
+        theme=gr.themes.Default(**fonts),
         app_kwargs={"middleware": [Middleware(Front, build_site(workshop))], "lifespan": workshop.running},
         **options,
     )

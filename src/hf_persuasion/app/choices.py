@@ -20,7 +20,9 @@ _ROLES = ("group", "within", "time")
 _MOST_VALUES, _ROWS_SHOWN = 20, 5
 _GUESSES = {
     "success": re.compile(r"(?i)success(ful)?|succeeded|funded|granted|accepted|approved|won|donated|yes|true|1"),
-    "failure": re.compile(r"(?i)fail(ed|ure)?|expired|(un|not )(funded|successful)|rejected|de(clin|ni)ed|lost|no|false|0"),
+    "failure": re.compile(
+        r"(?i)fail(ed|ure)?|expired|(un|not )(funded|successful)|rejected|de(clin|ni)ed|lost|no|false|0"
+    ),
 }
 
 
@@ -90,7 +92,9 @@ class Choices:
     def _text_by_name(self) -> tuple[str | None, str] | None:
         with suppress(InputError):
             columns = Reader(self.upload.path, replace(self.read, id_column="none")).columns
-            return (columns.sentence, "sentence") if columns.sentence else (columns.text or columns.sentences, "request")
+            return (
+                (columns.sentence, "sentence") if columns.sentence else (columns.text or columns.sentences, "request")
+            )
         return None
 
     def _choose_outcome(self) -> None:

@@ -30,9 +30,12 @@ FIELDS = {
     "codebook": "Codebook",
     "size": "Requests to draw",
     "name": "Name of the model",
+    "quick": "Train without downloads",
 }
 _SHARED_FIELDS = {"sentence_column": "text_column", "positive": "meanings", "negative": "meanings"}
+_SHARED_FIELDS |= {"teacher": "quick", "base_model": "quick"}
 _FLAG = re.compile(r"(?<![\w'-])--([a-z][a-z-]+)")
+_CLAUSE_WITH_FLAG = re.compile(rf"; [^;]*{_FLAG.pattern}[^;]*")
 
 Problem = dict[str, str | None]
 
@@ -41,7 +44,7 @@ def explain(error: Exception) -> Problem:
     """Give the "message", and the "field" that mends it, if any."""
     if not isinstance(error, InputError):
         text = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
-        return {"message": _sentence(_FLAG.sub(_label, text)), "field": None}
+        return {"message": _sentence(_without_flags(text)), "field": None}
     field = _field(error.option or "")
     where = f" See “{FIELDS[field]}”." if field else ""
     return {"message": f"{_sentence(error.cause)} {_sentence(error.fix)}{where}", "field": field}
@@ -49,7 +52,12 @@ def explain(error: Exception) -> Problem:
 
 def plain(text: str) -> str:
     """A line of the package's log, fit for the page."""
-    return printable(without_folders(_FLAG.sub(_label, text)))
+    return printable(without_folders(_without_flags(text)))
+
+
+def _without_flags(text: str) -> str:
+    """A flag becomes its field's label. Advice about a flag that has no field is of no use here."""
+    return _CLAUSE_WITH_FLAG.sub("", _FLAG.sub(_label, text))
 
 
 def _field(option: str) -> str | None:

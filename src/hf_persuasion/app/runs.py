@@ -56,6 +56,7 @@ def start(run: Run, shop: Shop, limits: Allowed) -> str:
         by=choices.by,
         size=size or 0,
         name=safe_name(choices.given("name") or files[0].stem),
+        quick="quick" in run.form,
     )
     return shop.jobs.start(Job(order, folders, shop.shelf.keep))
 

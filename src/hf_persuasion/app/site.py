@@ -7,9 +7,11 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
+from gradio.route_utils import get_root_url
 
 from ..data.formats import FORMATS
 from . import draft, runs, settings, table, versions
+from .endpoint import GIVES, parameters
 from .problems import explain
 from .rendering import render
 from .uploads import ExpiredError
@@ -25,7 +27,7 @@ _HEADERS = {
 
 
 class Front:
-    """Sends the page's calls to `site`, and leaves Gradio the rest: the API, its page, and any login."""
+    """Sends the page's calls to `site`, and leaves Gradio the rest: the API and any login."""
 
     def __init__(self, gradio: Any, site: FastAPI) -> None:
         self.gradio, self.site = gradio, site
@@ -37,7 +39,7 @@ class Front:
 
 async def _is_ours(request: Request) -> bool:
     path, gradio = request.scope["path"].removeprefix(request.scope.get("root_path", "")), request.app
-    if not (path.startswith("/app/") or (path in ("", "/") and "view" not in request.query_params)):
+    if not (path in ("", "/") or path.startswith("/app/")):
         return False
     return not (gradio.auth or gradio.auth_dependency) or await gradio.get_current_user(request) is not None
 
@@ -58,15 +60,18 @@ def build_site(workshop: Workshop) -> FastAPI:
     return site
 
 
-def _page(shop: Shop, limits: Allowed) -> HTMLResponse:
+def _page(request: Request, shop: Shop, limits: Allowed, view: str = "") -> HTMLResponse:
+    if view == "api":
+        described = {"takes": parameters(shop.shelf), "gives": GIVES, "settings": list(shop.shelf.offered)}
+        return HTMLResponse(render("api.html", address=get_root_url(request, "/", None), **described))
     examples = {name: example for name, example in draft.EXAMPLES.items() if example[1] in shop.shelf.offered}
     return HTMLResponse(render("page.html", limits=limits, examples=examples, formats=FORMATS))
 
 
 async def _guard(request: Request, answer: Any) -> Response:
-    if request.method == "POST" and not request.url.path.endswith("/app/uploads"):
-        if "content-length" not in request.headers or int(request.headers["content-length"]) > _MOST_JSON_BYTES:
-            return _refusal("That text is far too long. Shorten it, or upload it as a table.", 413)
+    is_json = request.method == "POST" and not request.url.path.endswith("/app/uploads")
+    if is_json and float(request.headers.get("content-length", "inf")) > _MOST_JSON_BYTES:
+        return _refusal("That text is far too long. Shorten it, or upload it as a table.", 413)
     response = await answer(request)
     response.headers.update(_HEADERS)
     return response

@@ -25,7 +25,7 @@ _NOTE = "persuasion_note"
 
 @dataclass
 class Order:
-    """`model` is where the setting's model loads from. `by`, `size` and `name` are each for one task."""
+    """`model` is where the setting's model loads from. The last four are each for one task."""
 
     task: str
     table: Path
@@ -40,6 +40,7 @@ class Order:
     by: str | None
     size: int
     name: str
+    quick: bool
 
     @property
     def labelling(self) -> dict[str, Any]:
@@ -99,9 +100,10 @@ def _sample(order: Order) -> dict[str, Any]:
 
 def _train(order: Order) -> dict[str, Any]:
     folder = order.output / order.name
-    report = hf_persuasion.train(order.table, folder, None, order.read, **order.labelling)
-    verdict = [plain(line) for line in summarise(report)]
-    return {"announcement": f"“{order.name}” is trained, and is now your setting.", "verdict": verdict, "model": folder}
+    settings = hf_persuasion.Settings(teacher=None, base_model=None) if order.quick else None
+    report = hf_persuasion.train(order.table, folder, settings, order.read, device=order.device, **order.labelling)
+    lines = [plain(line) for line in summarise(report)]
+    return {"announcement": f"“{order.name}” is trained, and is now your setting.", "lines": lines, "model": folder}
 
 
 class Task(NamedTuple):

@@ -1,5 +1,6 @@
 """The process that does a table's work. Orders come on standard input, and states go back on standard output."""
 
+import io
 import logging
 import os
 import pickle
@@ -19,13 +20,13 @@ _FAILED = {"message": "Something went wrong on our side. The server's log has th
 
 
 class _Reporter(logging.Handler):
-    """Passes on the package's log, and keeps it for the result."""
+    """Passes on the package's progress, and keeps its log for the result."""
 
     def __init__(self, send: Callable[[State], None]) -> None:
         super().__init__()
         self.send = send
         self.lines: dict[str, bool] = {}
-        self.requests: int | None = None
+        self.requests, self.stage = 0, ""
 
     def emit(self, record: logging.LogRecord) -> None:
         self.lines[record.getMessage()] = record.levelno >= logging.WARNING
@@ -36,11 +37,18 @@ class _Reporter(logging.Handler):
 
         class Bar(tqdm):
             def __init__(self, *arguments: Any, **options: Any) -> None:
-                super().__init__(*arguments, **options | {"disable": False, "delay": 0, "mininterval": 0.2})
+                super().__init__(
+                    *arguments,
+                    **options
+                    | {"disable": False, "delay": 0, "position": 0, "file": io.StringIO(), "mininterval": 0.2},
+                )
 
-            def display(self, *_: Any, **__: Any) -> None:
+            def display(self, msg: str | None = None, pos: int | None = None) -> None:
+                if msg == "":
+                    # The bar is wiped, and the work goes on.
+                    return reporter.send({"stage": reporter.stage})
                 total = self.total or (reporter.requests if self.unit.strip() == "requests" else None)
-                reporter.send({"stage": self.desc.rstrip(": "), "done": self.n, "total": total})
+                return reporter.send({"stage": self.desc.capitalize(), "done": self.n, "total": total})
 
         return Bar
 
@@ -72,8 +80,8 @@ def main() -> None:
         order = pickle.load(sys.stdin.buffer)
         try:
             send({"stage": "Reading the table"})
-            reporter.requests = tasks.count_requests(order)
-            send({"stage": tasks.TASKS[order.task].stage})
+            reporter.requests, reporter.stage = tasks.count_requests(order), tasks.TASKS[order.task].stage
+            send({"stage": reporter.stage})
             send(tasks.carry_out(order, reporter.lines))
         except (ValueError, OSError, ImportError) as error:
             send({"problem": explain(error)})

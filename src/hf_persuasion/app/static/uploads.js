@@ -1,6 +1,7 @@
 // The user's files. The browser holds on to each, so that it can send one again once the server has deleted it.
 
 import { Problem, discard, upload } from "./server.js";
+import { $ } from "./view.js";
 
 const held = new Set();
 let count = 0;
@@ -26,7 +27,7 @@ export class Upload {
   }
 
   async #send() {
-    const [{ name, size }, { megabytes }] = [this.file, document.body.dataset];
+    const [{ name, size }, { megabytes }] = [this.file, $("#table-file").dataset];
     if (size > megabytes * 1e6) throw new Problem({ message: `${name} is larger than ${megabytes} MB. Upload a part of it.` });
     // A copy, since a browser refuses to read a file that has been saved again.
     this.copy ??= await this.file.arrayBuffer().then((bytes) => new File([bytes], name), () => null);
