@@ -3,6 +3,7 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import httpx2
 import pytest
@@ -17,6 +18,7 @@ from hf_persuasion.app import workshop as limits
 from hf_persuasion.app.choices import Choices
 from hf_persuasion.app.problems import FIELDS, explain, plain
 from hf_persuasion.app.rendering import pieces
+from hf_persuasion.app.settings import read_context
 from hf_persuasion.app.uploads import Upload, Uploads
 from hf_persuasion.data.reader import Reader
 from hf_persuasion.errors import InputError
@@ -106,7 +108,7 @@ def test_the_sweep_deletes_only_what_is_unused(app):
     shop.uploads.remove(fresh)
 
 
-@given(st.text(max_size=300))
+@given(st.lists(st.sampled_from(["..", "/", "\\", "a", " ", "\0", "\ud800", "é" * 200])).map("".join))
 def test_any_name_stays_in_its_own_folder(name):
     uploads = Uploads()
     token, path = uploads.add(f"{name}.csv")
@@ -124,9 +126,9 @@ def test_the_tagged_text_is_the_whole_text(text):
 
 
 def test_a_problem_names_a_field_and_no_flag_or_folder():
-    _, path = Uploads().add("my loans.csv")
+    _, path = Uploads().add("my file.csv")
     assert explain(InputError(f"{path}: the outcomes are odd", "name the one that means success,", "positive")) == {
-        "message": "my loans.csv: the outcomes are odd. Name the one that means success. See “What each outcome means”.",
+        "message": "my file.csv: the outcomes are odd. Name the one that means success. See “What each outcome means”.",
         "field": "meanings",
     }
     assert explain(InputError("it is bad", "try another", "seed"))["message"] == "It is bad. Try another."
@@ -141,12 +143,19 @@ def test_every_field_that_a_problem_can_name_is_on_the_page(http, tmp_path):
     assert set(re.findall(r'id="field-(\w+)"', http.get("/").text + "".join(parts.values()))) == set(FIELDS)
 
 
+def test_context_is_read_as_people_type_it():
+    config = SimpleNamespace(context=[{"name": "goal", "kind": "number"}, {"name": "day", "kind": "date"}])
+    assert read_context({"goal": "$1,200.50"}, config) == {"goal": 1200.5, "day": None}
+    with pytest.raises(ValueError, match=r"“goal”.*lots"):
+        read_context({"goal": "lots"}, config)
+
+
 def choices_for(tmp_path, outcomes, heading="outcome", **form):
     path = tmp_path / "table.csv"
     path.write_text(
         f"text,{heading}\n" + "".join(f"I need ${n} for the rent.,{o}\n" for n, o in enumerate(outcomes * 6))
     )
-    return path, Choices(Upload(path), {name: [value] for name, value in form.items()})
+    return path, Choices(Upload(path), {name: [value] for name, value in form.items()}, None)
 
 
 @pytest.mark.parametrize(

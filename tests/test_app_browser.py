@@ -45,7 +45,7 @@ def visit(browser, app):
         contexts.append(browser.new_context(reduced_motion="reduce", **options))
         contexts[-1].set_default_timeout(1000 * PATIENCE)
         page = contexts[-1].new_page()
-        page.on("pageerror", lambda error: faults.append(error))
+        page.on("pageerror", lambda error: faults.append(error.message))
         page.on("request", lambda request: app.url in request.url or faults.append(request.url))
         page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
         page.goto(app.url)
@@ -92,7 +92,10 @@ class SlowLink:
 
     def __init__(self, page, route):
         self.page, self.calls = page, []
-        page.route(f"**/app/{route}", lambda call: self.calls.append(call))
+        page.route(f"**/app/{route}", self.hold)
+
+    def hold(self, call):
+        self.calls.append(call)
 
     def wait(self, calls):
         until(self.page, lambda: len(self.calls) >= calls)
@@ -331,9 +334,11 @@ def test_a_run_shows_progress_spares_the_next_file_and_holds_up_no_draft(visit, 
 def test_a_public_table_has_a_limit(visit, monkeypatch):
     monkeypatch.setattr(workshop, "PUBLIC", workshop.Limits(20, 2, False))
     page = visit(extra_http_headers={"X-Forwarded-For": "192.0.2.1"})
-    upload(page, REQUESTS)
-    button(page, "Score the table").click()
+    page.get_by_role("tab", name="A table").click()
+    page.get_by_label("Table", exact=True).set_input_files(REQUESTS)
     expect(page.get_by_role("alert")).to_contain_text("requests.csv has more than 2 rows")
+    button(page, "Score the table").click()
+    expect(shown(page, "#table .problem")).to_contain_text("more than 2 rows")
 
 
 def test_on_a_phone_results_come_into_view(visit, tmp_path):

@@ -4,9 +4,11 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
 from ..data.outcomes import parse_outcomes
 from ..data.reader import Reader, ReadOptions
+from ..data.reader.columns import open_columns
 from ..data.reader.preview import distinct_values, preview
 from ..errors import InputError
 from ..printable import printable
@@ -29,13 +31,16 @@ _GUESSES = {
 class Choices:
     """`problem` is what the reader holds against the text column. The form is shown all the same, to mend it."""
 
-    def __init__(self, upload: Upload, form: Form) -> None:
+    def __init__(self, upload: Upload, form: Form, most_rows: int | None) -> None:
         self.upload, self.form = upload, form
         self.read = ReadOptions(
             sheet=self.given("sheet"), header_row=self.number("header_row"), encoding=self.given("encoding")
         )
         self.seen = seen = upload.once(self.read, lambda: preview(upload.path, self.read, _ROWS_SHOWN))
         self.read = replace(seen.read, sheet=seen.sheet)
+        if most_rows and upload.once((most_rows, self.read), lambda: self._has_more_than(most_rows)):
+            cause = f"{upload.path} has more than {most_rows:,} rows"
+            raise InputError(cause, "upload a part of it, or run the app on your own machine, where there is no limit")
         self.problem: ValueError | None = None
         self._choose_text()
         self._choose_outcome()
@@ -71,6 +76,9 @@ class Choices:
     def field_of(self, value: str) -> str:
         """A meaning's name in the form. It holds the column, so that a meaning never carries over to another."""
         return printable(f"meaning of {self.outcome}: {value}")
+
+    def _has_more_than(self, rows: int) -> bool:
+        return any(islice(open_columns(self.upload.path, self.read).table.rows(), rows, None))
 
     def _columns(self, name: str, *others: str) -> Sequence[str]:
         # The page has each name as it was printed.

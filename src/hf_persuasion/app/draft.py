@@ -10,6 +10,7 @@ from ..analysis.suggestions.elements import BLANK
 from ..analysis.summary import describe_score
 from ..errors import InputError
 from .rendering import render
+from .settings import read_context
 from .workshop import Shop
 
 EXAMPLES = {
@@ -57,10 +58,11 @@ class Acceptance:
 def read(draft: Draft, shop: Shop) -> dict[str, str]:
     if not draft.text.strip():
         raise InputError("the draft is empty", "type or paste a request first")
-    request = {"text": draft.text, "context": draft.context}
     with shop.shelf.using(draft.setting) as pipe:
+        config = pipe.model.config
+        request = {"text": draft.text, "context": read_context(draft.context, config)}
         # The advice's score comes last, since it waits for any blanks to be filled in.
-        config, result = pipe.model.config, pipe(request) | suggest(request, pipe)
+        result = pipe(request) | suggest(request, pipe)
     said = [describe_score(result["score"], config).capitalize() + ".", result["note"]]
     said.append(f"Edits to try: {len(result['suggestions'])}.")
     html = render("draft/result.html", text=draft.text, config=config, **result)

@@ -15,6 +15,7 @@ from threading import Lock, Semaphore, Thread
 from typing import Any
 
 from ..errors import InputError
+from .problems import explain
 from .tasks import Order
 from .uploads import ExpiredError
 
@@ -104,10 +105,18 @@ class Jobs:
                 self._idle.pop().close()
 
     def _run(self, token: str, job: Job) -> None:
+        try:
+            state = self._work(token, job)
+        except OSError as error:
+            state = {"problem": explain(error)}
+        _delete(job.folders[1:])
+        job.state = state
+
+    def _work(self, token: str, job: Job) -> dict[str, Any]:
         with self._turns:
             with self._lock:
                 if token not in self.held:
-                    return
+                    return {}
                 self._idle = [worker for worker in self._idle if worker.process.poll() is None]
                 job.worker = worker = self._idle.pop() if self._idle else Worker()
             job.state = {"stage": "Starting"}
@@ -123,8 +132,7 @@ class Jobs:
                     worker.close()
                 if "model" in state and token in self.held:
                     state["model"] = job.keep(state["model"])
-        _delete(job.folders[1:])
-        job.state = state
+        return state
 
 
 def _delete(folders: list[Path]) -> None:

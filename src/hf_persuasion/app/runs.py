@@ -32,7 +32,7 @@ class Run:
 def start(run: Run, shop: Shop, limits: Allowed) -> str:
     if run.task in ("sample", "train") and not limits.may_train:
         raise InputError("labelling and training are for your own machine", "install the package and run the app there")
-    choices, source = Choices(shop.uploads.get(run.table), run.form), shop.shelf.source(run.setting)
+    choices, source = Choices(shop.uploads.get(run.table), run.form, limits.rows), shop.shelf.source(run.setting)
     if choices.problem:
         raise choices.problem
     read = choices.read if run.task in ("score", "sample") else choices.with_outcomes()
@@ -52,7 +52,6 @@ def start(run: Run, shop: Shop, limits: Allowed) -> str:
         setting=shop.shelf.name(run.setting),
         device=shop.shelf.device,
         output=folders[0],
-        most_rows=limits.rows,
         by=choices.by,
         size=size or 0,
         name=safe_name(choices.given("name") or files[0].stem),

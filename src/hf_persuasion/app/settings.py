@@ -4,6 +4,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Body
 
+from ..analysis.tagging import context_kinds
+from ..data.request import Row
+from ..data.values import parse_context
+from ..models.configuration_persuasion import PersuasionConfig
 from .rendering import render
 from .workshop import Allowed, Shop
 
@@ -23,6 +27,17 @@ def settings(trained: Annotated[list[str], Body()], shop: Shop, limits: Allowed)
             parts["entry"] = render("setting/entry.html", folder=shop.shelf.source(setting), **values)
         found.append({"setting": setting, **parts})
     return found
+
+
+def read_context(typed: dict[str, str | None], config: PersuasionConfig) -> Row:
+    """Typed values are read as a table's cells are, so "$1,200" is a number."""
+    context = {}
+    for name, kind in context_kinds(config).items():
+        try:
+            [context[name]] = parse_context([typed.get(name)], kind=kind)
+        except ValueError as error:
+            raise ValueError(f"in “{name}”, {error}") from None
+    return context
 
 
 @routes.delete("/settings/{token}")

@@ -50,7 +50,7 @@ def remove(token: str, shop: Shop) -> None:
 
 
 @routes.post("/table")
-def look(asked: Look, shop: Shop) -> dict[str, Any]:
-    choices = Choices(shop.uploads.get(asked.table), asked.form)
+def look(asked: Look, shop: Shop, limits: Allowed) -> dict[str, Any]:
+    choices = Choices(shop.uploads.get(asked.table), asked.form, limits.rows)
     parts = {part: render(f"table/{part}.html", c=choices) for part in ("preview", "columns", "roles", "groups")}
     return {"parts": parts, "problem": choices.problem and explain(choices.problem)}

@@ -15,7 +15,6 @@ from ..bundled import load_pipeline
 from ..data.formats import file_format
 from ..data.reader import Reader, ReadOptions
 from ..data.reader.preview import distinct_values
-from ..errors import InputError
 from .problems import plain
 from .rendering import render
 from .uploads import safe_name
@@ -36,25 +35,17 @@ class Order:
     setting: str
     device: Any
     output: Path
-    most_rows: int | None
     by: str | None
     size: int
     name: str
     quick: bool
 
+    def count_requests(self) -> int:
+        return sum(1 for _ in Reader(self.table, self.read).entries())
+
     @property
     def labelling(self) -> dict[str, Any]:
         return {"labels": self.labels, "codebook": self.codebook}
-
-
-def count_requests(order: Order) -> int:
-    requests = rows = 0
-    for entry in Reader(order.table, order.read).entries():
-        requests, rows = requests + 1, rows + len(entry.rows)
-        if order.most_rows and rows > order.most_rows:
-            cause = f"{order.table} has more than {order.most_rows:,} rows"
-            raise InputError(cause, "upload a part of it, or run the app on your own machine, where there is no limit")
-    return requests
 
 
 def carry_out(order: Order, log: dict[str, bool]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from fastapi import APIRouter
 from ..analysis.comparison import compare
 from ..errors import InputError
 from .rendering import render
+from .settings import read_context
 from .workshop import Shop
 
 routes = APIRouter()
@@ -25,7 +26,9 @@ def read(versions: Versions, shop: Shop) -> dict[str, str]:
         if not text.strip():
             raise InputError(f"version {number} is empty", "type or paste it first")
     with shop.shelf.using(versions.setting) as pipe:
-        tagged = [pipe({"text": text, "context": versions.context})["sentences"] for text in versions.texts]
-        config, result = pipe.model.config, compare(versions.texts, pipe, versions.context)
+        config = pipe.model.config
+        context = read_context(versions.context, config)
+        tagged = [pipe({"text": text, "context": context})["sentences"] for text in versions.texts]
+        result = compare(versions.texts, pipe, context)
     html = render("versions/result.html", tagged=tagged, config=config, **result)
     return {"html": html, "announcement": result["note"]}

@@ -80,7 +80,7 @@ def main() -> None:
         order = pickle.load(sys.stdin.buffer)
         try:
             send({"stage": "Reading the table"})
-            reporter.requests, reporter.stage = tasks.count_requests(order), tasks.TASKS[order.task].stage
+            reporter.requests, reporter.stage = order.count_requests(), tasks.TASKS[order.task].stage
             send({"stage": reporter.stage})
             send(tasks.carry_out(order, reporter.lines))
         except (ValueError, OSError, ImportError) as error:

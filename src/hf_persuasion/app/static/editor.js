@@ -1,7 +1,7 @@
 // A text box with a way back from everything, which outlasts a reload.
 // The browser's own undo would forget the text whenever the page sets it.
 
-import { recall, remember } from "./memory.js";
+import { THIS_TAB, recall, remember } from "./memory.js";
 import { $, announce } from "./view.js";
 
 const PAUSE_MS = 1000;
@@ -12,7 +12,7 @@ export class Editor {
   constructor(id) {
     const area = (this.area = document.getElementById(id));
     this.box = area.closest(".editor");
-    ({ text: this.text, past: this.past } = recall(id, { text: "", past: [] }));
+    [this.text, this.past] = [recall(id, ""), recall(`${id}.past`, [])];
     // What was typed before this script came is the newest text.
     const early = area.value;
     [this.future, this.typed] = [[], null];
@@ -84,7 +84,9 @@ export class Editor {
     $(".redo", this.box).ariaDisabled = !this.future.length;
     let room = REMEMBERED_CHARACTERS;
     const past = this.past.toReversed().filter((earlier) => (room -= earlier.length) >= 0);
-    remember(this.area.id, { text, past: past.reverse() });
+    remember(this.area.id, text);
+    // Only until the tab closes, so that emptying the box does erase a draft from a shared computer.
+    remember(`${this.area.id}.past`, past.reverse(), THIS_TAB);
     this.box.dispatchEvent(new Event("edited", { bubbles: true }));
   }
 

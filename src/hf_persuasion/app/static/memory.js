@@ -2,7 +2,8 @@
 // Storage may be full or forbidden, and the page then works without it.
 
 export const EVERY_TAB = ["localStorage"];
-const BOTH = ["sessionStorage", ...EVERY_TAB];
+export const THIS_TAB = ["sessionStorage"];
+const BOTH = [...THIS_TAB, ...EVERY_TAB];
 
 export function recall(key, fallback, stores = BOTH) {
   for (const store of stores) {

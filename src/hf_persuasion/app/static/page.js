@@ -1,7 +1,7 @@
 // Puts the screens together under their tabs.
 
 import "./versions.js";
-import { recall, remember } from "./memory.js";
+import { THIS_TAB, recall, remember } from "./memory.js";
 import { Runs } from "./runs.js";
 import { ready, removeTrained } from "./settings.js";
 import { $, $$, showProblem } from "./view.js";
@@ -16,7 +16,7 @@ function open(tab) {
   // A table gives its context in columns.
   $("#context").hidden = shown.includes("source");
   if (shown.includes("training")) $("#own-labels").open = true;
-  remember("tab", tab.id, ["sessionStorage"]);
+  remember("tab", tab.id, THIS_TAB);
 }
 
 for (const [index, tab] of tabs.entries()) {
