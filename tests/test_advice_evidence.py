@@ -4,7 +4,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from experiments.advising import EFFECT, NULL_WORLDS, claimed_gains, is_planted, simulate
+from support import made_up_rows
 
+from hf_persuasion import Settings, compare, load_pipeline, suggest, train
 from hf_persuasion.analysis.suggestions.evidence import advice_evidence
 from hf_persuasion.data.clusters import cluster_numbers
 from hf_persuasion.data.request import Request
@@ -115,3 +117,14 @@ def test_without_outcomes_it_holds_shares_and_none_of_the_text():
     assert (evidence["requests"], evidence["tested"], evidence["own_voice"]) == (50, 0, True)
     assert "Zebulon" not in json.dumps(evidence, allow_nan=False)
     assert advice_evidence(requests[:5], [["ask", "ask"]] * 5, None, 0)["strategies"] == {}
+
+
+def test_a_trained_model_quotes_its_finding_and_calls_a_clear_pair(tiny_encoder, tmp_path):
+    settings = Settings(teacher=None, base_model=tiny_encoder, outcome_model="fast", epochs=3, learning_rate=0.02)
+    train(made_up_rows(400), tmp_path / "model", settings)
+    pipe = load_pipeline(tmp_path / "model")
+    draft = "I need 85 dollars for rent. Thank you kindly."
+    [offer] = [own for own in suggest(draft, pipe)["suggestions"] if own["score_change"] is not None]
+    assert offer["edit"]["about"] == "offer"
+    assert offer["score_change"] == pytest.approx(0.7, abs=0.1)
+    assert compare([draft, f"{draft} I will return 90 on Friday."], pipe)["best"] == 1

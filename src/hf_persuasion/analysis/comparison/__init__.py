@@ -42,7 +42,7 @@ def compare(
     if config.outcome is None:
         raise InputError("this model was trained without outcomes", "give one that has them", "model")
     results = honest_results(pipe, [{"text": text, "context": context} for text in texts])
-    versions = []
+    versions: list[Row] = []
     for index, (text, result) in enumerate(zip(texts, results, strict=True)):
         score, note = score_unless_unfinished(text, result)
         versions.append({"index": index, "text": text, "score": score, "rank": None, "note": note})

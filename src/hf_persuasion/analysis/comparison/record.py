@@ -61,7 +61,7 @@ def _pairs(requests: list[Request], predictions: np.ndarray, within: bool, rng: 
 
     Versions of one text share their context, so what the model knows about context must earn it no credit here.
     """
-    order = rng.permutation(len(requests))
+    order, pools = rng.permutation(len(requests)), np.zeros(len(requests), int)
     if within:
         experiments = defaultdict(list)
         for index in order:
@@ -73,8 +73,5 @@ def _pairs(requests: list[Request], predictions: np.ndarray, within: bool, rng: 
         context = np.column_stack((np.ones(len(requests)), *columns))
         explained = context @ np.linalg.lstsq(context, predictions)[0]
         order = order[np.argsort(explained[order], kind="stable")]
-        pools = np.zeros(len(order))
-    else:
-        pools = np.zeros(len(order))
     steps = range(1, _PARTNERS + 1)
     return np.hstack([np.stack((order[:-step], order[step:]))[:, pools[:-step] == pools[step:]] for step in steps])

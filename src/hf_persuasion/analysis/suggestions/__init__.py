@@ -25,7 +25,12 @@ __all__ = ["MAX_SUGGESTIONS", "apply_edit", "diff", "suggest", "suggest_for_tabl
 
 MAX_SENTENCES, MAX_LENGTH = 100, 20_000
 
-_COLUMNS = {"persuasion_score": float, "persuasion_suggestions": None, "persuasion_note": str, "persuasion_advice": str}
+_COLUMNS: dict[str, type | None] = {
+    "persuasion_score": float,
+    "persuasion_suggestions": None,
+    "persuasion_note": str,
+    "persuasion_advice": str,
+}
 _UNLIKE_TRAINING = (NOTES[TOO_SHORT], NOTES[UNFAMILIAR])
 
 
@@ -106,9 +111,10 @@ def _advice(text: str, result: Result, advisor: Advisor, tells: bool) -> tuple[l
     if not result["sentences"] or result["note"] == NOTES[ALL_AFTERWORDS]:
         return [], None
     familiar = result["note"] not in _UNLIKE_TRAINING
-    vouched_for = familiar and (tells or (not advisor.voice_is_usual and any(map(str.isalpha, text))))
-    if not (vouched_for or (advisor.voice_is_usual and wording.is_english_request(text))):
-        return [], "Declined: this does not read as a request in English." if familiar else None
+    if not familiar and not (advisor.voice_is_usual and wording.is_own_request(text) and wording.is_english(text)):
+        return [], None
+    if not tells and not (wording.is_english(text) if advisor.voice_is_usual else any(map(str.isalpha, text))):
+        return [], "Declined: this does not read as a request in the model's language."
     suggestions = advisor.advise(text, result["sentences"], familiar)
     return suggestions, advisor.note(suggestions, familiar)
 

@@ -20,7 +20,7 @@ PROOF = any_word(r"verif\w+ proof prove pay_?stubs? pay_?slips? references")
 PURPOSE = any_word(
     r"so_(?:that|i|we) (?:to|help)_(?:cover|pay|buy|get|fix|make|keep|tide|hold|catch|feed|help|afford|last) towards? "
     r"for_(?!reading|your|you|looking|taking|any|now|a_while)[a-z]+ would_(?:help|let|mean|allow) "
-    r"get(?:ting)?_by (?:hold|tide)_(?:me|us) (?:help|assistance)_with"
+    r"needs_(?!money|help|to)[a-z]+ get(?:ting)?_by (?:hold|tide)_(?:me|us) (?:help|assistance)_with"
 )
 CAUSE = any_word(r"because due_to since after unexpected\w* lost broke_down laid_off fell_behind")
 DEADLINE = any_word(r"urgent\w* asap deadline due_(?!to)\w+ today tonight tomorrow")
@@ -72,18 +72,18 @@ _ASKS = any_word(r"need(?:ing)? please anyone looking_(?:for|to) would_love than
 # Common words that are rare in other languages.
 _ENGLISH = frozenset(
     "i the my and to for you of is it that with have has need needs please can could would be we our this are at help "
-    "thanks thank your but from any some not get if until".split()
+    "thanks thank your but from any some not get if until pay repay back loan money rent".split()
 )
-_ENGLISH_SHARE = 0.2
+_ENGLISH_SHARE = 0.15
 
 
 def is_own_request(text: str) -> bool:
     return any(pattern.search(text) for pattern in (_ASKS, SPEAKS_AS_ONE, SPEAKS_AS_SEVERAL))
 
 
-def is_english_request(text: str) -> bool:
+def is_english(text: str) -> bool:
     words = re.findall(r"[^\W\d_]+", text.lower())
-    return is_own_request(text) and sum(word in _ENGLISH for word in words) >= _ENGLISH_SHARE * len(words)
+    return bool(words) and sum(word in _ENGLISH for word in words) >= _ENGLISH_SHARE * len(words)
 
 
 def says_when_repaid(text: str) -> bool:
