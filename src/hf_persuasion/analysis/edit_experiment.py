@@ -10,7 +10,7 @@ from ..bundled import Model, as_pipeline
 from ..data.reader import ReadOptions
 from ..data.writers import table_output, write_rows
 from ..files import PathLike
-from ..progress import progress
+from ..progress import log, progress
 from .metrics.evaluation import score_requests
 from .orderings import PAPER_MODEL, read_with_outcomes, unseen
 from .orderings.paper_views import Reading, attended_triplets, triplet_table
@@ -37,6 +37,8 @@ def edit_experiment(
     """
     output = output and table_output(output, inputs=[data], overwrite=overwrite)
     pipe = as_pipeline(model, device)
+    if not pipe.model.config.attends:
+        log.warning("This model does not weigh sentences, so its triplets are not the paper's; %s does", PAPER_MODEL)
     corpus, _ = read_with_outcomes(data, read, context_kinds(pipe.model.config))
     requests = unseen(corpus.requests, pipe, "outcome")
     too_few = ValueError(f"{corpus.name} has too few requests that the model was not trained on; give several hundred")
