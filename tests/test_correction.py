@@ -138,6 +138,28 @@ def test_many_covariates_do_not_inflate_an_effect():
     assert np.median(found) == pytest.approx(truth, rel=0.1)
 
 
+def test_a_labelled_rows_guess_does_not_depend_on_its_clusters_labels():
+    labels, tags = population()
+    weights, changed = (EACH < 60) * 1.0, labels.copy()
+    changed[:3] = np.roll(labels[:3], 1, axis=1)
+    first, second = (Shares(Sample(values, tags, weights, EACH // 3)).guesses for values in (labels, changed))
+    assert first[:3] == pytest.approx(second[:3])
+    assert first[3:] != pytest.approx(second[3:])
+
+
+def test_groups_that_share_clusters_are_compared_within_them():
+    labels, tags = population(rates=(0.5, 0.5), copies=2)
+    shares, gaps = Shares(Sample(labels, tags, np.ones(ROWS), EACH // 2)).in_general(EACH % 2)
+    assert width([gaps]).max() < width([shares]).min() / 5
+
+
+def test_a_strategy_whose_few_outcomes_happen_to_agree_is_no_surer_than_ols_says():
+    labels, tags = population(rates=(0.98, 0.02))
+    outcomes, given = np.random.default_rng(1).normal(size=ROWS) * labels[:, 0], np.zeros((ROWS, 1))
+    found = effects(Sample(labels, tags, np.ones(ROWS), EACH), outcomes, given)
+    assert width([found])[1] >= np.ptp(sm.OLS(outcomes, sm.add_constant(labels[:, 1])).fit().conf_int()[1])
+
+
 @given(st.integers(0, 10**6), st.integers(2, 40), st.integers(1, 4))
 def test_shares_lie_in_their_intervals_whatever_the_sample(seed, labelled, count):
     rng = np.random.default_rng(seed)

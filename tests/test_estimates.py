@@ -169,6 +169,22 @@ def test_a_random_sheet_corrects_a_table_whose_own_labels_were_picked(pipe, tmp_
     assert "Means threat." in (tmp_path / "study" / "report.html").read_text()
 
 
+def test_a_sheet_from_before_the_table_grew_corrects_nothing(pipe, tmp_path):
+    rows = hide(distinct_rows(200), ())
+    hf_persuasion.sample(write_jsonl(tmp_path / "a.jsonl", rows[:100]), 30, tmp_path / "sheet.xlsx")
+    fill(tmp_path / "sheet.xlsx", tmp_path / "filled.xlsx", lambda row: "other")
+    assert "the table now has 200" in estimate(rows, pipe, labels=tmp_path / "filled.xlsx").doubt
+
+
+def test_uncorrected_effects_leave_out_the_outcomes_that_the_tagger_learned(pipe, tmp_path):
+    rows = hide(distinct_rows(200), ())
+    pipe.save_pretrained(tmp_path)
+    seen = fingerprints(Request(row["sentences"]) for row in rows[:120])
+    TrainingRows({"tagger": seen, "outcome": seen}).save(tmp_path)
+    result = estimate(rows, tmp_path)
+    assert (result.requests, len(result.outcomes)) == (200, 80)
+
+
 def test_labels_that_come_by_the_group_count_by_the_group(pipe):
     rng = random.Random(0)
     rows = [
@@ -248,11 +264,15 @@ def test_a_topic_is_found_on_held_back_rows_unless_the_context_explains_it(pipe)
 
 def test_shuffled_outcomes_and_groups_seldom_confirm_anything(pipe):
     rows, false_alarms = hide(distinct_rows(300), some(80, 300)), 0
+    for index, row in enumerate(rows):
+        row["sentences"][0] += f" topic{index % 13} place{index % 11}"
     for seed in range(5):
         rng = random.Random(seed)
-        copies = [row | {"outcome": rng.randrange(2), "region": rng.choice("abc")} for row in rows] * 3
+        copies = [row | {"outcome": rng.randrange(2), "region": rng.choice("abcde")} for row in rows] * 3
         result = estimate(copies, pipe, seed=seed, by="region")
         false_alarms += sum(table["confirmed"].any() for table in (result.differences, result.effects, result.phrases))
+        # Copies stay in one half.
+        assert (result.phrases["requests"] % 3 == 0).all()
     assert false_alarms <= 1
 
 
