@@ -173,6 +173,11 @@ def test_outcomes_are_guessed(tmp_path, outcomes, expected):
     assert [request.outcome for request in requests] == expected * 6
 
 
+def test_no_column_is_taken_for_text_unless_it_looks_like_it(tmp_path):
+    (path := tmp_path / "sums.csv").write_text("Ref,Status\n1,Funded\n2,Expired\n")
+    assert "no column looks like requests" in str(Choices(Upload(path), {}, None).problem)
+
+
 def test_a_value_that_is_left_out_is_never_taken_for_the_other_side(tmp_path):
     with pytest.raises(InputError, match="marked as failure"):
         choices_for(tmp_path, ["Funded", "Open"])[1].with_outcomes()

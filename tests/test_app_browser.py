@@ -354,17 +354,19 @@ def test_on_a_phone_results_come_into_view(visit, tmp_path):
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
-def test_cancelling_ends_the_work_and_deletes_its_files(page, app, go_on):
-    upload(page, REQUESTS)
-    button(page, "Score the table").click()
-    expect(shown(page, ".running")).to_contain_text("0 of 3")
-    [process] = [job.worker.process for job in workshop_of(app.server).jobs.held.values()]
-    button(page, "Cancel").press("Enter")
-    expect(button(page, "Score the table")).to_be_focused()
-    until(page, lambda: process.poll() is not None and len(app.files()) == 1)
+def test_a_second_sheet_of_one_name_replaces_the_first_only_if_asked(page):
+    upload(page, REQUESTS, "Label and train")
+    sheets, chosen = page.get_by_label("Filled sheets"), page.locator("#field-labels .chip")
+    sheets.set_input_files(REQUESTS)
+    for answer in (lambda dialog: dialog.accept(), lambda dialog: dialog.dismiss()):
+        page.once("dialog", answer)
+        sheets.set_input_files(REQUESTS)
+    expect(chosen).to_have_text(["requests.csv ×", "requests (2).csv ×"])
+    button(page, "Remove requests.csv").click()
+    expect(chosen).to_have_text(["requests (2).csv ×"])
 
 
-def test_a_user_labels_trains_and_uses_a_model_that_nobody_else_sees(visit, tmp_path):
+def test_a_user_labels_trains_and_uses_a_model_that_nobody_else_sees(visit, app, tmp_path):
     page = visit()
     upload(page, write_messages(tmp_path / "loans.xlsx", 200), "Label and train")
     page.get_by_label("Requests to draw").fill("40")
@@ -399,8 +401,19 @@ def test_a_user_labels_trains_and_uses_a_model_that_nobody_else_sees(visit, tmp_
     button(page, "Score the table").click()
     assert download(page).suggested_filename == "loans-scored-by-Our loans.xlsx"
     expect(visit().get_by_role("radio")).to_have_count(2)
+    assert workshop_of(app.server).shelf.free_name("Our loans") == "Our loans 2"
 
     page.get_by_role("tab", name="Label and train").click()
     page.on("dialog", lambda dialog: dialog.accept())
     button(page, "Delete Our loans").click()
     expect(page.get_by_role("radio")).to_have_count(2)
+
+
+def test_cancelling_ends_the_work_and_deletes_its_files(page, app, go_on):
+    upload(page, REQUESTS)
+    button(page, "Score the table").click()
+    expect(shown(page, ".running")).to_contain_text("0 of 3")
+    [process] = [job.worker.process for job in workshop_of(app.server).jobs.held.values()]
+    button(page, "Cancel").press("Enter")
+    expect(button(page, "Score the table")).to_be_focused()
+    until(page, lambda: process.poll() is not None and len(app.files()) == 1)

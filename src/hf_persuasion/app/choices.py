@@ -50,6 +50,8 @@ class Choices:
         kept = [line.strip() for line in (self.given("keep_label") or "").splitlines() if line.strip()]
         self.read = replace(self.read, context=self._columns("context"), keep_label=kept or None, **named)
         try:
+            if self.text is None and seen.columns:
+                raise InputError(f"{upload.path}: no column looks like requests", "choose one", "text_column")
             Reader(upload.path, self.read)
         except ValueError as error:
             self.problem = error
@@ -90,7 +92,7 @@ class Choices:
 
     def _choose_text(self) -> None:
         found = self.upload.once(("text", self.read), self._text_by_name)
-        guess = found or (next(iter(self.seen.text_columns or self.seen.columns), None), "request")
+        guess = found or (next(iter(self.seen.text_columns), None), "request")
         self.text, self.unit = self._column("text_column") or guess[0], self.given("unit") or guess[1]
         # Left to itself, the reader also uses a column with each request's list of sentences.
         if (self.text, self.unit) != found:

@@ -54,7 +54,7 @@ def start(run: Run, shop: Shop, limits: Allowed) -> str:
         output=folders[0],
         by=choices.by,
         size=size or 0,
-        name=safe_name(choices.given("name") or files[0].stem),
+        name=shop.shelf.free_name(safe_name(choices.given("name") or files[0].stem)) if run.task == "train" else "",
         quick="quick" in run.form,
     )
     return shop.jobs.start(Job(order, folders, shop.shelf.keep))

@@ -5,6 +5,7 @@ import secrets
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain, count
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -50,6 +51,11 @@ class Shelf:
     def trained(self, token: str) -> Path | None:
         configs = (_home() / token).glob("*/config.json") if _TOKEN.fullmatch(token) else ()
         return next((config.parent for config in configs), None)
+
+    def free_name(self, name: str) -> str:
+        """Settings and downloads go by a model's name, so a second training must not share the first's."""
+        taken = {*self.offered, *(folder.name for folder in _home().glob("*/*"))}
+        return next(own for own in chain([name], (f"{name} {number}" for number in count(2))) if own not in taken)
 
     def keep(self, folder: Path) -> str:
         """Move a newly trained model to where it outlasts the server, and give its token."""

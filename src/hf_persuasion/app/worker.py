@@ -16,6 +16,7 @@ from .. import progress
 
 State = dict[str, Any]
 
+_ALWAYS_ON = {"disable": False, "delay": 0, "position": 0, "mininterval": 0.2}
 _FAILED = {"message": "Something went wrong on our side. The server's log has the details.", "field": None}
 
 
@@ -37,11 +38,7 @@ class _Reporter(logging.Handler):
 
         class Bar(tqdm):
             def __init__(self, *arguments: Any, **options: Any) -> None:
-                super().__init__(
-                    *arguments,
-                    **options
-                    | {"disable": False, "delay": 0, "position": 0, "file": io.StringIO(), "mininterval": 0.2},
-                )
+                super().__init__(*arguments, **options | _ALWAYS_ON, file=io.StringIO())
 
             def display(self, msg: str | None = None, pos: int | None = None) -> None:
                 if msg == "":

@@ -47,7 +47,7 @@ function look(keep = null) {
       $("#table-hint").textContent = "Click to choose another, or drop one here.";
       for (const [name, html] of Object.entries(parts ?? {})) fill($(`[data-part=${name}]`), html);
       showProblem(problemBox, problem);
-      if (keep && !problem) announce(`${table.file.name} is read. Check the columns below.`);
+      if (keep && !problem) announce(`${table.name} is read. Check the columns below.`);
     }));
 }
 
@@ -57,7 +57,7 @@ picker.onchange = () => {
   files.table = new Upload(picker.files[0]);
   // Emptied, so that the same file can be chosen again once it is mended.
   picker.value = "";
-  $("#table-name").textContent = files.table.file.name;
+  $("#table-name").textContent = files.table.name;
   $("#table-hint").textContent = "Uploading…";
   picker.parentElement.classList.add("filled");
   form.reset();
@@ -71,7 +71,7 @@ picker.onchange = () => {
 function listFiles(name) {
   const buttons = files[name].map((own) => {
     const button = Object.assign(document.createElement("button"), { type: "button", className: "chip" });
-    [button.textContent, button.ariaLabel] = [`${own.file.name} ×`, `Remove ${own.file.name}`];
+    [button.textContent, button.ariaLabel] = [`${own.name} ×`, `Remove ${own.name}`];
     button.onclick = () => {
       $(`#${name}`).focus();
       setFiles(name, files[name].filter((other) => other !== own));
@@ -88,13 +88,21 @@ function setFiles(name, kept) {
   changed();
 }
 
+// Coders often send a sheet back under the name that they got it with.
+function withFile(uploads, file) {
+  const named = (name) => uploads.find((own) => own.name === name);
+  const question = `Replace the earlier ${file.name}? Cancel keeps both, as the sheets of two coders.`;
+  if (named(file.name) && confirm(question)) uploads = uploads.filter((own) => own.name !== file.name);
+  let name = file.name;
+  for (let number = 2; named(name); number++) name = file.name.replace(/(\.\w*)?$/, ` (${number})$1`);
+  return [...uploads, new Upload(file, name)];
+}
+
 function onChange({ target }) {
   if (target.type === "file") {
-    const added = [...target.files].map((file) => new Upload(file));
+    const picked = [...target.files];
     target.value = "";
-    // A sheet that is chosen again is a later save of it, not a second coder's.
-    const others = files[target.id].filter((own) => !added.some((other) => other.file.name === own.file.name));
-    return added.length && setFiles(target.id, target.multiple ? [...others, ...added] : added);
+    return picked.length && setFiles(target.id, picked.reduce(withFile, target.multiple ? files[target.id] : []));
   }
   changed();
   if (!LAYOUT.includes(target.name)) return look();

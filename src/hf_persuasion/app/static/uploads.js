@@ -4,11 +4,10 @@ import { Problem, discard, upload } from "./server.js";
 import { $ } from "./view.js";
 
 const held = new Set();
-let count = 0;
 
 export class Upload {
-  constructor(file) {
-    [this.file, this.id, this.sending] = [file, ++count, null];
+  constructor(file, name = file.name) {
+    [this.file, this.name, this.sending] = [file, name, null];
   }
 
   token() {
@@ -27,7 +26,7 @@ export class Upload {
   }
 
   async #send() {
-    const [{ name, size }, { megabytes }] = [this.file, $("#table-file").dataset];
+    const [name, { size }, { megabytes }] = [this.name, this.file, $("#table-file").dataset];
     if (size > megabytes * 1e6) throw new Problem({ message: `${name} is larger than ${megabytes} MB. Upload a part of it.` });
     // A copy, since a browser refuses to read a file that has been saved again.
     this.copy ??= await this.file.arrayBuffer().then((bytes) => new File([bytes], name), () => null);
