@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from fastapi import Depends, Request
 
@@ -37,7 +37,8 @@ class Workshop:
 
     def sweep(self, unused_for: float = KEPT_SECONDS) -> None:
         """Delete what no page has asked for lately."""
-        for kept in (self.jobs, self.uploads):
+        stores: tuple[Any, ...] = (self.jobs, self.uploads)
+        for kept in stores:
             for token, item in list(kept.held.items()):
                 if time.monotonic() - item.used >= unused_for:
                     kept.remove(token)
