@@ -71,7 +71,7 @@ def test_set_gives_a_text_its_context(cli, make_model, tokenizer, tmp_path, monk
     assert seen[0]["context"] == {"amount": 1200.5, "age": None}
     assert "give amount or age" in cli(*command, "amuont=5", status=1)
     assert "set twice" in cli(*command, "age=5", "--set", "age=6", status=1)
-    assert "'lots'" in cli(*command, "amount=lots", status=1)
+    assert "'lots', which is not plainly a number" in cli(*command, "amount=lots", status=1)
     assert "is for --text" in cli("analyze", "table.csv", "--set", "amount=5", status=1)
 
 

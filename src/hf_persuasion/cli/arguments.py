@@ -84,13 +84,22 @@ def given_text(text: str) -> str:
 
 def given_context(arguments: Namespace, config: "PersuasionConfig") -> dict[str, str | None]:
     """Each of the model's context values as typed, or None where it was not set."""
-    context: dict[str, str | None] = dict.fromkeys(field["name"] for field in config.context)
+    from ..data.values import CellError, parse_context
+
+    kinds = {field["name"]: field["kind"] for field in config.context}
+    context: dict[str, str | None] = dict.fromkeys(kinds)
     for name, value in arguments.set:
         if name not in context:
             fix = f"give {' or '.join(context)}" if context else "it reads the text alone, so drop --set"
             raise InputError(f"the model has no context named {name!r}", fix, "set" if context else None, list(context))
         if context[name] is not None:
             raise InputError(f"{name!r} is set twice", "give it once", "set")
+        try:
+            parse_context([value], kinds[name])
+        except CellError:
+            example = "2024-01-31" if kinds[name] == "date" else "1200.50"
+            cause = f"{name!r} is {value!r}, which is not plainly a {kinds[name]}"
+            raise InputError(cause, f"give one such as {example}", "set") from None
         context[name] = value
     return context
 
