@@ -7,6 +7,7 @@ from support import TEXTS
 from torch import nn
 from torch.nn import functional
 
+from hf_persuasion.models.encoders import Convolution
 from hf_persuasion.models.ragged import Segments
 from hf_persuasion.models.recurrent import GRU, LSTM
 
@@ -32,6 +33,24 @@ def test_recurrent_layers_match_torch(ours, theirs, lengths, bidirectional):
     states = layer(inputs, Segments(lengths))
     torch.testing.assert_close(states, expected)
     torch.testing.assert_close(*(torch.autograd.grad(s.square().sum(), inputs)[0] for s in (states, expected)))
+
+
+@given(lengths.filter(np.all))
+def test_the_convolution_matches_torch_and_never_crosses_sentences(lengths):
+    torch.manual_seed(0)
+    layer, table, rows = Convolution(3, 4, separator=0), torch.randn(5, 3), np.arange(lengths.sum()) * 3 % 5
+    kernel, bias = layer.projection.weight.view(3, 4, 3).permute(1, 2, 0), layer.projection.bias.view(3, 4).sum(0)
+    expected = [
+        functional.conv1d(table[[0, *part, 0]].T, kernel, bias).T.relu()
+        for part in np.split(rows, lengths.cumsum()[:-1])
+    ]
+    torch.testing.assert_close(layer(table, Segments(lengths), rows, border=0), torch.cat(expected))
+
+
+@given(lengths)
+def test_totals_allow_empty_segments(lengths):
+    values = np.arange(lengths.sum())
+    assert Segments(lengths).total(values).tolist() == [part.sum() for part in np.split(values, lengths.cumsum()[:-1])]
 
 
 @given(lengths, st.integers(1, 5))

@@ -34,7 +34,7 @@ def test_a_large_batch_changes_nothing(tiny):
 
 
 def test_the_request_level_sees_order(make_model, tokenizer):
-    for kind in ("paper", "vae"):
+    for kind in ("hier", "paper", "vae"):
         pipe = PersuasionPipeline(model=make_model(kind, pair_buckets=0), tokenizer=tokenizer)
         for weight in pipe.model.parameters():
             weight.data *= 3

@@ -13,13 +13,15 @@ from support import LABELS, close_to, made_up_rows, read_jsonl, write_jsonl
 
 from hf_persuasion import load_pipeline
 from hf_persuasion.analysis.summary import summarise
-from hf_persuasion.analysis.training_rows import honest_results
+from hf_persuasion.analysis.training_rows import fold_taggers, honest_results, was_seen
 from hf_persuasion.data.reader import ReadOptions
 from hf_persuasion.data.request import Request
 from hf_persuasion.models.outcome_kinds import YES_NO
 from hf_persuasion.training import Settings, loop, recipes, tagger, train
 from hf_persuasion.training.leakage import find_leaks
+from hf_persuasion.training.material import read_material
 from hf_persuasion.training.outcome import recurrent
+from hf_persuasion.training.teacher import probe
 
 SMALL = {"embedding_size": 16, "hidden_size": 12, "attention_size": 8, "request_size": 8, "pair_buckets": 101}
 
@@ -62,7 +64,7 @@ def test_the_default_route_learns_a_codebook_and_an_outcome(quick, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["model"]
 
 
-@pytest.mark.parametrize("route", ["paper", "vae", "encoder", "taught encoder", "fine-tuned teacher"])
+@pytest.mark.parametrize("route", ["paper", "vae", "gru", "encoder", "taught encoder", "fine-tuned teacher"])
 def test_every_route_gives_a_model_that_tags(quick, tiny_encoder, tmp_path, route):
     changes = {
         "paper": {"preset": "paper", "config": SMALL | {"pair_buckets": 0}},
@@ -72,15 +74,82 @@ def test_every_route_gives_a_model_that_tags(quick, tiny_encoder, tmp_path, rout
             "teacher": None,
             "config": SMALL | {"latent_size": 4, "decoder_size": 8},
         },
+        "gru": {"encoder": "gru", "teacher": None},
         "encoder": {"encoder": tiny_encoder, "teacher": "auto"},
         "taught encoder": {"encoder": tiny_encoder, "teacher_sentences": 1500},
         "fine-tuned teacher": {"teacher_sentences": 1500},
     }[route]
-    report = train(made_up_rows(520), tmp_path, replace(quick, **changes))
+    report = train(made_up_rows(520), tmp_path, replace(quick, outcome_model="fast", **changes))
     assert report["sentences"]["macro_f1"]["value"] > 0.9
     assert report["outcome"]["auc"]["value"] > 0.7
     assert bool(report["teacher"]) == (route in ("taught encoder", "fine-tuned teacher"))
     assert load_pipeline(tmp_path).model.config.strategies == list(LABELS)
+
+
+@pytest.mark.parametrize("changes", [{}, {"joint": True}, {"arch": "vae"}], ids=["default", "joint", "vae"])
+def test_scrambling_the_test_split_changes_the_verdict_and_no_weight(quick, tmp_path, changes):
+    sides = ["train"] * 4 + ["validation", "test", "test"]
+    rows = [row | {"split": sides[index % 7]} for index, row in enumerate(made_up_rows(210))]
+    scrambled = [
+        row | {"outcome": 1 - row["outcome"], "strategies": row["strategies"][::-1]} if row["split"] == "test" else row
+        for row in rows
+    ]
+    settings = replace(quick, epochs=1, **changes)
+    true, false = train(rows, tmp_path / "true", settings), train(scrambled, tmp_path / "false", settings)
+    assert_same_weights(tmp_path / "true", tmp_path / "false")
+    assert true["outcome"]["auc"]["value"] == pytest.approx(1 - false["outcome"]["auc"]["value"], abs=1e-4)
+    assert true["sentences"]["macro_f1"] != false["sentences"]["macro_f1"]
+
+
+def test_the_tagger_sees_no_outcome_and_a_folds_tagger_none_of_its_labels(quick, tmp_path):
+    rows, settings = made_up_rows(120, labelled=40), replace(quick, epochs=1, outcome_model="fast")
+    train(rows, tmp_path / "first", settings)
+    train([row | {"outcome": 1 - row["outcome"]} for row in rows], tmp_path / "flipped", settings)
+    first, flipped = (load_pipeline(tmp_path / name) for name in ("first", "flipped"))
+    assert first.model.tagger.weight.equal(flipped.model.tagger.weight)
+    requests = [Request(row["sentences"]) for row in rows]
+    assert not was_seen(first, requests, "tagger").any()
+
+    folds, before = fold_taggers(first, requests)
+    changed = [
+        row | {"strategies": row["strategies"] and row["strategies"][::-1]} if fold == 0 else row
+        for row, fold in zip(rows, folds, strict=True)
+    ]
+    train(changed, tmp_path / "changed", settings)
+    after = fold_taggers(load_pipeline(tmp_path / "changed"), requests)[1]
+    same = [one.model.tagger.weight.equal(other.model.tagger.weight) for one, other in zip(before, after, strict=True)]
+    assert same == [True, False, False, False]
+
+
+def test_extra_text_brings_none_of_the_tables_own(tmp_path):
+    rows = made_up_rows(30)
+    extra = [{"text": " ".join(rows[3]["sentences"]).upper()}, {"text": "Something new."}]
+    material = read_material(rows, ReadOptions(), extra_text=str(write_jsonl(tmp_path / "extra.jsonl", extra)))
+    assert [request.text for request in material.extra] == ["Something new."]
+
+
+def test_the_teacher_learns_from_labels_past_every_limit(quick, tmp_path, monkeypatch):
+    monkeypatch.setattr(probe, "_LABELS_A_REGRESSION", 60)
+    rows = made_up_rows(60) + [{"sentences": ["Kindly phone on Sunday."], "strategies": ["late"]}] * 12
+    teach, given = tagger.teach, []
+    monkeypatch.setattr(tagger, "teach", lambda *arguments: given.append(teach(*arguments)) or given[-1])
+    report = train([row | {"outcome": None} for row in rows], tmp_path, replace(quick, teacher_sentences=20, epochs=1))
+    [lessons] = given
+    assert len(lessons.hints) == report["labelled_sentences"]
+    names = load_pipeline(tmp_path).model.config.strategies
+    taught = [names[index] for index in lessons.probabilities[0].argmax(1)]
+    assert taught == [label for row in rows for label in row["strategies"]]
+
+
+def test_the_verdict_names_rare_codes_and_says_what_more_labels_would_do(quick, tmp_path):
+    codes = [{"strategy": name, "definition": f"About {name}"} for name in (*LABELS, "faith", "unused")]
+    rows = [*made_up_rows(60), {"sentences": ["Bless you all."], "strategies": ["faith"], "outcome": 1}]
+    report = train(rows, tmp_path / "model", quick, codebook=write_jsonl(tmp_path / "codes.jsonl", codes))
+    lines = "\n".join(summarise(report))
+    assert "faith (1), unused (0)" in lines
+    assert "Learning curve: all the labels, against half, add" in lines
+    assert load_pipeline(tmp_path / "model").model.config.definitions["ask"] == "About ask"
+    assert "About ask" in (tmp_path / "model" / "README.md").read_text()
 
 
 def test_without_labels_tags_stay_the_bundled_ones_and_noise_is_called_noise(bundled, cli, tmp_path):

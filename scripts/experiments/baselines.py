@@ -1,9 +1,13 @@
-"""The papers' baselines and the TF-IDF peer, on the splits that our models use."""
+"""The papers' baselines and our peers, on the splits that our models use. Each peer is tuned on held-out data."""
 
+import tempfile
 from collections.abc import Callable
-from itertools import islice
+from functools import cache
+from itertools import islice, product
+from pathlib import Path
 from typing import Any
 
+import fasttext
 import numpy as np
 import torch
 from sklearn.dummy import DummyClassifier
@@ -11,33 +15,76 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score, roc_auc_score
 from sklearn.naive_bayes import MultinomialNB
-from sklearn.pipeline import Pipeline, make_pipeline, make_union
+from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline, make_union
 from torch import nn
-from transformers import AutoModelForSequenceClassification, AutoTokenizer, get_linear_schedule_with_warmup
 
 from hf_persuasion.analysis.metrics import outcome_metrics, sentence_metrics
 from hf_persuasion.data.request import Request, with_outcomes
-from hf_persuasion.progress import progress
 from hf_persuasion.training.vocabulary import cbow_vectors, corpus_tokenizer
 
 from .common import HALVES, Figures, splits_of
 
+STRENGTHS = (0.03, 0.1, 0.3, 1, 3, 10, 30)
+_SPACED_MARKS = str.maketrans({mark: f" {mark} " for mark in "!$%(),./:;?"} | {"\n": " "})
 
-def tfidf(strength: float) -> Pipeline:
+
+def tfidf_features() -> FeatureUnion:
     words = TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True)
-    characters = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), min_df=2, sublinear_tf=True)
-    return make_pipeline(
-        make_union(words, characters), LogisticRegression(C=strength, class_weight="balanced", max_iter=1000)
-    )
+    return make_union(words, TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), min_df=2, sublinear_tf=True))
 
 
-# Each gives a sentence tagger and an outcome model.
-CLASSICAL: dict[str, Callable[[], tuple[Any, Any]]] = {
-    "Majority": lambda: (DummyClassifier(), DummyClassifier()),
-    "Random": lambda: tuple(DummyClassifier(strategy="stratified", random_state=0) for _ in range(2)),
-    "Naive Bayes": lambda: tuple(make_pipeline(CountVectorizer(), MultinomialNB()) for _ in range(2)),
-    "TF-IDF": lambda: (tfidf(10), tfidf(1)),
+# Each gives its features, and the classifiers to choose among.
+CLASSICAL: dict[str, Callable[[], tuple[Any, list[Any]]]] = {
+    "Majority": lambda: (CountVectorizer(), [DummyClassifier()]),
+    "Naive Bayes": lambda: (CountVectorizer(), [MultinomialNB(alpha=alpha) for alpha in (0.1, 0.3, 1, 3)]),
+    "TF-IDF": lambda: (
+        tfidf_features(),
+        [LogisticRegression(C=strength, class_weight="balanced", max_iter=1000) for strength in STRENGTHS],
+    ),
 }
+
+
+def tuned(name: str, train: tuple[list[str], list[Any]], validation: tuple[list[str], list[Any]]) -> Pipeline:
+    """The classifier with the best macro-F1 on validation, or for outcomes the best AUC."""
+    features, candidates = CLASSICAL[name]()
+    known, held, truth = features.fit_transform(train[0]), features.transform(validation[0]), validation[1]
+
+    def quality(classifier: Any) -> float:
+        classifier.fit(known, train[1])
+        if isinstance(truth[0], str):
+            return f1_score(truth, classifier.predict(held), average="macro")
+        return roc_auc_score(truth, classifier.predict_proba(held)[:, 1])
+
+    return make_pipeline(features, max(candidates, key=quality))
+
+
+@cache
+def fasttext_tagger(corpus: str, cleans: bool) -> Callable[[list[str]], list[str]]:
+    """With `cleans` it lowers the case and spaces the punctuation, as its authors advise, which takes time."""
+    splits = splits_of(corpus)
+
+    def lines(sentences: list[str]) -> list[str]:
+        if cleans:
+            return [sentence.lower().translate(_SPACED_MARKS) for sentence in sentences]
+        return [sentence.replace("\n", " ") for sentence in sentences]
+
+    def fitted(path: Path, epochs: int, rate: float, grams: int) -> Callable[[list[str]], list[str]]:
+        options = {"epoch": epochs, "lr": rate, "wordNgrams": grams, "dim": 50, "bucket": 200_000}
+        model = fasttext.train_supervised(str(path), thread=1, verbose=0, **options)
+        return lambda sentences: [label[9:] for (label,) in model.predict(lines(sentences))[0]]
+
+    sentences, tags = labelled_sentences(splits.train)
+    held, truth = labelled_sentences(splits.validation)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "train.txt"
+        rows = (f"__label__{tag} {line}\n" for tag, line in zip(tags, lines(sentences), strict=True))
+        path.write_text("".join(rows), encoding="utf-8")
+        taggers = (fitted(path, *choice) for choice in product((10, 25, 50), (0.2, 0.5, 1.0), (1, 2)))
+        return max(taggers, key=lambda tag: f1_score(truth, tag(held), average="macro"))
+
+
+def fasttext_figures(corpus: str, cleans: bool = True) -> Figures:
+    return held_out_figures(corpus, fasttext_tagger(corpus, cleans), None)
 
 
 def labelled_sentences(requests: list[Request]) -> tuple[list[str], list[str]]:
@@ -65,10 +112,9 @@ def held_out_figures(corpus: str, tag: Callable[..., Any] | None, score: Callabl
 
 
 def classical(corpus: str, name: str, budget: int | None = None) -> Figures:
-    tagger, scorer = CLASSICAL[name]()
-    train = splits_of(corpus).train
-    tagger.fit(*labelled_sentences(train[:budget]))
-    scorer.fit(*texts_and_outcomes(train))
+    train, validation = splits_of(corpus).train, splits_of(corpus).validation
+    tagger = tuned(name, labelled_sentences(train[:budget]), labelled_sentences(validation))
+    scorer = tuned(name, texts_and_outcomes(train), texts_and_outcomes(validation))
     return held_out_figures(corpus, tagger.predict, lambda texts: scorer.predict_proba(texts)[:, 1])
 
 
@@ -93,71 +139,19 @@ def supervised_lstm(corpus: str, seed: int, epochs: int = 10) -> Figures:
     def tag(texts: list[str]) -> list[str]:
         return [names[i] for start in range(0, len(texts), 64) for i in logits(texts[start : start + 64]).argmax(1)]
 
-    def loss(rows: np.ndarray) -> torch.Tensor:
-        targets = torch.tensor([names.index(tags[row]) for row in rows])
-        return nn.functional.cross_entropy(logits([sentences[row] for row in rows]), targets)
-
-    held_sentences, held_tags = labelled_sentences(splits.validation)
-    _fit(network, loss, sentences, lambda: f1_score(held_tags, tag(held_sentences), average="macro"), epochs, 32, 3e-3)
-    with torch.no_grad():
-        return held_out_figures(corpus, tag, None)
-
-
-def bert_outcome(corpus: str, epochs: int = 2, name: str = "google-bert/bert-base-cased") -> Figures:
-    splits = splits_of(corpus)
-    torch.manual_seed(0)
-    tokenizer = AutoTokenizer.from_pretrained(name)
-    model = AutoModelForSequenceClassification.from_pretrained(name, attention_probs_dropout_prob=0.0)
-    model.get_input_embeddings().requires_grad_(False)
-    texts, outcomes = texts_and_outcomes(splits.train)
-
-    def logits(batch: list[str]) -> torch.Tensor:
-        return model(**tokenizer(batch, padding=True, truncation=True, max_length=160, return_tensors="pt")).logits
-
-    def score(batch: list[str]) -> np.ndarray:
-        order = np.argsort([len(text) for text in batch])
-        parts = [
-            logits([batch[row] for row in rows]).softmax(1)[:, 1] for rows in np.array_split(order, len(order) // 8)
-        ]
-        return torch.cat(parts).numpy()[order.argsort()]
-
-    def loss(rows: np.ndarray) -> torch.Tensor:
-        return nn.functional.cross_entropy(
-            logits([texts[r] for r in rows]), torch.tensor([int(outcomes[r]) for r in rows])
-        )
-
-    held_texts, held_outcomes = texts_and_outcomes(splits.validation)
-    _fit(model, loss, texts, lambda: roc_auc_score(held_outcomes, score(held_texts)), epochs, 16, 3e-5)
-    with torch.no_grad():
-        return held_out_figures(corpus, None, score)
-
-
-def _fit(
-    network: nn.Module,
-    loss: Callable[[np.ndarray], torch.Tensor],
-    texts: list[str],
-    validate: Callable[[], float],
-    epochs: int,
-    batch_size: int,
-    rate: float,
-) -> None:
-    """Keep the epoch that is best on validation."""
-    optimizer = torch.optim.AdamW([p for p in network.parameters() if p.requires_grad], rate, fused=True)
-    steps = len(texts) // batch_size
-    schedule = get_linear_schedule_with_warmup(optimizer, steps // 5, steps * epochs)
-    best, kept = -np.inf, None
+    optimizer, targets = torch.optim.AdamW(network.parameters(), 3e-3, fused=True), [names.index(t) for t in tags]
+    (held, truth), best, kept = labelled_sentences(splits.validation), -1.0, {}
     for _ in range(epochs):
-        network.train()
-        by_length = np.argsort([len(text) for text in texts] * (0.85 + 0.3 * torch.rand(len(texts)).numpy()))
-        batches = np.array_split(by_length, steps)
-        for index in progress(torch.randperm(steps), "Baseline"):
-            loss(batches[index]).backward()
+        by_length = np.argsort([len(text) for text in sentences] * (0.85 + 0.3 * torch.rand(len(sentences)).numpy()))
+        batches = np.array_split(by_length, len(sentences) // 32)
+        for rows in (batches[index] for index in torch.randperm(len(batches))):
+            nn.functional.cross_entropy(logits([sentences[r] for r in rows]), torch.tensor(targets)[rows]).backward()
             nn.utils.clip_grad_norm_(network.parameters(), 1.0)
             optimizer.step()
-            schedule.step()
             optimizer.zero_grad()
-        network.eval()
         with torch.no_grad():
-            if (value := validate()) > best:
+            if (value := f1_score(truth, tag(held), average="macro")) > best:
                 best, kept = value, {key: tensor.clone() for key, tensor in network.state_dict().items()}
     network.load_state_dict(kept)
+    with torch.no_grad():
+        return held_out_figures(corpus, tag, None)

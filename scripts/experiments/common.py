@@ -2,12 +2,14 @@
 
 import json
 import logging
+import os
 import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import transformers
 
 from hf_persuasion.data.reader import ReadOptions
@@ -33,6 +35,10 @@ def speak_plainly() -> None:
 @cache
 def splits_of(corpus: str) -> Splits:
     return read_material(corpus, ReadOptions()).splits
+
+
+def shared_table(name: str) -> pd.DataFrame:
+    return pd.read_parquet(Path(os.environ["HF_PERSUASION_DATA"]) / f"{name}.parquet")
 
 
 def as_row(request: Request, **changes: Any) -> dict[str, Any]:

@@ -14,20 +14,15 @@ from hf_persuasion.analysis.training_rows import PRIVATE_FILE
 from hf_persuasion.checkpoints import BUNDLED_MODELS
 from hf_persuasion.files import atomic_folder
 from hf_persuasion.training import Settings, train
-from hf_persuasion.training.settings import DEFAULT_TEACHER
 
 from .common import RUNS, speak_plainly
 
 _BORROW = Settings(extra_text="raop", outcome_model="fast", teacher_sentences=12_000)
-_MINILM = Settings(encoder="sentence-transformers/all-MiniLM-L6-v2")
 RECIPES = {
     "persuasion-hier": ("borrow", _BORROW),
     "persuasion-vae": ("borrow", replace(_BORROW, arch="vae", epochs=3)),
     "persuasion-hier-raop": ("raop", Settings(teacher_sentences=8000, outcome_model="fast")),
     "persuasion-hier-kiva": ("kiva", Settings(teacher_sentences=8000)),
-    "persuasion-minilm-taught": ("borrow", replace(_MINILM, teacher=DEFAULT_TEACHER, epochs=2)),
-    "persuasion-minilm": ("borrow", _MINILM),
-    "persuasion-mpnet": ("borrow", Settings(encoder="sentence-transformers/all-mpnet-base-v2")),
     "paper-hier": ("borrow", Settings(preset="paper")),
     "paper-vae": ("borrow", Settings(arch="vae", preset="paper", epochs=12)),
 }

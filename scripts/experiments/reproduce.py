@@ -5,12 +5,17 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from . import baselines, findings, latents, simulation, studies
+from . import baselines, declining, findings, latents, outcomes, simulation, studies
 from .common import run_once, speak_plainly
 from .results_page import BUDGETS, SEEDS, write_results
 
-_SMALL_MODELS = ("persuasion-hier", "persuasion-vae", "persuasion-hier-raop", "paper-hier", "paper-vae")
-_ENCODER_MODELS = ("persuasion-minilm-taught", "persuasion-minilm", "persuasion-mpnet")
+_SEEDS_OF = {
+    "persuasion-hier": SEEDS,
+    "persuasion-hier-raop": SEEDS,
+    "persuasion-vae": [0],
+    "paper-hier": [0],
+    "paper-vae": [0],
+}
 
 
 def steps() -> dict[str, Callable[[], Any]]:
@@ -19,26 +24,22 @@ def steps() -> dict[str, Callable[[], Any]]:
         plan |= {
             f"baseline-{corpus}-{name}-0": partial(baselines.classical, corpus, name) for name in baselines.CLASSICAL
         }
-        plan |= {f"baseline-{corpus}-LSTM-{seed}": partial(baselines.supervised_lstm, corpus, seed) for seed in SEEDS}
-    plan |= {f"model-{name}-{seed}": partial(studies.recipe, name, seed) for seed in SEEDS for name in _SMALL_MODELS}
+        plan[f"baseline-{corpus}-fastText-0"] = partial(baselines.fasttext_figures, corpus)
+        plan[f"baseline-{corpus}-LSTM-0"] = partial(baselines.supervised_lstm, corpus, 0)
+    plan |= {f"model-{name}-{s}": partial(studies.recipe, name, s) for name, seeds in _SEEDS_OF.items() for s in seeds}
     plan |= {f"latents-{name}": partial(latents.latent_evidence, name) for name in ("persuasion-vae", "paper-vae")}
     plan |= {f"simulation-{name}": partial(simulation.confirmation_rate, name) for name in simulation.SCENARIOS}
-    for budget in BUDGETS[:2]:
+    for budget in BUDGETS:
         plan[f"few-labels-{budget}"] = partial(studies.few_labels, budget)
         plan[f"few-tfidf-{budget}"] = partial(baselines.classical, "borrow", "TF-IDF", budget)
     plan |= {
-        f"ablation-{budget}-{condition}-{seed}": partial(studies.ablation, budget, condition, seed)
+        f"ablation-{budget}-{index}-{seed}": partial(studies.ablation, budget, condition, seed)
         for seed in SEEDS
         for budget in BUDGETS
-        for condition in range(len(studies.ABLATIONS))
+        for index, condition in enumerate(studies.ABLATIONS)
     }
-    return plan | {
-        "raop-cross-validation": studies.raop_cross_validation,
-        "kiva": studies.kiva,
-        "findings": findings.tables,
-        **{f"model-{name}-0": partial(studies.recipe, name, 0) for name in _ENCODER_MODELS},
-        "bert-0": partial(baselines.bert_outcome, "borrow"),
-    }
+    plan |= {f"outcomes-{index}": study for index, study in enumerate(outcomes.STUDIES.values())}
+    return plan | {"declined": declining.declined, "padded": declining.padded, "findings": findings.tables}
 
 
 if __name__ == "__main__":

@@ -8,23 +8,23 @@ from hf_persuasion.analysis.summary import format_figure
 
 from .baselines import CLASSICAL
 from .common import HALVES, Figures, fill_page, markdown_table, stored
+from .outcomes import STUDIES
 from .recipes import RECIPES
 from .simulation import SCENARIOS
 from .studies import ABLATIONS
 
 SEEDS = (0, 1, 2)
-BUDGETS = (20, 100, 900)
+BUDGETS = (20, 100)
 
 
 def write_results(complete: bool) -> None:
     borrow = {name: f"model-{name}" for name, (corpus, _) in RECIPES.items() if corpus == "borrow"}
-    borrow |= _baselines("borrow") | {"bert-base-cased": "bert"}
+    borrow |= _baselines("borrow")
     raop = {"persuasion-hier-raop": "model-persuasion-hier-raop"} | _baselines("raop")
     published = [
         ["Published: VAE + LSTM", "0.61", "0.61"],
         ["Published: BERT-base", "0.64", "0.65"],
         ["Published: Naive Bayes", "0.62", "0.60"],
-        ["Published: random", "0.50", ""],
     ]
     tables = {
         "borrow-tags": _halves(
@@ -37,8 +37,9 @@ def write_results(complete: bool) -> None:
         "raop-tags": _halves(raop, "sentences", "macro_f1"),
         "raop-classes": _classes(raop),
         "raop-auc": _halves(raop, "outcome", "auc"),
-        "raop-cross-validation": _cross_validation(),
-        "kiva": _kiva(),
+        "outcomes": _outcomes(),
+        "declined": _declined(),
+        "padded": _padded(),
         "few-labels": _few_labels(),
         "ablation": _ablation(),
         "latents": _latents(),
@@ -50,7 +51,7 @@ def write_results(complete: bool) -> None:
 
 
 def _baselines(corpus: str) -> dict[str, str]:
-    return {name: f"baseline-{corpus}-{name}" for name in [*reversed(CLASSICAL), "LSTM"]}
+    return {name: f"baseline-{corpus}-{name}" for name in ["LSTM", "fastText", *reversed(CLASSICAL)]}
 
 
 def _runs(step: str) -> list[Figures]:
@@ -81,8 +82,7 @@ def _classes(systems: dict[str, str]) -> str:
     scores = {
         name: runs[0]["test"]["sentences"]["f1"]
         for name, step in systems.items()
-        if name.startswith(("persuasion-hier", "persuasion-vae", "persuasion-minilm-taught", "TF-IDF"))
-        and (runs := _runs(step))
+        if name.startswith(("persuasion-hier", "persuasion-vae", "TF-IDF")) and (runs := _runs(step))
     }
     classes = next(iter(scores.values()), {})
     rows = [
@@ -92,22 +92,26 @@ def _classes(systems: dict[str, str]) -> str:
     return markdown_table(["Strategy", "Sentences", *scores], rows)
 
 
-def _cross_validation() -> str | None:
-    if not (result := stored("results", "raop-cross-validation")):
-        return None
+def _outcomes() -> str:
     rows = [
-        [name, format_figure(auc), format_figure(result["lead"][name]) if name in result["lead"] else ""]
-        for name, auc in result["auc"].items()
+        [study, f"{result['rows']:,}", name, format_figure(figure), format_figure(lead) if lead else ""]
+        for index, study in enumerate(STUDIES)
+        if (result := stored("results", f"outcomes-{index}"))
+        for name, figure in result["figures"].items()
+        for lead in [result["leads"].get(name)]
     ]
-    rows += [["Published: text", "0.625", ""], ["Published: with context", "0.672", ""]]
-    return markdown_table(["System", f"AUC on {result['requests']:,} requests", "Lead of ours from text"], rows)
+    return markdown_table(["Table and measure", "Rows held out", "System", "Figure", "Lead over the peer"], rows)
 
 
-def _kiva() -> str | None:
-    if not (result := stored("results", "kiva")):
-        return None
-    rows = [[name, *(format_figure(result[half][name]) for half in HALVES)] for name in result["test"]]
-    return markdown_table(["RMSE of log(1 + lenders)", "Validation", "Test"], rows)
+def _declined() -> str:
+    rows = [[name, f"{n:,}", f"{share:.1%}"] for name, (n, share) in (stored("results", "declined") or {}).items()]
+    return markdown_table(["Text", "Requests", "Get no score"], rows)
+
+
+def _padded() -> str:
+    changes = stored("results", "padded") or {}
+    rows = [[name, *(f"{round(value, 1) + 0.0:+.1f}" for value in row.values())] for name, row in changes.items()]
+    return markdown_table(["Added", *next(iter(changes.values()), {})], rows)
 
 
 def _few_labels() -> str:
@@ -116,13 +120,13 @@ def _few_labels() -> str:
             budget,
             name,
             *(format_figure(run[half]["sentences"]["macro_f1"]) for half in HALVES),
-            f"{run['minutes']:.1f} on {run['threads']} core(s)" if "minutes" in run else "",
+            f"{run['minutes']:.1f}" if "minutes" in run else "",
         ]
         for budget in BUDGETS
         for name, step in (("default `train`", "few-labels"), ("TF-IDF", "few-tfidf"))
         if (run := stored("results", f"{step}-{budget}"))
     ]
-    return markdown_table(["Labelled requests", "System", "Validation", "Test", "Minutes"], rows)
+    return markdown_table(["Labelled requests", "System", "Validation", "Test", "CPU minutes"], rows)
 
 
 def _ablation() -> str:
@@ -134,7 +138,7 @@ def _ablation() -> str:
         )
 
     rows = [[name, *(cell(_runs(f"ablation-{budget}-{i}")) for budget in BUDGETS)] for i, name in enumerate(ABLATIONS)]
-    return markdown_table(["Trained on", "20 labelled", "100 labelled", "All labelled"], rows)
+    return markdown_table(["Trained on", "20 labelled", "100 labelled"], rows)
 
 
 def _latents() -> str:

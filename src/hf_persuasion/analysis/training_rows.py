@@ -49,7 +49,7 @@ class TrainingRows:
 
     def fingerprints(self, level: str) -> np.ndarray:
         # Format 1 did not tell labelled requests from the rest.
-        return self.arrays.get(level, self.arrays["outcome"])
+        return self.arrays.get(level, self.arrays.get("outcome", np.zeros(0, np.int32)))
 
 
 def fingerprints(requests: Iterable[Request]) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Divides requests into splits and folds, keeping each cluster on one side."""
 
 import heapq
+from bisect import bisect_left
 from dataclasses import dataclass
 from itertools import compress
 
@@ -13,6 +14,7 @@ from .request import Corpus, Request
 TRAIN, VALIDATION, TEST = range(3)
 _HELD_OUT_SHARE = 0.15
 _TIME_BLOCKS = 6
+_REQUESTS_A_PERIOD, _MAX_PERIODS = 120, 100
 
 
 @dataclass
@@ -90,10 +92,18 @@ class Folds:
         return [(learned, checked) for learned, checked in pairs if learned.any() and checked.any()]
 
 
+def periods(requests: list[Request]) -> np.ndarray | None:
+    """Number short stretches of time, if the requests have times."""
+    if requests[0].time is None:
+        return None
+    count = min(len(requests) // _REQUESTS_A_PERIOD + 1, _MAX_PERIODS)
+    return _blocks_in_time(requests, np.arange(1, count) / count)
+
+
 def _blocks_in_time(requests: list[Request], shares: np.ndarray) -> np.ndarray:
     times = sorted(request.time for request in requests)
     ends = [times[int((len(times) - 1) * share)] for share in shares]
-    return np.array([sum(request.time > end for end in ends) for request in requests])
+    return np.array([bisect_left(ends, request.time) for request in requests])
 
 
 def _by_cluster(requests: list[Request], values: np.ndarray, extreme: np.ufunc) -> np.ndarray:

@@ -77,8 +77,8 @@ class TransformerEncoder(nn.Module):
         prefix = torch.tensor(self.prefix, dtype=torch.long, device=device).expand(len(windows), -1)
         input_ids = torch.cat((prefix, windows.pad(torch.as_tensor(ids, device=device))), 1)
         attention_mask = torch.cat((torch.ones_like(prefix), mask.long()), 1)
-        output = self.transformer(input_ids=input_ids, attention_mask=attention_mask, output_hidden_states=True)
-        layers = [*output.hidden_states[:-1], output.last_hidden_state]
+        output = self.transformer(input_ids, attention_mask=attention_mask, output_hidden_states=min(self.depths) < 1)
+        layers = [*(output.hidden_states or ())[:-1], output.last_hidden_state]
         return torch.cat([layers[round(d * (len(layers) - 1))][:, len(self.prefix) :][mask] for d in self.depths], 1)
 
 

@@ -1,6 +1,7 @@
 """From a run's material to a finished model, with its evidence and its private record."""
 
 from collections import Counter
+from dataclasses import replace
 from itertools import compress
 from pathlib import Path
 from typing import Any
@@ -70,10 +71,13 @@ def fit_model(
         outcome = fit_outcome(pipe, held, unscored, bool(leaks), settings, workspace)
         outcome.choice["encoder"] = _public_name(outcome.choice.get("encoder"))
     sentences = tagger.verdict
-    blind = not settings.joint and not (start and was_seen(start, splits.train, "tagger").any())
-    config.evidence = _evidence(pipe, splits.train, held.train, outcome, blind, settings.seed) | {
-        "sentences": sentences
-    }
+    rows = _training_rows(pipe, start, tagger, held.train, outcome)
+    # Findings need tags that are blind to the outcomes.
+    seen = np.isin(fingerprints(splits.train), rows.fingerprints("tagger"))
+    blind = [
+        replace(request, outcome=None) if saw else request for request, saw in zip(splits.train, seen, strict=True)
+    ]
+    config.evidence = _evidence(pipe, blind, held.train, outcome, settings.seed) | {"sentences": sentences}
 
     late = [sum(afterword_mask(request.sentences)) for request in held.train + held.validation + held.test]
     counts = Counter(tag for request in splits.train for tag in request.strategies or () if tag)
@@ -96,7 +100,7 @@ def fit_model(
         "outcome": outcome and outcome.verdict,
         "outcome_model": outcome and outcome.choice,
     }
-    return pipe, _training_rows(pipe, start, tagger, held.train, outcome), report
+    return pipe, rows, report
 
 
 def _build(
@@ -133,10 +137,8 @@ def _evidence(
     train: list[Request],
     known: list[Request],
     outcome: OutcomeFit | None,
-    blind: bool,
     seed: int,
 ) -> dict[str, Any]:
-    """Findings need tags that are `blind` to the outcomes."""
     config = pipe.model.config
     # The outcome's encoder is slow, and nothing here reads a score.
     carried, pipe.model.outcome_encoder = pipe.model.outcome_encoder, None
@@ -146,7 +148,7 @@ def _evidence(
     tags = [part.tolist() for part in np.split(names, np.cumsum([len(r.sentences) for r in train])[:-1])]
     evidence = {
         "profile": profile(train, predictions, config),
-        "advice": advice_evidence(train, tags, config.kind if outcome and blind else None, seed),
+        "advice": advice_evidence(train, tags, config.kind if outcome else None, seed),
     }
     if outcome:
         pairs = pair_record(outcome.scores, known, config.kind, seed)

@@ -5,6 +5,7 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from ...data.request import Request
+from ...data.splits import periods
 from ...models.configuration_persuasion import PersuasionConfig
 from ...models.context import encode_context
 from ...models.outcome_kinds import YES_NO, OutcomeKind
@@ -30,16 +31,25 @@ class Centring:
         return values - self.means(values)
 
 
+def level_numbers(requests: list[Request]) -> np.ndarray | None:
+    """Requests are compared within their experiment, or else with those of their time.
+
+    Otherwise whatever was common in a good month would be taken for a cause of success.
+    """
+    experiments = experiment_numbers(requests)
+    return periods(requests) if experiments is None else experiments
+
+
 def linear_weights(
-    inputs: np.ndarray, targets: np.ndarray, kind: OutcomeKind, within: np.ndarray | None, strength: float = 1.0
+    inputs: np.ndarray, targets: np.ndarray, kind: OutcomeKind, levels: np.ndarray | None, strength: float = 1.0
 ) -> np.ndarray:
-    """An intercept and slopes that give predictions. `within` fits only the differences among an experiment's rows."""
+    """An intercept and slopes that give predictions. With `levels`, only the differences within each are fitted."""
     if not inputs.shape[1] or not np.ptp(targets):
         return np.concatenate(([kind.link(targets.mean())], np.zeros(inputs.shape[1])))
-    if kind is YES_NO and within is None:
+    if kind is YES_NO and levels is None:
         fitted = LogisticRegression(C=strength, solver="newton-cholesky").fit(inputs, targets)
         return np.concatenate((fitted.intercept_, fitted.coef_[0]))
-    centre = Centring(np.zeros(len(targets)) if within is None else within)
+    centre = Centring(np.zeros(len(targets)) if levels is None else levels)
     slopes = Ridge(1 / strength, fit_intercept=False).fit(centre(inputs), centre(targets)).coef_
     slopes *= kind.link_slope(targets.mean())
     return np.concatenate(([kind.link(targets.mean()) - inputs.mean(0) @ slopes], slopes))
@@ -47,7 +57,7 @@ def linear_weights(
 
 class Baselines:
     def __init__(self, requests: list[Request], config: PersuasionConfig) -> None:
-        self.kind, self.within = config.kind, experiment_numbers(requests)
+        self.kind, self.levels = config.kind, level_numbers(requests)
         self.targets = self.kind.targets([request.outcome for request in requests])
         lengths = np.log1p([[len(request.text)] for request in requests])
         self.inputs = {BASE_RATE: lengths[:, :0], "length only": lengths}
@@ -55,9 +65,9 @@ class Baselines:
             self.inputs["context only"] = np.array([encode_context(config.context, r.context) for r in requests])
 
     def fit(self, rows: np.ndarray | slice = slice(None)) -> Weights:
-        within = None if self.within is None else self.within[rows]
+        levels = None if self.levels is None else self.levels[rows]
         return {
-            name: linear_weights(inputs[rows], self.targets[rows], self.kind, within).tolist()
+            name: linear_weights(inputs[rows], self.targets[rows], self.kind, levels).tolist()
             for name, inputs in self.inputs.items()
         }
 

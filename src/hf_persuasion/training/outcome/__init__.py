@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...analysis.metrics.baselines import BASE_RATE, Baselines
+from ...analysis.metrics.baselines import BASE_RATE, Baselines, level_numbers
 from ...analysis.metrics.outcomes import Design
 from ...analysis.metrics.verdict import judge_model, judge_scores
 from ...data.request import Request
@@ -91,7 +91,15 @@ def _fit_stack(
         matrices = {name: m if whole or name == ENCODER else m[rows] for name, m in parts.matrices.items()}
         folds = Folds.of(chosen, _FOLDS if len(rows) < _MANY else _FOLDS_OF_MANY, settings.seed)
         targets = config.kind.targets([request.outcome for request in chosen])
-        return Stack(matrices, targets, config.kind, Design.of(chosen), folds, {ENCODER} if insists else set())
+        return Stack(
+            matrices,
+            targets,
+            config.kind,
+            Design.of(chosen),
+            level_numbers(chosen),
+            folds,
+            {ENCODER} if insists else set(),
+        )
 
     insists, choice = settings.outcome_model == "encoder", {}
     loaded = None if config.attends else load_encoder(pipe, settings, len(train))

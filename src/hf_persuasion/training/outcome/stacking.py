@@ -15,11 +15,12 @@ from .parts import CONTEXT, ENCODER, WORDS
 from .ridge import ridge_path
 
 _PENALTIES = np.array([100, 30, 10, 3, 1, 0.3])
-_CONTEXT_STRENGTHS, _USUAL_STRENGTH = (0.01, 0.1, 1.0, 10.0), 2
-# By how much a part must lower the out-of-sample deviance; 3.84 would be a test at 5%.
-_PART_PRICE, _TEXT_PRICE = 3.0, 6.0
+_CONTEXT_STRENGTHS, _USUAL_STRENGTH = (0.003, 0.03, 0.3, 3.0), 2
+# By how much a part must lower the out-of-sample deviance; the text as a whole must, to join a context.
+_PART_PRICE, _TEXT_PRICE = 3.0, 12.0
 # The encoder is far slower, so it must also bring this share of all that the text explains.
 _ENCODER_PRICE, _ENCODER_SHARE = 10.0, 0.05
+_LEAST_SCALE = 0.25
 
 
 class Blend(NamedTuple):
@@ -45,6 +46,7 @@ class Stack:
     targets: np.ndarray
     kind: OutcomeKind
     design: Design
+    levels: np.ndarray | None
     folds: Folds
     # Parts that the user asked for.
     kept: Collection[str] = ()
@@ -62,11 +64,14 @@ class Stack:
             return Blend({}, 0.0)
         rows = np.concatenate([np.flatnonzero(checked) for _, checked in checks])
         check = np.arange(len(checks)).repeat([checked.sum() for _, checked in checks])
-        blender = _Blender(self.targets[rows], self.kind, check, self.design, rows)
-        penalties: dict[str, int] = {}
-        for name in self.matrices:
-            paths = np.concatenate([self._fit(learned)[name].predictions[checked] for learned, checked in checks])
-            penalties[name] = blender.offer(name, paths)
+        blender = _Blender(
+            self.targets[rows], self.kind, check if self.levels is None else self.levels[rows], self.design, rows
+        )
+        paths = {
+            name: np.concatenate([self._fit(learned)[name].predictions[checked] for learned, checked in checks])
+            for name in self.matrices
+        }
+        penalties = {name: blender.offer(name, path) for name, path in paths.items()}
 
         base, chosen = [name for name in self.matrices if name in (CONTEXT, *self.kept)], list(self.matrices)
         while True:
@@ -80,11 +85,21 @@ class Stack:
             if min(surplus.values(), default=1) > 0:
                 break
             chosen.remove(min(surplus, key=surplus.__getitem__))
-        # What helped long ago may have stopped helping.
-        recent = self.folds.fresh is None or blender.gain(chosen, base, check == check[-1]) > 0
-        if CONTEXT in base and not (gain > _TEXT_PRICE and recent):
+        # What helped at one time and not at another cannot be counted on in future.
+        steady = self.folds.fresh is None or all(
+            blender.gain(chosen, base, check == n) > 0 for n in set(check[-len(check) // 2 :])
+        )
+        if CONTEXT in base and not (gain > _TEXT_PRICE and steady):
             chosen = base
         weights, intercept, _ = blender.fit(chosen)
+        if self.folds.fresh is not None and self.design.within is None and weights.any():
+            # A new request's period has no known level, so its score must be less sure than one within a period.
+            overall = _Blender(self.targets[rows], self.kind, check, self.design, rows)
+            overall.offer(
+                "", sum(w * paths[name][:, [penalties[name]]] for name, w in zip(chosen, weights, strict=True))
+            )
+            (scale,), intercept, _ = overall.fit([""])
+            weights = weights * np.clip(scale, _LEAST_SCALE, 1)
         used = {name: (penalties[name], w) for name, w in zip(chosen, weights, strict=True) if w or name in self.kept}
         return Blend(used, intercept)
 
@@ -104,15 +119,15 @@ class Stack:
     def _fit(self, known: np.ndarray) -> dict[str, _Fit]:
         if (key := known.tobytes()) in self._fits:
             return self._fits[key]
-        within = None if self.design.within is None else self.design.within[known]
+        levels = None if self.levels is None else self.levels[known]
         residuals, paths = self.targets[known], {}
-        centre = Centring(np.zeros(len(residuals)) if within is None else within)
+        centre = Centring(np.zeros(len(residuals)) if levels is None else levels)
         if CONTEXT in self.matrices:
             context = self.matrices[CONTEXT][known]
-            lines = np.array([linear_weights(context, residuals, self.kind, within, c) for c in _CONTEXT_STRENGTHS])
+            lines = np.array([linear_weights(context, residuals, self.kind, levels, c) for c in _CONTEXT_STRENGTHS])
             usual, paths[CONTEXT] = lines[_USUAL_STRENGTH], lines[:, 1:].T
             residuals = residuals - self.kind.targets(self.kind.scores(usual[0] + context @ usual[1:]))
-        if within is not None:
+        if self.design.within is not None:
             # An experiment whose outcomes lie far apart should not drown out the others.
             squares = np.square(centre(residuals))
             residuals = residuals / np.sqrt(centre.means(squares) + squares.mean() / 3 + 1e-18)
@@ -132,18 +147,19 @@ class Stack:
 class _Blender:
     """Regresses outcomes on the parts' out-of-sample predictions, with no weight below zero.
 
-    Each check, or each experiment, has a level of its own, so a base rate that drifts is credited to no part.
+    Each experiment, period or check has a level of its own, so a base rate that drifts is credited to no part.
     """
 
     def __init__(
-        self, targets: np.ndarray, kind: OutcomeKind, check: np.ndarray, design: Design, rows: np.ndarray
+        self, targets: np.ndarray, kind: OutcomeKind, levels: np.ndarray, design: Design, rows: np.ndarray
     ) -> None:
         self.targets, self.kind, self.logistic = targets, kind, kind is YES_NO and design.within is None
-        self.centre = Centring(check if design.within is None else design.within[rows])
+        self.centre = Centring(levels)
         # Copies are not fresh evidence, and each level uses up a row.
-        levels, clusters = self.centre.groups.max() + 1, design.clusters
-        alone = design.within is not None or clusters is None
-        self.evidence = (len(rows) - levels if alone else len(np.unique(clusters[rows]))) / len(rows)  # type: ignore[index]
+        units = len(rows) - self.centre.groups.max() - 1
+        if design.within is None and design.clusters is not None:
+            units = min(units, len(np.unique(design.clusters[rows])))
+        self.evidence = units / len(rows)
         self.columns: dict[str, tuple[np.ndarray, float]] = {}
         self._fits: dict[tuple[str, ...], tuple[np.ndarray, float, np.ndarray]] = {}
 
