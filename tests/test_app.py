@@ -1,5 +1,6 @@
 """The app's server, without a browser."""
 
+import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -14,6 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import close_to
 
+from hf_persuasion import checkpoint
 from hf_persuasion.app import workshop as limits
 from hf_persuasion.app.choices import Choices
 from hf_persuasion.app.problems import FIELDS, explain, plain
@@ -90,7 +92,9 @@ def test_a_visitor_from_elsewhere_has_limits_and_cannot_train(app, http, monkeyp
     assert app.files() == []
 
 
-@pytest.mark.parametrize("setting", ["persuasion-vae", "../trained", "0" * 32])
+@pytest.mark.parametrize(
+    "setting", ["persuasion-vae", str(Path(checkpoint()).parent), "0" * 32], ids=["name", "path", "token"]
+)
 def test_only_a_setting_names_a_model(http, setting):
     reply = http.post("/app/draft", json={"text": RENT, "setting": setting, "context": {}})
     assert reply.json()["field"] == "model"
@@ -103,8 +107,11 @@ def test_the_sweep_deletes_only_what_is_unused(app):
         shop.uploads.held[token].path.touch()
         shop.uploads.held[token].used -= limits.KEPT_SECONDS
     shop.uploads.get(fresh)
+    killed, running = Uploads(), Uploads()
+    os.utime(killed.root.name, (0, 0))
     shop.sweep()
     assert app.files() == [path]
+    assert [Path(other.root.name).exists() for other in (killed, running)] == [False, True]
     shop.uploads.remove(fresh)
 
 

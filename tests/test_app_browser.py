@@ -258,7 +258,9 @@ def test_the_keyboard_reaches_the_tabs_and_shows_its_focus(page):
     expect(page.get_by_role("tab", name="Two versions")).to_have_css("outline-style", "solid")
 
 
-def test_a_workbook_is_read_by_choices_and_mistakes_name_their_field(page, tmp_path):
+def test_a_workbook_is_read_by_choices_and_mistakes_name_their_field(page, tmp_path, monkeypatch):
+    # As a large table is, by a worker.
+    monkeypatch.setattr(workshop, "SMALL_BYTES", 0)
     upload(page, write_messages(tmp_path / "my loans.xlsx"))
     guesses = {"Sheet": "March", "Text column": "Message", "Outcome column": "Status"}
     for label, guess in guesses.items():
@@ -333,6 +335,7 @@ def test_a_run_shows_progress_spares_the_next_file_and_holds_up_no_draft(visit, 
 
 def test_a_public_table_has_a_limit(visit, monkeypatch):
     monkeypatch.setattr(workshop, "PUBLIC", workshop.Limits(20, 2, False))
+    monkeypatch.setattr(workshop, "SMALL_BYTES", 0)
     page = visit(extra_http_headers={"X-Forwarded-For": "192.0.2.1"})
     page.get_by_role("tab", name="A table").click()
     page.get_by_label("Table", exact=True).set_input_files(REQUESTS)

@@ -8,13 +8,14 @@ import random
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from io import BytesIO
 from pathlib import Path
 
 import httpx2
 import numpy as np
 import pandas as pd
 
-_VISITORS, _SECONDS, _ROWS = 20, 20, 50_000
+_VISITORS, _SECONDS, _ROWS = 20, 40, 50_000
 _MESSAGES = pd.read_csv(Path(__file__).parents[2] / "examples" / "study" / "messages.csv")
 _SETTING = {"setting": "Loan request"}
 
@@ -30,7 +31,7 @@ def visit(http: httpx2.Client, seed: int, end: float) -> list[float]:
 
 def score(http: httpx2.Client, table: bytes) -> None:
     """All that the page does for a table, from its upload on."""
-    token = http.post("/app/uploads?name=table.csv", content=table).raise_for_status().json()
+    token = http.post("/app/uploads?name=table.xlsx", content=table).raise_for_status().json()
     http.post("/app/table", json={"table": token, "form": {}}).raise_for_status()
     run = {"task": "score", "table": token, "labels": [], "codebook": None, "form": {}, **_SETTING}
     address = f"/app/runs/{http.post('/app/runs', json=run).raise_for_status().json()}"
@@ -42,13 +43,13 @@ def score(http: httpx2.Client, table: bytes) -> None:
 
 
 def main(url: str) -> None:
-    table = _MESSAGES.sample(_ROWS, replace=True, random_state=0).drop(columns="id").to_csv(index=False).encode()
+    _MESSAGES.sample(_ROWS, replace=True, random_state=0).drop(columns="id").to_excel(table := BytesIO(), index=False)
     with httpx2.Client(base_url=url, timeout=120) as http, ThreadPoolExecutor(_VISITORS) as pool:
-        for name, with_table in (("no table", False), (f"a table of {_ROWS:,} rows", True)):
+        for name, with_table in (("no table", False), (f"a workbook of {_ROWS:,} rows", True)):
             end = time.perf_counter() + _SECONDS
             visits = [pool.submit(visit, http, seed, end) for seed in range(_VISITORS)]
             while with_table and time.perf_counter() < end:
-                score(http, table)
+                score(http, table.getvalue())
             delays = 1000 * np.concatenate([done.result() for done in visits])
             median, high, most = np.percentile(delays, [50, 95, 100])
             print(f"{name}: {len(delays)} drafts, median {median:.0f} ms, 95% {high:.0f} ms, slowest {most:.0f} ms")

@@ -12,6 +12,7 @@ from ..data.reader.columns import open_columns
 from ..data.reader.preview import distinct_values, preview
 from ..errors import InputError
 from ..printable import printable
+from .problems import Problem, explain
 from .uploads import Upload
 
 Form = dict[str, list[str]]
@@ -41,20 +42,20 @@ class Choices:
         if most_rows and upload.once((most_rows, self.read), lambda: self._has_more_than(most_rows)):
             cause = f"{upload.path} has more than {most_rows:,} rows"
             raise InputError(cause, "upload a part of it, or run the app on your own machine, where there is no limit")
-        self.problem: ValueError | None = None
+        self.problem: Problem | None = None
         self._choose_text()
         self._choose_outcome()
         self.by = self._column("by")
         named: dict = {name: self._column(name) for name in _ROLES}
         named |= {name: self._column(name, "none") for name in FOUND_BY_NAME}
         kept = [line.strip() for line in (self.given("keep_label") or "").splitlines() if line.strip()]
-        self.read = replace(self.read, context=self._columns("context"), keep_label=kept or None, **named)
+        self.read = replace(self.read, context=self._columns("context"), keep_label=tuple(kept) or None, **named)
         try:
             if self.text is None and seen.columns:
                 raise InputError(f"{upload.path}: no column looks like requests", "choose one", "text_column")
-            Reader(upload.path, self.read)
+            upload.once(("readable", self.read), lambda: bool(Reader(upload.path, self.read)))
         except ValueError as error:
-            self.problem = error
+            self.problem = explain(error)
 
     def given(self, name: str) -> str | None:
         return next(filter(str.strip, self.form.get(name, ())), None)

@@ -15,7 +15,7 @@ from threading import Lock, Semaphore, Thread
 from typing import Any
 
 from ..errors import InputError
-from .problems import explain
+from .problems import ExplainedError, explain
 from .tasks import Order
 from .uploads import ExpiredError
 
@@ -31,7 +31,7 @@ class Worker:
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
         self.process: Any = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
 
-    def states(self, order: Order) -> Iterator[dict[str, Any]]:
+    def states(self, order: Order | Callable[[], Any]) -> Iterator[dict[str, Any]]:
         """Each state of the work, up to the one with its result or its problem."""
         try:
             self.process.stdin.write(pickle.dumps(order))
@@ -66,12 +66,24 @@ class Jobs:
     def __init__(self) -> None:
         self.held: dict[str, Job] = {}
         self._idle: list[Worker] = []
-        self._turns, self._lock = Semaphore(_AT_ONCE), Lock()
+        self._turns, self._calls, self._lock = Semaphore(_AT_ONCE), Lock(), Lock()
 
     def warm_up(self) -> None:
         with self._lock:
-            if not self._idle and not any(job.worker for job in self.held.values()):
+            if not (self._idle or self._calls.locked() or any(job.worker for job in self.held.values())):
                 self._idle.append(Worker())
+
+    def call(self, work: Callable[[], Any]) -> Any:
+        """Wait for short work, which does not queue behind the jobs."""
+        with self._calls:
+            with self._lock:
+                worker = self._free_worker()
+            [state] = worker.states(work)
+            with self._lock:
+                self._idle.append(worker)
+        if "problem" in state:
+            raise ExplainedError(state["problem"])
+        return state["value"]
 
     def check_room(self) -> None:
         if len(self.held) >= _MOST_JOBS:
@@ -104,6 +116,10 @@ class Jobs:
             while self._idle:
                 self._idle.pop().close()
 
+    def _free_worker(self) -> Worker:
+        self._idle = [worker for worker in self._idle if worker.process.poll() is None]
+        return self._idle.pop() if self._idle else Worker()
+
     def _run(self, token: str, job: Job) -> None:
         try:
             state = self._work(token, job)
@@ -117,8 +133,7 @@ class Jobs:
             with self._lock:
                 if token not in self.held:
                     return {}
-                self._idle = [worker for worker in self._idle if worker.process.poll() is None]
-                job.worker = worker = self._idle.pop() if self._idle else Worker()
+                job.worker = worker = self._free_worker()
             job.state = {"stage": "Starting"}
             for state in worker.states(job.order):
                 if "stage" in state:

@@ -40,8 +40,14 @@ _CLAUSE_WITH_FLAG = re.compile(rf"; [^;]*{_FLAG.pattern}[^;]*")
 Problem = dict[str, str | None]
 
 
+class ExplainedError(ValueError):
+    """Holds a `Problem`, which unlike some errors can come from another process."""
+
+
 def explain(error: Exception) -> Problem:
     """Give the "message", and the "field" that mends it, if any."""
+    if isinstance(error, ExplainedError):
+        return error.args[0]
     if not isinstance(error, InputError):
         text = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
         return {"message": _sentence(_without_flags(text)), "field": None}

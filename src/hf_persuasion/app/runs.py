@@ -9,8 +9,9 @@ from fastapi import APIRouter
 from fastapi.responses import FileResponse
 
 from ..errors import InputError
-from .choices import Choices, Form
+from .choices import Form
 from .jobs import Job
+from .problems import ExplainedError
 from .tasks import Order
 from .uploads import ExpiredError, safe_name
 from .workshop import Allowed, Shop
@@ -32,9 +33,9 @@ class Run:
 def start(run: Run, shop: Shop, limits: Allowed) -> str:
     if run.task in ("sample", "train") and not limits.may_train:
         raise InputError("labelling and training are for your own machine", "install the package and run the app there")
-    choices, source = Choices(shop.uploads.get(run.table), run.form, limits.rows), shop.shelf.source(run.setting)
+    choices, source = shop.choices(run.table, run.form, limits), shop.shelf.source(run.setting)
     if choices.problem:
-        raise choices.problem
+        raise ExplainedError(choices.problem)
     read = choices.read if run.task in ("score", "sample") else choices.with_outcomes()
     size = choices.number("size") if run.task == "sample" else None
     uploads = [shop.uploads.get(token).path for token in (run.table, *run.labels, *filter(None, [run.codebook]))]

@@ -7,8 +7,7 @@ from fastapi import APIRouter, Request
 
 from ..data.formats import FORMATS, file_format
 from ..errors import InputError
-from .choices import Choices, Form
-from .problems import explain
+from .choices import Form
 from .rendering import render
 from .workshop import Allowed, Shop
 
@@ -51,6 +50,6 @@ def remove(token: str, shop: Shop) -> None:
 
 @routes.post("/table")
 def look(asked: Look, shop: Shop, limits: Allowed) -> dict[str, Any]:
-    choices = Choices(shop.uploads.get(asked.table), asked.form, limits.rows)
+    choices = shop.choices(asked.table, asked.form, limits)
     parts = {part: render(f"table/{part}.html", c=choices) for part in ("preview", "columns", "roles", "groups")}
-    return {"parts": parts, "problem": choices.problem and explain(choices.problem)}
+    return {"parts": parts, "problem": choices.problem}

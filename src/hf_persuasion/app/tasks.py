@@ -52,7 +52,7 @@ def carry_out(order: Order, log: dict[str, bool]) -> dict[str, Any]:
     """`log` fills as the work goes on, with each line and whether it is a warning."""
     task = TASKS[order.task]
     found = task.run(order)
-    files = sorted((p.name for p in order.output.iterdir() if p.is_file()), key=lambda name: not name.endswith(".html"))
+    files = sorted((p.name for p in order.output.iterdir() if p.is_file()), key=lambda n: (not n.endswith(".html"), n))
     lines = {plain(line): warns for line, warns in log.items()}
     html = render(f"results/{task.template}.html", order=order, files=files, log=lines, **found)
     state = {"html": html, "files": files, "announcement": found["announcement"]}

@@ -6,13 +6,16 @@ import shutil
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-_FOLDERS = re.compile(re.escape(tempfile.gettempdir()) + r"[/\\]+hf-persuasion-app-\w+[/\\]+[0-9a-f]{32}[/\\]+")
+_PREFIX = "hf-persuasion-app-"
+_FOLDERS = re.compile(re.escape(tempfile.gettempdir()) + rf"[/\\]+{_PREFIX}\w+[/\\]+[0-9a-f]{{32}}[/\\]+")
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*\ud800-\udfff]')
 _NAME_BYTES = 100
+_ABANDONED_SECONDS = 3600
 
 
 class ExpiredError(LookupError):
@@ -34,7 +37,7 @@ class Upload:
 
 class Uploads:
     def __init__(self) -> None:
-        self.root = tempfile.TemporaryDirectory(prefix="hf-persuasion-app-", ignore_cleanup_errors=True)
+        self.root = tempfile.TemporaryDirectory(prefix=_PREFIX, ignore_cleanup_errors=True)
         self.held: dict[str, Upload] = {}
 
     def new_folder(self) -> Path:
@@ -44,6 +47,16 @@ class Uploads:
         folder.mkdir()
         return folder
 
+    def sweep_other_servers(self) -> None:
+        """A server that was killed leaves its files behind. One that runs keeps touching its folder."""
+        own = Path(self.root.name)
+        for root in own.parent.glob(f"{_PREFIX}*"):
+            with suppress(OSError):
+                if root == own:
+                    root.touch()
+                elif time.time() - root.stat().st_mtime > _ABANDONED_SECONDS:
+                    shutil.rmtree(root)
+
     def add(self, name: str) -> tuple[str, Path]:
         """Give a token that nobody can guess, and the path to write to."""
         folder, given = self.new_folder(), Path(safe_name(name, 1000))
@@ -51,7 +64,7 @@ class Uploads:
         return folder.name, self.held[folder.name].path
 
     def get(self, token: str) -> Upload:
-        if not (upload := self.held.get(token)):
+        if not (upload := self.held.get(token)) or not upload.path.exists():
             raise ExpiredError
         upload.used = time.monotonic()
         return upload

@@ -53,12 +53,13 @@ class _Reporter(logging.Handler):
 def main() -> None:
     # The server ends its workers itself, and whatever a library prints must stay out of the replies.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    replies = os.fdopen(os.dup(1), "wb", buffering=0)
+    replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
 
     def send(state: State) -> None:
         try:
             replies.write(pickle.dumps(state))
+            replies.flush()
         except OSError:
             os._exit(0)
 
@@ -75,7 +76,11 @@ def main() -> None:
     progress.tqdm = reporter.bars()
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         order = pickle.load(sys.stdin.buffer)
+        reporter.lines.clear()
         try:
+            if callable(order):
+                send({"value": order()})
+                continue
             send({"stage": "Reading the table"})
             reporter.requests, reporter.stage = order.count_requests(), tasks.TASKS[order.task].stage
             send({"stage": reporter.stage})
@@ -85,7 +90,6 @@ def main() -> None:
         except Exception:
             traceback.print_exc()
             send({"problem": _FAILED})
-        reporter.lines.clear()
 
 
 if __name__ == "__main__":

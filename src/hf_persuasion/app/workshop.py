@@ -4,16 +4,19 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Annotated, Any, NamedTuple
 
 from fastapi import Depends, Request
 
+from .choices import Choices, Form
 from .jobs import Jobs
 from .shelf import Shelf
 from .uploads import Uploads
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1", "[::1]")
 KEPT_SECONDS = 600
+SMALL_BYTES = 50_000
 
 
 class Limits(NamedTuple):
@@ -35,8 +38,17 @@ class Workshop:
         direct = request.url.hostname in LOOPBACK and "x-forwarded-for" not in request.headers
         return OWN_MACHINE if self.on_loopback and direct else PUBLIC
 
+    def choices(self, token: str, form: Form, limits: Limits) -> Choices:
+        """Even a look at a large table would hold up drafts. A small one is not worth the wait for a worker."""
+        upload = self.uploads.get(token)
+        look = partial(Choices, upload, form, limits.rows)
+        choices = self.jobs.call(look) if upload.path.stat().st_size > SMALL_BYTES else look()
+        upload.learned = choices.upload.learned
+        return choices
+
     def sweep(self, unused_for: float = KEPT_SECONDS) -> None:
         """Delete what no page has asked for lately."""
+        self.uploads.sweep_other_servers()
         stores: tuple[Any, ...] = (self.jobs, self.uploads)
         for kept in stores:
             for token, item in list(kept.held.items()):
