@@ -7,8 +7,9 @@ from scipy import stats
 from hf_persuasion.analysis.edit_experiment import edit_experiment
 from hf_persuasion.analysis.orderings import Orderings, orderings
 from hf_persuasion.analysis.orderings.ranking import END, START, pattern_name
+from hf_persuasion.data.reader import ReadOptions
 
-from .common import markdown_table
+from .common import fill_page, markdown_table, speak_plainly
 
 # Shaikh et al. 2020, tables 3 and 4.
 _PUBLISHED_RATES = {
@@ -25,7 +26,9 @@ _PUBLISHED_CHANGES = {"insert": 0.0, "delete": 0.32, "swap": 0.31}
 def tables() -> dict[str, str]:
     results = {"Borrow": orderings("borrow"), "RAOP": orderings("raop", "persuasion-hier-raop")}
     borrow = results["Borrow"]
-    summary = borrow.paper.summary
+    # Validation requests stopped and calibrated the model, so only the test split is unseen.
+    test = ReadOptions(split="test")
+    summary = orderings("borrow", read=test).paper.summary
     attention = [
         ["Attention that the triplet holds", "0.98 (sd 0.07)", "{attention_held:.2f} (sd {attention_held_sd:.2f})"],
         [
@@ -38,14 +41,22 @@ def tables() -> dict[str, str]:
         [
             row.edit,
             f"{_PUBLISHED_CHANGES[row.edit]:+.2f}",
-            f"{row.prediction_change:+.2f} (sd {row.sd_over_runs:.2f})",
+            f"{row.prediction_change:+z.2f} (sd {row.sd_over_runs:.2f})",
             row.requests,
         ]
-        for row in edit_experiment("borrow").itertuples()
+        for row in edit_experiment("borrow", read=test).itertuples()
     ]
     return {
         "overview": markdown_table(
-            ["Corpus", "Requests", "Orderings tested", "Confirmed", "Median margin, points", "Confirmed strategies"],
+            [
+                "Corpus",
+                "Requests",
+                "Model-labelled",
+                "Orderings tested",
+                "Confirmed",
+                "Median margin, points",
+                "Confirmed strategies",
+            ],
             [[name, *_overview(result)] for name, result in results.items()],
         ),
         "triplets": markdown_table(
@@ -53,7 +64,7 @@ def tables() -> dict[str, str]:
             [[pattern, rate, *_triplet(borrow, pattern)] for pattern, rate in _PUBLISHED_RATES.items()],
         ),
         "attention": markdown_table(
-            ["", "Published", f"Ours, on {summary['requests']} unseen requests"],
+            ["", "Published", f"Ours, on {summary['requests']} test requests"],
             [[name, published, ours.format(**summary)] for name, published, ours in attention],
         ),
         "edits": markdown_table(["Edit", "Published change in prediction", "Ours, over 30 runs", "Requests"], edits),
@@ -61,7 +72,7 @@ def tables() -> dict[str, str]:
 
 
 def _effect(row: Any) -> str:
-    return f"{100 * row.effect:+.0f} [{100 * row.ci_low:+.0f}, {100 * row.ci_high:+.0f}]"
+    return f"{100 * row.effect:+z.0f} [{100 * row.ci_low:+z.0f}, {100 * row.ci_high:+z.0f}]"
 
 
 def _overview(result: Orderings) -> list[Any]:
@@ -73,6 +84,7 @@ def _overview(result: Orderings) -> list[Any]:
     margin = 50 * (ordered["ci_high"] - ordered["ci_low"]).median()
     return [
         f"{len(result.requests):,}",
+        f"{result.model_labelled:,}",
         len(ordered),
         ordered["confirmed"].sum(),
         f"±{margin:.0f}",
@@ -86,3 +98,8 @@ def _triplet(result: Orderings, pattern: str) -> list[Any]:
     low, high = test.proportion_ci(method="wilson")
     effects = [_effect(row) for row in result.patterns.itertuples() if row.pattern == pattern]
     return [len(outcomes), f"{test.statistic:.2f} [{low:.2f}, {high:.2f}]", effects[0] if effects else "too rare"]
+
+
+if __name__ == "__main__":
+    speak_plainly()
+    fill_page("findings.md", tables(), complete=True)
