@@ -103,9 +103,8 @@ class Choices:
     def _text_by_name(self) -> tuple[str | None, str] | None:
         with suppress(InputError):
             columns = Reader(self.upload.path, replace(self.read, id_column="none")).columns
-            return (
-                (columns.sentence, "sentence") if columns.sentence else (columns.text or columns.sentences, "request")
-            )
+            unit = "sentence" if columns.sentence else "request"
+            return columns.sentence or columns.text or columns.sentences, unit
         return None
 
     def _choose_outcome(self) -> None:

@@ -34,6 +34,8 @@ FIELDS = {
 }
 _SHARED_FIELDS = {"sentence_column": "text_column", "positive": "meanings", "negative": "meanings"}
 _SHARED_FIELDS |= {"teacher": "quick", "base_model": "quick"}
+# Where the usual fix is to type what the page has no field for.
+_OWN_FIXES: dict[str | None, str] = {"quick": "check the network, or do without it"}
 _FLAG = re.compile(r"(?<![\w'-])--([a-z][a-z-]+)")
 _CLAUSE_WITH_FLAG = re.compile(rf"; [^;]*{_FLAG.pattern}[^;]*")
 
@@ -53,7 +55,8 @@ def explain(error: Exception) -> Problem:
         return {"message": _sentence(_without_flags(text)), "field": None}
     field = _field(error.option or "")
     where = f" See “{FIELDS[field]}”." if field else ""
-    return {"message": f"{_sentence(error.cause)} {_sentence(error.fix)}{where}", "field": field}
+    fix = _OWN_FIXES.get(field, error.fix)
+    return {"message": f"{_sentence(error.cause)} {_sentence(fix)}{where}", "field": field}
 
 
 def plain(text: str) -> str:
