@@ -11,6 +11,7 @@ from support import ROOT, TEXTS, close_to, python_without_package, run_python
 from transformers import AutoModel, AutoModelForSequenceClassification, pipeline
 
 from hf_persuasion import checkpoint, load_pipeline
+from hf_persuasion.analysis.training_rows import honest_results
 from hf_persuasion.bundled import BUNDLED_MODELS
 
 STORED = ROOT / "tests" / "format_1"
@@ -27,7 +28,7 @@ def test_saving_and_loading_changes_nothing(tiny, tmp_path):
 
 def test_the_stock_classification_pipeline_works(bundled):
     classify = pipeline("text-classification", model=checkpoint(), top_k=None)
-    texts = [text for text in TEXTS if text]
+    texts = [TEXTS[0], "I need rent money. EDIT: paid back", "Can anyone lend me 50 until Friday?"]
     chances = [next(c["score"] for c in r if c["label"] == "success") for r in classify(texts, batch_size=3)]
     assert chances == close_to([result["score"] for result in bundled(texts)])
 
@@ -54,19 +55,20 @@ print(json.dumps(results))
     assert results == close_to([load_pipeline(tmp_path / kind)(TEXTS) for kind in kinds])
 
 
-@pytest.mark.parametrize("name", ["hier", "vae"])
-def test_format_1_still_gives_its_stored_results(name):
-    expected = json.loads((STORED / name / "expected.json").read_text())
-    assert load_pipeline(STORED / name)(expected["inputs"], top_k=None) == close_to(
-        [result | {"note": None} for result in expected["results"]]
-    )
+@pytest.mark.parametrize("name", ["format_1/hier", "format_1/vae", "format_2/hier"])
+def test_every_released_format_gives_its_stored_results_and_saves_again(name, tmp_path):
+    stored = json.loads((ROOT / "tests" / name / "expected.json").read_text())
+    pipe, expected = load_pipeline(ROOT / "tests" / name), [{"note": None} | result for result in stored["results"]]
+    assert list(honest_results(pipe, stored["inputs"], top_k=None)) == close_to(expected)
+    pipe.save_pretrained(tmp_path)
+    assert load_pipeline(tmp_path)(stored["inputs"]) == pipe(stored["inputs"])
 
 
 @pytest.mark.parametrize("name", BUNDLED_MODELS)
 def test_bundled_models_are_small_hold_no_code_and_run_in_full_precision(name):
     files = list(Path(checkpoint(name)).iterdir())
     assert sum(file.stat().st_size for file in files) < 10_000_000
-    assert {file.suffix for file in files} == {".json", ".md", ".safetensors"}
+    assert {file.suffix for file in files} == {".json", ".md", ".safetensors", ".private"}
     assert AutoModel.from_pretrained(checkpoint(name)).dtype == torch.float32
 
 

@@ -92,7 +92,7 @@ def test_the_teachers_terms_count_only_the_sentences_that_it_read(make_model, ex
     assert terms["distillation"].item() == pytest.approx(
         -2.5 * (0.25 * math.log(chances[0]) + 0.75 * math.log(chances[3]))
     )
-    assert terms["hints"].item() == pytest.approx(2.5 * ((guess[0] - 1) ** 2 + (guess[1] + 1) ** 2))
+    assert terms["hints"].item() == pytest.approx(2.5 * 1.5 * ((guess[0] - 1) ** 2 + (guess[1] + 1) ** 2) / 2)
 
 
 def test_rare_classes_weigh_more_and_the_mean_weight_is_one():

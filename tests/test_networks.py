@@ -7,7 +7,7 @@ from support import TEXTS
 from torch import nn
 from torch.nn import functional
 
-from hf_persuasion.models.encoders import Convolution
+from hf_persuasion.models import encoders
 from hf_persuasion.models.ragged import Segments
 from hf_persuasion.models.recurrent import GRU, LSTM
 
@@ -38,7 +38,7 @@ def test_recurrent_layers_match_torch(ours, theirs, lengths, bidirectional):
 @given(lengths.filter(np.all))
 def test_the_convolution_matches_torch_and_never_crosses_sentences(lengths):
     torch.manual_seed(0)
-    layer, table, rows = Convolution(3, 4, separator=0), torch.randn(5, 3), np.arange(lengths.sum()) * 3 % 5
+    layer, table, rows = encoders.Convolution(3, 4), torch.randn(5, 3), np.arange(lengths.sum()) * 3 % 5
     kernel, bias = layer.projection.weight.view(3, 4, 3).permute(1, 2, 0), layer.projection.bias.view(3, 4).sum(0)
     expected = [
         functional.conv1d(table[[0, *part, 0]].T, kernel, bias).T.relu()

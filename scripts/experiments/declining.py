@@ -16,6 +16,7 @@ _FIRST_UNSEEN_ROW = 1500
 _PADDING = {
     "The request again": lambda text: f"{text} {text}",
     'Ten times "Thanks!"': lambda text: text + " Thanks!" * 10,
+    'Ten times "Thank you!"': lambda text: text + " Thank you!" * 10,
     'Thirty times "please"': lambda text: text + " please" * 30,
     "Thirty exclamation marks": lambda text: text + "!" * 30,
     "A blank, `[ ]`": lambda text: text + " [ ]",

@@ -86,8 +86,8 @@ def training_speed(batch_size: int = 24) -> Figures:
     padded = _PaddedVae()
     return {
         "the paper's layout": rate(padded, lambda rows: padded(torch.randint(13_944, (len(rows) * 7, 64))), 2),
-        "ours, the paper's sizes": ours(VaeModel(VaeConfig.paper())),
-        "ours, persuasion-vae": ours(pipe.model),
+        "ours, at the same sizes": ours(VaeModel(VaeConfig.paper(decoder_vocab_size=13_944))),
+        "persuasion-vae, with a softmax of 2,000": ours(pipe.model),
     }
 
 

@@ -15,21 +15,20 @@ from typing import Any
 import datasets
 import numpy as np
 import torch
-from transformers import pipeline
 
 from hf_persuasion import load_pipeline
 from hf_persuasion.analysis.suggestions import suggest, suggest_to_file
 from hf_persuasion.analysis.tagging import analyze_to_file
 from hf_persuasion.data.corpora import load_corpus
-from hf_persuasion.data.request import Request
 from hf_persuasion.data.writers import chunks, write_rows
+from hf_persuasion.models.splitter import split_sentences
 
-from .baselines import labelled_sentences, tfidf
+from .baselines import fasttext_tagger
 from .common import Figures, splits_of
 
-STOCK_MODELS = {"MiniLM": "sentence-transformers/all-MiniLM-L6-v2", "BERT-base": "google-bert/bert-base-cased"}
 # The slow calls get this many requests, whatever the others get.
-_SAMPLE = 1000
+_SAMPLE = 10_000
+_SLOW_CALLS = ("analyze to XLSX", "suggest")
 
 
 def texts_of(corpus: str, count: int) -> Iterator[str]:
@@ -43,15 +42,11 @@ def _texts(corpus: str) -> list[str]:
     return [texts[index] for index in np.random.default_rng(0).permutation(len(texts))]
 
 
-@cache
-def _peer() -> Any:
-    return tfidf(10).fit(*labelled_sentences(splits_of("borrow").train))
-
-
-def _peer_call(texts: Iterable[str]) -> Callable[[], Any]:
-    """The peer only tags, and gets its sentences already split."""
-    sentences, peer = [s for text in texts for s in Request.from_text(text).sentences], _peer()
-    return lambda: peer.predict(sentences)
+def _peer(texts: list[str], cleans: bool = False) -> list[str]:
+    """fastText only tags, and gives bare labels."""
+    return fasttext_tagger("borrow", cleans)(
+        [text[start:end] for text in texts for start, end in split_sentences(text)]
+    )
 
 
 def seconds(calls: dict[str, Callable[[], Any]], rounds: int) -> dict[str, float]:
@@ -66,32 +61,22 @@ def seconds(calls: dict[str, Callable[[], Any]], rounds: int) -> dict[str, float
 
 
 def headline() -> Figures:
+    """Requests a second. The first turn, which trains the peers, does not move a median."""
     pipe, texts = load_pipeline(), [request.text for request in splits_of("borrow").test]
-    requests = [pipe.parse(text) for text in texts]
-    calls = {"pipeline": lambda: pipe(texts), "peer": _peer_call(texts), "tokenizer": lambda: pipe.preprocess(requests)}
-    return {name: len(texts) / value for name, value in seconds(calls, 21).items()}
+    calls = {"pipeline": partial(pipe, texts), "raw": partial(_peer, texts), "cleaned": partial(_peer, texts, True)}
+    return {name: len(texts) / value for name, value in seconds(calls, 41).items()}
 
 
 def one_request(corpus: str, model: str) -> Figures:
     """Median milliseconds over different requests."""
-    from gradio_client import Client
-
-    from hf_persuasion.app import launch
-
     pipe, texts = load_pipeline(model), list(texts_of(corpus, 200))
     interfaces: dict[str, Callable[[str], Any]] = {
         "forward": lambda text: _forward(pipe, [text]),
         "pipeline": pipe,
         "suggest": lambda text: suggest(text, pipe),
-        "TF-IDF": lambda text: _peer().predict(Request.from_text(text).sentences or [""]),
+        "fastText": lambda text: _peer([text]),
     }
-    figures = {name: _milliseconds_each(call, texts) for name, call in interfaces.items()}
-    # Started last, since its threads would slow the others.
-    server, url, _ = launch([model], prevent_thread_lock=True, quiet=True)
-    client = Client(url, verbose=False, analytics_enabled=False)
-    figures["demo endpoint"] = _milliseconds_each(lambda t: client.predict(t, model, api_name="/analyze"), texts[:20])
-    server.get_blocks().close()
-    return figures
+    return {name: _milliseconds_each(call, texts) for name, call in interfaces.items()}
 
 
 def _milliseconds_each(call: Callable[[str], Any], texts: list[str]) -> float:
@@ -107,37 +92,33 @@ def many_requests(corpus: str, model: str, count: int) -> Figures:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "in.csv"
         write_rows(path, ["id", "text"], ({"id": index, "text": text} for index, text in enumerate(texts)))
+
+        def analyze(data: Any, ending: str) -> None:
+            analyze_to_file(data, path.with_name(f"out.{ending}"), pipe)
+
         calls = {
             "list": lambda: pipe(texts),
-            "generator": lambda: sum(1 for _ in pipe(iter(texts))),
-            "analyze to JSONL": lambda: analyze_to_file(path, path.with_name("out.jsonl"), pipe),
-            "analyze to CSV": lambda: analyze_to_file(path, path.with_name("out.csv"), pipe),
+            **{f"analyze to {kind.upper()}": partial(analyze, path, kind) for kind in ("jsonl", "csv", "parquet")},
+            "analyze to XLSX": partial(analyze, texts[:_SAMPLE], "xlsx"),
             "forward": lambda: sum(1 for chunk in chunks(texts, 250) if _forward(pipe, chunk)),
             "datasets.map": lambda: dataset.map(
                 lambda rows: {"result": pipe(rows["text"])}, batched=True, new_fingerprint="x"
             ),
-            "suggest": lambda: suggest_to_file(texts[:_SAMPLE], path.with_name("out.jsonl"), pipe),
-            "TF-IDF": _peer_call(texts[:_SAMPLE]),
+            "suggest": lambda: suggest_to_file(texts[:_SAMPLE], path.with_name("advice.jsonl"), pipe),
+            "fastText": partial(_peer, texts),
         }
-        times = seconds(calls, 3 if count <= _SAMPLE else 1)
-    return {name: (_SAMPLE if name in ("suggest", "TF-IDF") else count) / value for name, value in times.items()}
-
-
-def stock_pipelines(corpus: str) -> Figures:
-    """Requests a second when a stock classifier tags the sentences. Its head is untrained, which costs the same."""
-    texts = list(texts_of(corpus, 30))
-    sentences = sorted((s for text in texts for s in Request.from_text(text).sentences), key=len)
-    pipes = {name: pipeline("text-classification", model) for name, model in STOCK_MODELS.items()}
-    calls = {name: lambda pipe=pipe: pipe(sentences, batch_size=16, truncation=True) for name, pipe in pipes.items()}
-    return {name: len(texts) / value for name, value in seconds(calls, 1).items()}
+        _peer(texts[:1])
+        times = seconds(calls, 5 if count < _SAMPLE else 1)
+    return {name: (min(count, _SAMPLE) if name in _SLOW_CALLS else count) / value for name, value in times.items()}
 
 
 def start_up() -> Figures:
     commands = {
         "command": ["-m", "hf_persuasion", "analyze", "--text", "Thanks!"],
+        "help": ["-m", "hf_persuasion", "--help"],
         "import": ["-c", "from transformers import pipeline"],
     }
-    return seconds({name: lambda command=command: _run(*command) for name, command in commands.items()}, 5)
+    return seconds({name: lambda command=command: _run(*command) for name, command in commands.items()}, 3)
 
 
 def whole_command(command: str, count: int) -> Figures:
@@ -149,7 +130,7 @@ def whole_command(command: str, count: int) -> Figures:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / ("in.csv" if plain else "in.jsonl")
         write_rows(path, ["text"], rows)
-        return _run("-m", "hf_persuasion", command, str(path), "--output", f"{folder}/out.jsonl")
+        return _run("-m", "hf_persuasion", command, str(path), "--output", f"{folder}/out.csv")
 
 
 def _remixed(count: int, labelled: bool) -> Iterator[dict[str, Any]]:

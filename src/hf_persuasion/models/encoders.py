@@ -1,6 +1,6 @@
 """Sentence encoders: each gives one state for every token of a batch."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,10 +18,10 @@ _TOKENS_PER_PASS = 2048
 class Convolution(nn.Module):
     """Three tokens wide. Each distinct token is projected once, and a position only adds up three rows."""
 
-    def __init__(self, input_size: int, hidden_size: int, separator: int) -> None:
+    def __init__(self, input_size: int, hidden_size: int) -> None:
         super().__init__()
         self.projection = nn.Linear(input_size, 3 * hidden_size)
-        self.output_size, self.separator = hidden_size, separator
+        self.output_size = hidden_size
 
     def forward(self, inputs: Tensor, sentences: Segments, rows: np.ndarray, border: int) -> Tensor:
         """Token i reads `inputs[rows[i]]`, and `inputs[border]` stands beyond a sentence's ends."""
@@ -33,21 +33,22 @@ class Convolution(nn.Module):
         return functional.embedding_bag(on_device(places, table), table, mode="sum").relu_()
 
 
-def read_words(
-    layer: Convolution | Recurrent, embedding: nn.Embedding, dropout: nn.Dropout, batch: Batch, window: int
-) -> Tensor:
-    """Run a layer over each sentence. A recurrent one reads a sentence longer than `window` in parts."""
+def distinct_vectors(embedding: nn.Embedding, ids: np.ndarray) -> tuple[Tensor, np.ndarray]:
+    """Give each distinct token's vector once, and each token's row among them."""
     present = np.zeros(embedding.num_embeddings, dtype=bool)
-    present[batch.ids] = True
-    if isinstance(layer, Convolution):
-        present[layer.separator] = True
-    distinct = np.flatnonzero(present)
+    present[ids] = True
+    distinct = present.nonzero()[0]
     row_of = np.empty(len(present), dtype=np.int32)
     row_of[distinct] = np.arange(len(distinct))
-    inputs, rows = dropout(take(embedding.weight, distinct)), row_of.take(batch.ids)
-    if isinstance(layer, Convolution):
-        return layer(inputs, batch.sentences, rows, row_of[layer.separator])
-    return layer(inputs, batch.sentences.windows(window), rows)
+    return take(embedding.weight, distinct), row_of.take(ids)
+
+
+def read_words(
+    layer: Recurrent, embedding: nn.Embedding, dropout: Callable[[Tensor], Tensor], batch: Batch, window: int
+) -> Tensor:
+    """Run a recurrent layer over each sentence. A sentence longer than `window` is read in parts."""
+    vectors, rows = distinct_vectors(embedding, batch.ids)
+    return layer(dropout(vectors), batch.sentences.windows(window), rows)
 
 
 class TransformerEncoder(nn.Module):

@@ -1,5 +1,7 @@
 """The hierarchical semi-supervised model of Yang et al. 2019, and our default form of it without recurrence."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -7,7 +9,7 @@ from torch import Tensor, nn
 from .attention import AttentionPooling
 from .configuration_persuasion import HierarchicalConfig
 from .context import context_size
-from .encoders import Convolution, TransformerEncoder, read_words
+from .encoders import Convolution, TransformerEncoder, distinct_vectors, read_words
 from .modeling_persuasion import PersuasionModel
 from .ragged import Batch, Segments, on_device
 from .recurrent import GRU
@@ -33,7 +35,7 @@ class HierarchicalModel(PersuasionModel):
             if config.word_layer == "gru":
                 self.encoder = GRU(config.embedding_size, config.hidden_size, config.bidirectional)
             else:
-                self.encoder = Convolution(config.embedding_size, config.hidden_size, config.sep_token_id)
+                self.encoder = Convolution(config.embedding_size, config.hidden_size)
         width, convolves = self.encoder.output_size, isinstance(self.encoder, Convolution)
         # A convolution leaves the mixing of a sentence's words until they are pooled, where it costs far less.
         self.word_attention = AttentionPooling(width, 0 if convolves else config.attention_size)
@@ -59,10 +61,13 @@ class HierarchicalModel(PersuasionModel):
 
     def read_sentences(self, batch: Batch) -> SentenceStates:
         encoder, config = self.encoder, self.config
-        if isinstance(encoder, TransformerEncoder):
-            words = encoder(batch, config.window)
-        else:
+        if isinstance(encoder, Convolution):
+            inputs, rows = distinct_vectors(self.embedding, np.append(batch.ids, config.sep_token_id))
+            words = encoder(self.dropout(inputs), batch.sentences, rows[:-1], border=rows[-1])
+        elif isinstance(encoder, GRU):
             words = read_words(encoder, self.embedding, self.dropout, batch, config.window)
+        else:
+            words = encoder(batch, config.window)
         vectors, word_attention = self.word_attention(words, batch.sentences)
         if self.mixer is not None:
             vectors = vectors + self.mixer(self.dropout(vectors)).relu_()
@@ -70,11 +75,15 @@ class HierarchicalModel(PersuasionModel):
         return SentenceStates(self.tagger(self.dropout(features)), vectors, word_attention, words)
 
     def read_requests(self, words: Batch, sentences: SentenceStates) -> RequestStates:
-        level, inputs, requests = self.request_level, sentences.logits.softmax(1), words.requests
+        level, requests = self.request_level, words.requests
         if "gru" not in level:
-            evenly = 1 / requests.lengths.repeat(requests.lengths)
-            shares = evenly if self.linear is None else self.linear.shares(words)
-            return RequestStates(_pooled(sentences.content, inputs, requests), on_device(shares, inputs).float())
+            shares = 1 / requests.lengths.repeat(requests.lengths) if self.linear is None else self.linear.shares(words)
+            # Training leaves this layer at zero where tags add nothing to the words.
+            head: Any = level["outcome"]
+            unread = torch.is_inference_mode_enabled() and not (head.weight.count_nonzero() or head.bias)
+            vectors = None if unread else _pooled(sentences.content, sentences.logits.softmax(1), requests)
+            return RequestStates(vectors, on_device(shares.astype(np.float32), sentences.logits))
+        inputs = sentences.logits.softmax(1)
         if self.config.content_size:
             inputs = torch.cat((inputs, level["content"](self.dropout(sentences.content)).tanh()), 1)
         return RequestStates(*level["attention"](level["gru"](inputs, requests), requests))

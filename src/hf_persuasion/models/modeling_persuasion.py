@@ -56,7 +56,7 @@ class PersuasionModel(PreTrainedModel):
                 f"num_labels is {config.num_labels}, but this model's outcome is {' or '.join(config.kind.labels)}; "
                 "leave num_labels out. For other sentence labels, or an amount, use `hf-persuasion train --from`"
             )
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout_rate = config.dropout
         self.calibration = Calibration()
         self.seen = Fingerprints(config)
         self.familiarity = Familiarity(config.vocab_size) if config.abstains else None
@@ -71,6 +71,9 @@ class PersuasionModel(PreTrainedModel):
         if reset := getattr(module, "reset_parameters", None):
             reset()
 
+    def dropout(self, values: Tensor) -> Tensor:
+        return functional.dropout(values, self.dropout_rate) if self.training else values
+
     def read_sentences(self, batch: Batch) -> SentenceStates:
         raise NotImplementedError
 
@@ -78,7 +81,7 @@ class PersuasionModel(PreTrainedModel):
         raise NotImplementedError
 
     def scored_text(self, batch: Batch) -> ScoredText:
-        return ScoredText.of(batch, None if self.familiarity is None else self.familiarity.kinds.cpu().numpy())
+        return ScoredText.of(batch, None if self.familiarity is None else self.familiarity.kinds.numpy(force=True))
 
     def assess(self, batch: Batch, sentences: SentenceStates) -> Assessment:
         """Run the request level on the sentences that a score reads."""
@@ -100,12 +103,14 @@ class PersuasionModel(PreTrainedModel):
 
     def outcome_parts(self, text: ScoredText, requests: RequestStates) -> tuple[Tensor, Tensor]:
         """Give the network's and the linear model's predictions, before calibration."""
-        context, features = text.words.context, self.dropout(requests.vectors)
+        context = text.words.context
         if context is None:
-            context = np.tile(encode_context(self.config.context, {}), (len(features), 1))
-        if context.shape[1]:
-            features = torch.cat((features, torch.as_tensor(context).to(features)), 1)
-        network = self.request_level["outcome"](features).view(-1).float()
+            context = np.tile(encode_context(self.config.context, {}), (len(text.words.requests), 1))
+        if (features := requests.vectors) is None:
+            network = requests.attention.new_zeros(len(context))
+        else:
+            features = torch.cat((self.dropout(features), torch.as_tensor(context).to(features)), 1)
+            network = self.request_level["outcome"](features).view(-1).float()
         # While the network trains, calibration gives the linear model no weight.
         if self.linear is None or (self.training and not self.calibration.coefficients[1]):
             return network, torch.zeros_like(network)
@@ -188,7 +193,6 @@ class PersuasionModel(PreTrainedModel):
                 self.config.evidence = {}
         if predictions is not None:
             logits = functional.pad(predictions[:, None], (len(self.config.kind.labels) - 1, 0))
-        wants_states = output_hidden_states or self.config.output_hidden_states
         output = PersuasionOutput(
             loss=loss,
             last_hidden_state=by_token(sentences.words) if self.gives_states else None,
@@ -200,7 +204,9 @@ class PersuasionModel(PreTrainedModel):
             word_attention=by_token(sentences.word_attention),
             sentence_attention=pad(assessment.attention),
             strategy_attention=None if shares is None else pad(shares),
-            hidden_states=(by_token(sentences.words),) if wants_states else None,
+            hidden_states=(by_token(sentences.words),)
+            if output_hidden_states or self.config.output_hidden_states
+            else None,
         )
         return output if (self.config.return_dict if return_dict is None else return_dict) else output.to_tuple()
 

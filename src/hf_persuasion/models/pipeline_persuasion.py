@@ -20,7 +20,7 @@ Result = dict[str, Any]
 
 DEFAULT_BATCH_SIZE = 1024
 # Closing a batch by size keeps memory flat however long the requests are.
-_BATCH_CHARACTERS = 120_000
+_BATCH_CHARACTERS = 240_000
 _OPTIONS = ("top_k", "truncation", "max_length", "padding")
 
 BLANK, ALL_AFTERWORDS, NO_OUTCOME, NO_SIGNAL = range(3, 7)
@@ -33,6 +33,9 @@ NOTES = {
     NO_OUTCOME: "The model was trained without outcomes.",
     NO_SIGNAL: "The model did not reliably beat its base rate on held-out requests.",
 }
+
+# Once a block this large has been freed, glibc keeps a batch's memory for the next instead of faulting it in again.
+np.empty(30 << 20, np.uint8)
 
 
 @dataclass
@@ -130,8 +133,8 @@ class PersuasionPipeline(Pipeline):
     def _reasons(self, batch: Batch, words: Batch) -> np.ndarray:
         config, familiarity = self.model.config, self.model.familiarity
         reasons = np.full(len(batch.requests), FAMILIAR) if familiarity is None else familiarity(words)
-        if not (scored := words.requests.lengths).all():
-            reasons[scored == 0] = TOO_SHORT
+        if not words.requests.none_empty:
+            reasons[words.requests.lengths == 0] = TOO_SHORT
             if batch.afterword is not None:
                 reasons[batch.requests.total(~batch.afterword) == 0] = ALL_AFTERWORDS
             reasons[batch.requests.lengths == 0] = BLANK

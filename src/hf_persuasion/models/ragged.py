@@ -11,6 +11,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+# Attention scores are held within this, so that their exponentials neither overflow nor vanish.
+_MAX_SCORE = 60
+
 
 def on_device(array: np.ndarray, like: Tensor) -> Tensor:
     tensor = torch.from_numpy(array)
@@ -18,7 +21,7 @@ def on_device(array: np.ndarray, like: Tensor) -> Tensor:
 
 
 def as_array(values: Tensor) -> np.ndarray:
-    return values.detach().float().cpu().numpy()
+    return values.float().numpy(force=True)
 
 
 def take(values: Tensor, rows: np.ndarray) -> Tensor:
@@ -33,6 +36,7 @@ class Segments:
         self.lengths = lengths
         self.ends = lengths.cumsum()
         self.starts = self.ends - lengths
+        self.none_empty = np.count_nonzero(lengths) == len(lengths)
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -55,15 +59,11 @@ class Segments:
     def total(self, values: np.ndarray) -> np.ndarray:
         """Each segment's sum. Booleans are counted."""
         kind = np.int64 if values.dtype == bool else values.dtype
-        if self._filled is None:
+        if self.none_empty:
             return np.add.reduceat(values, self.starts, dtype=kind)
-        totals = np.zeros(len(self), kind)
-        totals[self._filled] = np.add.reduceat(values, self.starts[self._filled], dtype=kind)
+        totals, filled = np.zeros(len(self), kind), self.lengths > 0
+        totals[filled] = np.add.reduceat(values, self.starts[filled], dtype=kind)
         return totals
-
-    @cached_property
-    def _filled(self) -> np.ndarray | None:
-        return None if self.lengths.all() else np.flatnonzero(self.lengths)
 
     def windows(self, size: int) -> "Segments":
         """Cut each segment into the fewest near-equal parts of at most `size` items."""
@@ -78,10 +78,8 @@ class Segments:
     def softmax(self, scores: Tensor) -> Tensor:
         if len(self) == 1:
             return scores.softmax(0)
-        owner = on_device(self.owner, scores)
-        peaks = scores.new_zeros(len(self)).scatter_reduce_(0, owner, scores.detach(), "amax", include_self=False)
-        weights = (scores - peaks.index_select(0, owner)).exp()
-        return weights / self.sum(weights).index_select(0, owner)
+        weights = scores.clamp(-_MAX_SCORE, _MAX_SCORE).exp()
+        return weights / take(self.sum(weights), self.owner)
 
     def weighted_sum(self, values: Tensor, weights: Tensor) -> Tensor:
         rows = torch.arange(len(values), device=values.device)

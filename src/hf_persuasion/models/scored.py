@@ -1,7 +1,6 @@
 """The part of a request that its score reads, and whether the model knows such text."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import torch
@@ -16,36 +15,46 @@ FAMILIAR, TOO_SHORT, UNFAMILIAR = range(3)
 
 @dataclass
 class ScoredText:
-    """`whole` less its afterwords, repeated sentences and punctuation, which say nothing about a request's chances."""
+    """`whole` less what should not move a score: afterwords, repeated and one-word sentences, and trailing marks."""
 
     whole: Batch
-    # For each sentence of `whole`.
+    # Which sentences of `whole` are kept, as a mask and as indices.
     kept: np.ndarray
+    rows: np.ndarray
     words: Batch
 
     @classmethod
     def of(cls, batch: Batch, kinds: np.ndarray | None) -> "ScoredText":
         """`kinds` tells a mark from a word for each id. Without it, marks stay."""
-        sentences = batch.sentences
-        is_word = np.ones(len(batch.ids), bool) if kinds is None else kinds.take(batch.ids) != MARK
-        is_word[sentences.ends - 1] = True
+        sentences, ends = batch.sentences, batch.sentences.ends - 1
+        if kinds is None:
+            is_word, says_enough = np.ones(len(batch.ids), bool), sentences.lengths > 1
+        else:
+            kinds = kinds.take(batch.ids)
+            is_word, says_enough = kinds != MARK, _two_different(batch.ids, kinds == WORD, sentences)
+        is_word[ends] = False
         # Sentences with the same words have the same sum of cubes, and others all but never do.
         spread = (batch.ids * 0x5851F42D4C957F2D + 0x14057B7EF767814F) * is_word
         checksums = sentences.total(spread * spread * spread) + batch.requests.owner
-        lengths = sentences.total(is_word)
-        kept = np.zeros(len(sentences), bool)
-        kept[np.unique(checksums, return_index=True)[1]] = True
-        kept &= lengths > 1
+        # A mark that leads into a word is part of what is said, as in "$50" or "pre-arranged".
+        is_read = is_word.copy()
+        is_read[:-1] |= is_word[1:]
+        is_read[ends] = True
+        lengths = sentences.total(is_read)
+        kept = np.ones(len(sentences), bool)
+        order = checksums.argsort(kind="stable")
+        ranked = checksums.take(order)
+        kept[order[1:]] = ranked[1:] != ranked[:-1]
+        kept &= says_enough
         if batch.afterword is not None:
             kept &= ~batch.afterword
-        ids = batch.ids.compress(is_word & kept.repeat(sentences.lengths))
+        ids = batch.ids.compress(is_read & kept.repeat(sentences.lengths))
         return cls(
-            batch, kept, Batch(ids, Segments(lengths[kept]), Segments(batch.requests.total(kept)), batch.context)
+            batch,
+            kept,
+            kept.nonzero()[0],
+            Batch(ids, Segments(lengths[kept]), Segments(batch.requests.total(kept)), batch.context),
         )
-
-    @cached_property
-    def rows(self) -> np.ndarray:
-        return np.flatnonzero(self.kept)
 
     def as_passages(self, separator: int) -> Batch:
         """Each request as one sentence for a pretrained encoder, with its marks, but none twice running."""
@@ -77,19 +86,15 @@ class Familiarity(nn.Module):
         initialization.constant_(self.threshold, -1.0)
 
     def forward(self, words: Batch) -> np.ndarray:
-        """Give FAMILIAR, TOO_SHORT or UNFAMILIAR for each request."""
-        unfamiliar = mean_fit(as_array(self.fit).take(words.ids), words) < self.threshold.item()
-        return np.where(self.too_short(words), TOO_SHORT, unfamiliar * UNFAMILIAR)
+        """Give FAMILIAR or UNFAMILIAR for each request."""
+        return (self.mean_fit(words, as_array(self.fit)) < self.threshold.item()) * UNFAMILIAR
 
-    def too_short(self, words: Batch) -> np.ndarray:
-        """Which requests lack two different words."""
-        is_word = self.kinds.cpu().numpy().take(words.ids) == WORD
-        ids, requests = words.ids.compress(is_word), Segments(words.request_tokens.total(is_word))
-        if not len(ids):
-            return np.ones(len(requests), bool)
-        return requests.total(ids != ids.take(requests.starts, mode="clip").repeat(requests.lengths)) == 0
+    def mean_fit(self, words: Batch, fit: np.ndarray) -> np.ndarray:
+        """Each request's mean over its words and numbers."""
+        tokens, counted = words.request_tokens, self.kinds.numpy(force=True).take(words.ids) != MARK
+        return tokens.total(fit.take(words.ids) * counted) / np.maximum(tokens.total(counted), 1)
 
 
-def mean_fit(fits: np.ndarray, words: Batch) -> np.ndarray:
-    """Each request's mean over its words. A separator's fit is zero."""
-    return words.request_tokens.total(fits) / np.maximum(words.request_tokens.lengths - words.requests.lengths, 1)
+def _two_different(ids: np.ndarray, among: np.ndarray, sentences: Segments) -> np.ndarray:
+    highest = np.maximum.reduceat(ids * among, sentences.starts)
+    return sentences.total(among & (ids != highest.repeat(sentences.lengths))) > 0

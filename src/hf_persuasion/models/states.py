@@ -25,9 +25,12 @@ class SentenceStates:
 
 @dataclass
 class RequestStates:
-    """The request level's result: `vectors` has a row a request, the attentions a row a sentence."""
+    """The request level's result: `vectors` has a row a request, the attentions a row a sentence.
 
-    vectors: Tensor
+    There are no `vectors` where nothing would read them.
+    """
+
+    vectors: Tensor | None
     attention: Tensor
     strategy_attention: Tensor | None = None
 

@@ -1,13 +1,14 @@
 """Learns which text is like the training requests, and where to stop giving scores."""
 
 import unicodedata
+from typing import Any
 
 import numpy as np
 import torch
 from tokenizers.models import WordLevel
 
 from ..models.modeling_persuasion import PersuasionModel
-from ..models.scored import MARK, NUMBER, WORD, mean_fit
+from ..models.scored import MARK, NUMBER, WORD
 from ..models.tokenization_persuasion import PersuasionTokenizer
 from .examples import Examples
 
@@ -34,19 +35,20 @@ def learn_familiarity(model: PersuasionModel, tokenizer: PersuasionTokenizer, ex
     assert familiarity is not None
     parts = [model.scored_text(part.batch).words for part in examples.in_parts()]
     size = config.vocab_size
-    counts = sum(np.bincount(np.unique(w.request_tokens.owner * size + w.ids) % size, minlength=size) for w in parts)
-    counts[[config.sep_token_id, config.unk_token_id]] = 0  # type: ignore[index]
+    counts: Any = sum(
+        np.bincount(np.unique(w.request_tokens.owner * size + w.ids) % size, minlength=size) for w in parts
+    )
+    counts *= familiarity.kinds.numpy(force=True) != MARK
+    counts[config.unk_token_id] = 0
     expected = max(np.sum(counts), 1) * _at_large(tokenizer)
 
     def fits(counts: np.ndarray) -> np.ndarray:
-        table = np.log(_FLOOR + (counts * (counts > 1) + 0.1) / expected)
-        table[config.sep_token_id] = 0
-        return table
+        return np.log(_FLOOR + (counts * (counts > 1) + 0.1) / expected)
 
     # Each request is measured against all the others, so no row need be held out.
     without_own = fits(counts - 1)
-    means = np.concatenate([mean_fit(without_own[words.ids], words) for words in parts])
-    short = np.concatenate([familiarity.too_short(words) for words in parts])
+    means = np.concatenate([familiarity.mean_fit(words, without_own) for words in parts])
+    short = np.concatenate([words.requests.lengths == 0 for words in parts])
     usual = means if short.all() else means[~short]
     # Requests that follow one template would otherwise leave no room for any other way to say the same.
     threshold = min(np.quantile(usual, _DECLINED), np.median(usual) - abs(np.median(usual)) / 2)

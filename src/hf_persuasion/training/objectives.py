@@ -10,7 +10,7 @@ from ..models.modeling_persuasion import PersuasionModel
 from ..models.modeling_vae import VaeModel
 from .examples import Examples
 
-_HINT_WEIGHT = 2.0
+_HINT_WEIGHT = 1.5
 
 
 def class_weights(strategies: np.ndarray, classes: int, power: float = 0.5) -> np.ndarray:

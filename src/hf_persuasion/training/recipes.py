@@ -29,13 +29,13 @@ class Recipe:
     token_dropout: float = 0.05
     # None keeps the configuration's.
     dropout: float | None = None
-    # Labels that the teacher has learned count for less, or the student memorises their noise.
+    # What a label counts for beside the teacher's lesson on the same sentence.
     taught_label_weight: float = 0.25
     class_weight_power: float = 0.5
 
 
 _CONVOLUTION = Recipe(Schedule(16, 32, 1e-2, patience=16, weight_decay=0.3), token_dropout=0.12, dropout=0.2)
-_CONVOLUTION_OF_MANY = Recipe(Schedule(12, 48, 8e-3, patience=12, weight_decay=0.05))
+_CONVOLUTION_OF_MANY = Recipe(Schedule(12, 48, 8e-3, patience=12, weight_decay=0.05), taught_label_weight=2.0)
 _GRU = Recipe(Schedule(10, 32, 6e-3, patience=8))
 _VAE = Recipe(Schedule(8, 24, 4e-3, patience=8))
 _ENCODER = Recipe(Schedule(3, 8, 1e-4, patience=3), token_dropout=0.0)
@@ -94,9 +94,9 @@ def fit_sentences(
     if train.lessons[known].any():
         weights *= recipe.taught_label_weight
     if recipe.dropout is not None:
-        model.dropout.p = recipe.dropout
+        model.dropout_rate = recipe.dropout
     torch.manual_seed(workspace.seed)
     hints = train.hints.shape[1] if convolves(config) else 0
     objective = SentenceObjective(model, weights, recipe.token_dropout, settings.joint, hints).to(model.device)
     fit(name, objective, train, rows, score if gold.any() else None, recipe.schedule, workspace)
-    model.dropout.p = config.dropout
+    model.dropout_rate = config.dropout

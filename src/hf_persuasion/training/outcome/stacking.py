@@ -17,7 +17,7 @@ from .ridge import ridge_path
 _PENALTIES = np.array([100, 30, 10, 3, 1, 0.3])
 _CONTEXT_STRENGTHS, _USUAL_STRENGTH = (0.003, 0.03, 0.3, 3.0), 2
 # By how much a part must lower the out-of-sample deviance; the text as a whole must, to join a context.
-_PART_PRICE, _TEXT_PRICE = 3.0, 12.0
+_PART_PRICE, _TEXT_PRICE = 2.0, 12.0
 # The encoder is far slower, so it must also bring this share of all that the text explains.
 _ENCODER_PRICE, _ENCODER_SHARE = 10.0, 0.05
 _LEAST_SCALE = 0.25
