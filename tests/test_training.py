@@ -149,6 +149,7 @@ def test_the_verdict_names_rare_codes_and_says_what_more_labels_would_do(quick, 
     assert "faith (1), unused (0)" in lines
     assert "Learning curve: all the labels, against half, add" in lines
     assert load_pipeline(tmp_path / "model").model.config.definitions["ask"] == "About ask"
+    assert "unused" in load_pipeline(tmp_path / "model").model.config.strategies, "its definition teaches it"
     assert "About ask" in (tmp_path / "model" / "README.md").read_text()
 
 

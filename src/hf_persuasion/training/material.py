@@ -10,8 +10,11 @@ from ..data.reader import Reader, ReadOptions, with_corpus_context
 from ..data.request import Corpus, Request, duplicate_key, ordered_strategies, with_outcomes
 from ..data.splits import Splits, make_splits
 from ..errors import InputError
+from ..labelling.codebook import Codebook
 from ..labelling.joining import read_labelled
 from ..models.outcome_kinds import YES_NO
+
+_RARE_SENTENCES = 30
 
 
 @dataclass
@@ -42,11 +45,21 @@ def read_material(
         corpus.requests += [Request(**row) for row in known.supervision(data_folder(read.source))]
     splits = make_splits(corpus)
     _check_learnable(corpus, splits)
-    examples = []
-    if book and ordered_strategies(corpus.requests):
-        examples = [Request([text], [name]) for name, texts in book.examples.items() for text in texts]
+    examples = _examples(book, splits.train) if book else []
     extra = _extra_text(extra_text, corpus, read) if extra_text else []
     return Material(corpus, splits, book.definitions if book else {}, examples, extra, labelled.agreement)
+
+
+def _examples(book: Codebook, train: list[Request]) -> list[Request]:
+    """A rare code's definition and examples, as if they were labelled sentences. Past that they stop helping."""
+    counts = Counter(tag for request in train for tag in request.strategies or () if tag)
+    return [
+        Request([text], [name])
+        for name, definition in book.definitions.items()
+        if counts and counts[name] < _RARE_SENTENCES
+        for text in (definition, *book.examples.get(name, ()))
+        if text
+    ]
 
 
 def _extra_text(data: str, corpus: Corpus, read: ReadOptions) -> list[Request]:
