@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from scipy import stats
 
 from hf_persuasion.analysis.edit_experiment import edit_experiment
@@ -52,6 +53,7 @@ def tables() -> dict[str, str]:
                 "Corpus",
                 "Requests",
                 "Model-labelled",
+                "Success rate",
                 "Orderings tested",
                 "Confirmed",
                 "Median margin, points",
@@ -85,6 +87,7 @@ def _overview(result: Orderings) -> list[Any]:
     return [
         f"{len(result.requests):,}",
         f"{result.model_labelled:,}",
+        f"{np.mean([request.outcome for request in result.requests]):.2f}",
         len(ordered),
         ordered["confirmed"].sum(),
         f"±{margin:.0f}",
