@@ -43,7 +43,10 @@ def test_junk_and_text_from_elsewhere_get_tags_a_true_note_and_no_score(name):
 
 
 @given(
-    st.lists(st.sampled_from(["I need $150 for rent.", "I NEED 150 for rent!", "Thanks!", "[ ]", "!!!", "...", "-"]), max_size=12)
+    st.lists(
+        st.sampled_from(["I need $150 for rent.", "I NEED 150 for rent!", "Thanks!", "[ ]", "!!!", "...", "-"]),
+        max_size=12,
+    )
 )
 def test_repeats_and_marks_change_no_score(bundled, padding):
     sentences = ["I need $150 for rent.", "My hours were cut at the shop."]

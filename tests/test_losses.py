@@ -85,7 +85,7 @@ def test_the_teachers_terms_count_only_the_sentences_that_it_read(make_model, ex
     model = make_model()
     lessons, hints = np.zeros((3, 4), np.float32), np.zeros((3, 2), np.float32)
     lessons[1], hints[1] = [0.25, 0, 0, 0.75], [1, -1]
-    objective = SentenceObjective(model, np.ones(4, np.float32), 0, hints=2)
+    objective = SentenceObjective(model, np.ones(4, np.float32), 0, hints=2, hint_weight=1.5)
     terms = objective(replace(examples, lessons=lessons, hints=hints), 1)
     states = model.read_sentences(examples.batch)
     chances, guess = states.logits[1].softmax(0).tolist(), objective.hint(states.content[1]).tolist()

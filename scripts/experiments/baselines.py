@@ -70,7 +70,8 @@ def fasttext_tagger(corpus: str, cleans: bool) -> Callable[[list[str]], list[str
 
     def fitted(path: Path, epochs: int, rate: float, grams: int) -> Callable[[list[str]], list[str]]:
         options = {"epoch": epochs, "lr": rate, "wordNgrams": grams, "dim": 50, "bucket": 200_000}
-        model = fasttext.train_supervised(str(path), thread=1, verbose=0, **options)
+        # With fewer than ten threads it leaves part of its weights uninitialised.
+        model = fasttext.train_supervised(str(path), thread=10, verbose=0, **options)
         return lambda sentences: [label[9:] for (label,) in model.predict(lines(sentences))[0]]
 
     sentences, tags = labelled_sentences(splits.train)

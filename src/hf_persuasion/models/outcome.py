@@ -40,7 +40,7 @@ class LinearOutcome(nn.Module):
         ids, tokens = words.ids, words.request_tokens
         bits = (self.vocab_size + self.pair_buckets).bit_length()
         # Narrow keys sort twice as fast.
-        narrow = np.int32 if len(tokens) < 1 << (31 - bits) else np.int64
+        narrow: Any = np.int32 if len(tokens) < 1 << (31 - bits) else np.int64
         firsts = np.arange(len(tokens) + 1, dtype=narrow) << bits
         mixed = ids[:-1] * _PAIR_MULTIPLIER + ids[1:]
         pairs = mixed - mixed // self.pair_buckets * self.pair_buckets + self.vocab_size

@@ -199,7 +199,7 @@ class PersuasionPipeline(Pipeline):
             requests = [(texts[:n], spans[:n], c) for (texts, spans, c), n in zip(requests, counts, strict=True)]
         return self.postprocess(self._forward(batch), requests, options.get("top_k", 0))
 
-    def _batches(self, inputs: Iterable[Any], size: int) -> Iterator[list[Parsed]]:
+    def _batches(self, inputs: Any, size: int) -> Iterator[list[Parsed]]:
         batch: list[Parsed] = []
         characters, fields = 0, self.model.config.context
         for index, item in enumerate(inputs):

@@ -28,7 +28,7 @@ def will_attend(settings: Settings, start: PersuasionConfig | None) -> bool:
 
 def describe_outcome(known: list[Request], corpus: Corpus, attends: bool) -> dict[str, Any]:
     """The configuration's entries about the outcome and the context, from the training requests that have outcomes."""
-    fresh = {"outcome_encoder": None, "evidence": {}, "counts_repeats": False, "id2label": None}
+    fresh: dict[str, Any] = {"outcome_encoder": None, "evidence": {}, "counts_repeats": False, "id2label": None}
     fresh |= {"outcome": corpus.outcome, "positive": corpus.positive, "negative": corpus.negative}
     if corpus.outcome is None:
         return fresh | {"context": [], "abstains": False}

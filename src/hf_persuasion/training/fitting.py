@@ -120,6 +120,7 @@ def _build(
         changes |= {"strategies": labels or [UNTAGGED], "definitions": material.definitions}
     if settings.language != "english" and not start and settings.base_model:
         log.info("The text is not all English, so it is read with %s", settings.base_model)
+    tokenizer: Any
     model, tokenizer = (
         continued_model(start, settings, changes) if start else new_model(settings, splits.train, changes)
     )

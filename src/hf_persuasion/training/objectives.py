@@ -10,8 +10,6 @@ from ..models.modeling_persuasion import PersuasionModel
 from ..models.modeling_vae import VaeModel
 from .examples import Examples
 
-_HINT_WEIGHT = 1.5
-
 
 def class_weights(strategies: np.ndarray, classes: int, power: float = 0.5) -> np.ndarray:
     """Weights of n^-power that average 1 over the labelled sentences, since every class counts alike in macro-F1."""
@@ -27,10 +25,17 @@ class SentenceObjective(nn.Module):
     """
 
     def __init__(
-        self, model: PersuasionModel, weights: np.ndarray, token_dropout: float, joint: bool = False, hints: int = 0
+        self,
+        model: PersuasionModel,
+        weights: np.ndarray,
+        token_dropout: float,
+        joint: bool = False,
+        hints: int = 0,
+        hint_weight: float = 1.0,
     ) -> None:
         super().__init__()
         self.model, self.weights, self.token_dropout, self.joint = model, weights, token_dropout, joint
+        self.hint_weight = hint_weight
         self.hint = nn.Linear(model.config.hidden_size, hints) if hints else None
 
     def forward(self, examples: Examples, progress: float) -> dict[str, Tensor]:
@@ -56,7 +61,7 @@ class SentenceObjective(nn.Module):
         terms["distillation"] = -weight * (lessons * sentences.logits.float().log_softmax(1)).sum()
         if self.hint is not None:
             errors = (self.hint(sentences.content).float() - hints).square().mean(1)
-            terms["hints"] = weight * _HINT_WEIGHT * (errors * hints.any(1)).sum()
+            terms["hints"] = weight * self.hint_weight * (errors * hints.any(1)).sum()
         return terms
 
 

@@ -32,9 +32,10 @@ class Recipe:
     # What a label counts for beside the teacher's lesson on the same sentence.
     taught_label_weight: float = 0.25
     class_weight_power: float = 0.5
+    hint_weight: float = 1.5
 
 
-_CONVOLUTION = Recipe(Schedule(16, 32, 1e-2, patience=16, weight_decay=0.3), token_dropout=0.12, dropout=0.2)
+_CONVOLUTION = Recipe(Schedule(16, 32, 2e-2, patience=16, weight_decay=0.15), taught_label_weight=1.0, hint_weight=5.0)
 _CONVOLUTION_OF_MANY = Recipe(Schedule(12, 48, 8e-3, patience=12, weight_decay=0.05), taught_label_weight=2.0)
 _GRU = Recipe(Schedule(10, 32, 6e-3, patience=8))
 _VAE = Recipe(Schedule(8, 24, 4e-3, patience=8))
@@ -97,6 +98,8 @@ def fit_sentences(
         model.dropout_rate = recipe.dropout
     torch.manual_seed(workspace.seed)
     hints = train.hints.shape[1] if convolves(config) else 0
-    objective = SentenceObjective(model, weights, recipe.token_dropout, settings.joint, hints).to(model.device)
+    objective = SentenceObjective(model, weights, recipe.token_dropout, settings.joint, hints, recipe.hint_weight).to(
+        model.device
+    )
     fit(name, objective, train, rows, score if gold.any() else None, recipe.schedule, workspace)
     model.dropout_rate = config.dropout

@@ -179,8 +179,8 @@ class TaggerTraining:
                 [[names[n] for n in part] for part in compress(np.split(row, segments.ends[:-1]), chosen)]
                 for row in rows
             ]
-            metric = sentence_metrics if len(rows) == 1 else sentence_lead
-            return metric([request.tags for request in requests], *tags, cluster_numbers(requests))  # type: ignore[operator]
+            metric: Any = sentence_metrics if len(rows) == 1 else sentence_lead
+            return metric([request.tags for request in requests], *tags, cluster_numbers(requests))
 
         figures = measured(guesses[0])
         method = "cross-validation" if every_fold else "one fold"

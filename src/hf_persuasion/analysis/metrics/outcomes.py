@@ -135,7 +135,7 @@ def _pairs(truth: np.ndarray, scores: np.ndarray, threshold: float, design: Desi
     return lambda weights: [_share(weights @ right, weights @ pairs)]
 
 
-def _share(part: float, whole: float) -> float:
+def _share(part: Any, whole: Any) -> float:
     return part / whole if whole else np.nan
 
 

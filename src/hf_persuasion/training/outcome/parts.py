@@ -38,7 +38,9 @@ class Parts:
                 lengths.append(length)
                 if reads_tags:
                     states = model.read_sentences(part.batch).select(text.rows)
-                    tags.append(as_array(model.read_requests(text.words, states).vectors))
+                    vectors = model.read_requests(text.words, states).vectors
+                    assert vectors is not None
+                    tags.append(as_array(vectors))
         values = sparse.vstack(present, format="csr")
         counts = np.bincount(values.indices, minlength=values.shape[1])
         # A term of one request looks like one of none: it teaches nothing, and might identify its writer.
@@ -75,7 +77,8 @@ class Parts:
             buffer.copy_(torch.as_tensor(values))
         if not self.model.config.attends:
             head: Any = self.model.request_level["outcome"]
-            head.weight.zero_(), head.bias.zero_()
+            head.weight.zero_()
+            head.bias.zero_()
             if TAGS in raw:
                 head.weight[0, : len(raw[TAGS])] = torch.as_tensor(raw[TAGS])
             self.model.calibration.coefficients.copy_(torch.tensor([1.0, 1.0, 0.0]))

@@ -95,9 +95,7 @@ class Stack:
         if self.folds.fresh is not None and self.design.within is None and weights.any():
             # A new request's period has no known level, so its score must be less sure than one within a period.
             overall = _Blender(self.targets[rows], self.kind, check, self.design, rows)
-            overall.offer(
-                "", sum(w * paths[name][:, [penalties[name]]] for name, w in zip(chosen, weights, strict=True))
-            )
+            overall.offer("", np.column_stack([paths[name][:, penalties[name]] for name in chosen]) @ weights[:, None])
             (scale,), intercept, _ = overall.fit([""])
             weights = weights * np.clip(scale, _LEAST_SCALE, 1)
         used = {name: (penalties[name], w) for name, w in zip(chosen, weights, strict=True) if w or name in self.kept}

@@ -16,8 +16,8 @@ from ..settings import Settings
 from .features import digest, sentence_features
 from .probe import Probe
 
-# Flatter than the labels' own shares, which suits macro-F1, and more so when those shares are uncertain.
-_SCARCE_PRIOR_POWER, _PRIOR_POWER = 0.8, 0.9
+# Flatter than the labels' own shares, which suits macro-F1.
+_PRIOR_POWER = 0.9
 
 
 class Lessons(NamedTuple):
@@ -86,8 +86,7 @@ def _fine_tuned(
 def _align(probabilities: np.ndarray, labels: np.ndarray, real: int) -> np.ndarray:
     """Rescale the classes until their shares among the real sentences follow the labels', so that rare ones survive."""
     counts = np.bincount(labels[labels >= 0], minlength=probabilities.shape[1])
-    power = _PRIOR_POWER if counts.sum() >= SCARCE_SENTENCES else _SCARCE_PRIOR_POWER
-    prior = np.where(counts, counts + 2.0, 0) ** power
+    prior = np.where(counts, counts + 2.0, 0) ** _PRIOR_POWER
     for _ in range(30):
         probabilities = probabilities * prior / (probabilities[:real].mean(0) + 1e-9)
         probabilities /= probabilities.sum(1, keepdims=True) + 1e-12

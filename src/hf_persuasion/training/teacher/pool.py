@@ -23,7 +23,7 @@ def made_up(
     requests: list[Request], folds: list[int], count: int, rng: np.random.Generator
 ) -> list[tuple[Request, int]]:
     """Sentences cut, spliced and reworded, four to a request. Each request comes from one fold, which goes with it."""
-    by_fold = defaultdict(list)
+    by_fold = defaultdict[int, list[list[str]]](list)
     for request, fold in zip(requests, folds, strict=True):
         by_fold[fold] += [words for sentence in request.sentences if (words := sentence.split()[:40])]
     total, made = sum(map(len, by_fold.values())), []
