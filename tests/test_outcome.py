@@ -179,6 +179,7 @@ def test_within_learns_what_differs_among_versions_and_not_among_experiments(tmp
     report = train(rows, tmp_path, read=ReadOptions(within="story"))
     assert report["outcome"]["pairs"]["low"] > 0.65
     assert "auc" not in report["outcome"]
+    assert "pairs" in evaluate([row | {"text": f"New. {row['text']}"} for row in rows], tmp_path)["outcome"]
     eager, plain = load_pipeline(tmp_path)(["Story of the dog. Look here now.", "Story of the dog. Read at leisure."])
     assert eager["score"] - plain["score"] == pytest.approx(0.004, abs=0.0015)
 

@@ -315,6 +315,8 @@ def test_leaks_are_named_and_honest_data_is_not_accused():
     [
         ({"outcome": 1}, [], "one outcome"),
         ({"outcome": None, "strategies": None}, [], "no sentence labels and no outcomes"),
+        ({"team": "a"}, ["--group", "team"], "too few parts"),
+        ({"day": "2024-01-31"}, ["--time", "day"], "too few different times"),
         ({}, ["--context", "absent"], "no column is named 'absent'"),
         ({}, ["--context", "outcome"], "gives the outcome away"),
         ({}, ["--arch", "vae", "--encoder", "x"], "drop --encoder"),

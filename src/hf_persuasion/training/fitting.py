@@ -77,7 +77,10 @@ def fit_model(
     blind = [
         replace(request, outcome=None) if saw else request for request, saw in zip(splits.train, seen, strict=True)
     ]
-    config.evidence = _evidence(pipe, blind, held.train, outcome, settings.seed) | {"sentences": sentences}
+    config.evidence = _evidence(pipe, blind, held.train, outcome, settings.seed) | {
+        "sentences": sentences,
+        "within": material.within,
+    }
 
     late = [sum(afterword_mask(request.sentences)) for request in held.train + held.validation + held.test]
     counts = Counter(tag for request in splits.train for tag in request.strategies or () if tag)

@@ -11,7 +11,7 @@ from ..models.tokenization_persuasion import PersuasionTokenizer
 _SAMPLE = 1000
 # Of a request's letters, about 85% lie in words of the English vocabulary if it is English, and about 30% if not.
 _ENGLISH_LETTERS = 0.55
-_FOREIGN_REQUESTS = 0.15
+_FOREIGN_REQUESTS, _TELLING_LETTERS = 0.15, 200
 _WORD, _ADDRESS = re.compile(r"[^\W\d_]+"), re.compile(r"\S*[/@]\S*")
 
 
@@ -21,10 +21,11 @@ def english_vocabulary() -> dict[str, int]:
 
 
 def is_english(requests: list[Request]) -> bool:
-    known, foreign, judged = english_vocabulary(), 0, 0
+    """A request counts by its length, up to a point, since a few words of jargon tell nothing."""
+    known, foreign, total = english_vocabulary(), 0, 0
     for request in requests[:: len(requests) // _SAMPLE + 1]:
         words = _WORD.findall(_ADDRESS.sub(" ", strip_markup(request.text[:1000])).lower())
-        if (letters := sum(map(len, words))) >= 10:
-            judged += 1
-            foreign += sum(len(w) for w in words if w in known and w.isascii()) < _ENGLISH_LETTERS * letters
-    return foreign <= _FOREIGN_REQUESTS * judged
+        letters, english = sum(map(len, words)), sum(len(w) for w in words if w in known and w.isascii())
+        total += min(letters, _TELLING_LETTERS)
+        foreign += min(letters, _TELLING_LETTERS) * (english < _ENGLISH_LETTERS * letters)
+    return foreign <= _FOREIGN_REQUESTS * total

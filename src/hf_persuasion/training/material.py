@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
+from ..data.clusters import cluster_numbers
 from ..data.corpora import CORPORA
 from ..data.corpora.sources import data_folder
 from ..data.reader import Reader, ReadOptions, with_corpus_context
@@ -15,6 +16,8 @@ from ..labelling.joining import read_labelled
 from ..models.outcome_kinds import YES_NO
 
 _RARE_SENTENCES = 30
+# One to learn from, one to choose by, and one to judge.
+_FEWEST_PARTS = 3
 
 
 @dataclass
@@ -27,6 +30,7 @@ class Material:
     examples: list[Request]
     extra: list[Request]
     agreement: dict[str, Any] | None
+    within: str | None
 
     @property
     def strategies(self) -> list[str]:
@@ -47,7 +51,7 @@ def read_material(
     _check_learnable(corpus, splits)
     examples = _examples(book, splits.train) if book else []
     extra = _extra_text(extra_text, corpus, read) if extra_text else []
-    return Material(corpus, splits, book.definitions if book else {}, examples, extra, labelled.agreement)
+    return Material(corpus, splits, book.definitions if book else {}, examples, extra, labelled.agreement, read.within)
 
 
 def _examples(book: Codebook, train: list[Request]) -> list[Request]:
@@ -86,6 +90,15 @@ def _check_learnable(corpus: Corpus, splits: Splits) -> None:
     counts = Counter(request.outcome for request in known)
     if len(counts) < 2 or (corpus.kind is YES_NO and min(counts.values()) < 2):
         raise InputError(f"{corpus.name}: too few training rows have each outcome", "add rows")
+    if not splits.test and len(set(cluster_numbers(known))) < _FEWEST_PARTS:
+        cause = (
+            f"{corpus.name}: copies of a text and rows of one group are held out together, which leaves too few parts"
+        )
+        raise InputError(cause, "add rows, or group by a column with more values")
+    if known[0].time is not None and len({request.time for request in known}) < _FEWEST_PARTS:
+        raise InputError(
+            f"{corpus.name}: the rows have too few different times", "name another column, or none", "time"
+        )
     experiments = Counter(within for within, _ in {(r.within, r.outcome) for r in known if r.within is not None})
     if experiments and max(experiments.values()) < 2:
         cause = f"{corpus.name}: no experiment has two versions whose outcomes differ"

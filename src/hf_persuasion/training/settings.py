@@ -77,7 +77,9 @@ class Settings:
 
     def for_language(self, english: bool) -> "Settings":
         """Name the encoders that were left to us."""
-        teacher, base_model = (DEFAULT_TEACHER, DEFAULT_BASE_MODEL) if english else (MULTILINGUAL_MODEL,) * 2
+        # In other languages the teacher is the base model, so to decline one is to decline both.
+        multilingual = self.base_model and MULTILINGUAL_MODEL
+        teacher, base_model = (DEFAULT_TEACHER, DEFAULT_BASE_MODEL) if english else (multilingual, multilingual)
         return replace(
             self,
             language="english" if english else "other",

@@ -41,7 +41,8 @@ def evaluate(
     config = pipe.model.config
     if read.positive is None and config.positive is not None:
         read = replace(read, positive=config.positive, negative=read.negative or config.negative)
-    read = replace(read, keep_label=[*(read.keep_label or ()), *config.strategies])
+    within = read.within or config.evidence.get("within")
+    read = replace(read, within=within, keep_label=[*(read.keep_label or ()), *config.strategies])
     corpus = Reader(data, read).corpus(config.outcome, context_kinds(config))
     test = [request for request in corpus.requests if request.split == "test"]
     requests = [request for request in test or corpus.requests if request.text.strip()]

@@ -53,8 +53,8 @@ def judge_scores(
 
 
 def _few(design: Design) -> bool:
-    """With a handful of clusters, every resample can agree by chance."""
-    return design.clusters is not None and design.clusters.max() + 1 < 20
+    """With a handful of requests or clusters, every resample can agree by chance."""
+    return design.clusters is not None and (design.clusters.max() < 5 or len(design.clusters) < 20)
 
 
 def _calibration(truth: np.ndarray, scores: np.ndarray, config: PersuasionConfig) -> list[dict[str, float]]:
