@@ -64,6 +64,21 @@ def test_reconstruction_is_the_likelihood_of_each_token_given_the_one_before(mak
     torch.testing.assert_close(model.elbo_losses(batch, LOGITS[:2], torch.tensor([0, 3]))["reconstruction"], expected)
 
 
+def test_the_decoder_gets_dropped_words_a_draw_of_z_and_a_strategy_that_hardens(make_model, tokenizer, monkeypatch):
+    model, given = make_model("vae", word_dropout=0.8), []
+    batch = tokenizer.encode_requests([["rent " * 10] * 300])
+    monkeypatch.setattr(model, "infer_content", lambda *_: (torch.ones(300, 4), torch.full((300, 4), math.log(9))))
+    model.decoder.register_forward_pre_hook(lambda _, inputs: given.append(inputs))
+    for progress in (0, 1):
+        torch.manual_seed(0)
+        model.elbo_losses(batch, torch.zeros(300, 4), torch.full((300,), -100), progress)
+    (previous, early, _), (_, late, _) = given
+    dropped = (previous == model.embedding.weight[tokenizer.unk_token_id]).all(1).float().mean()
+    assert dropped.item() == pytest.approx(0.8 * 10 / 11, abs=0.03)
+    assert (early[:, :4].mean().item(), early[:, :4].std().item()) == pytest.approx((1, 3), abs=0.3)
+    torch.testing.assert_close(late[:, 4:], (early[:, 4:].log() / 0.4).softmax(1))
+
+
 @pytest.mark.parametrize(("kind", "preset", "weight"), [("vae", VaeConfig, 5), ("paper", HierarchicalConfig, 0.5 * 10)])
 def test_the_published_classification_weights(make_model, examples, kind, preset, weight):
     published = preset.paper()

@@ -3,8 +3,11 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
+from hf_persuasion import HierarchicalConfig
 from hf_persuasion.analysis.metrics import advantage, outcome_metrics, sentence_lead, sentence_metrics
 from hf_persuasion.analysis.metrics.outcomes import Design
+from hf_persuasion.analysis.metrics.verdict import judge_scores
+from hf_persuasion.data.request import Request
 from hf_persuasion.hub import metric_path
 
 
@@ -45,6 +48,23 @@ def test_copies_in_one_cluster_leave_an_interval_as_wide():
     once = sentence_metrics(truth, guesses)["macro_f1"]
     assert sentence_metrics(truth * 5, guesses * 5, np.tile(np.arange(30), 5))["macro_f1"] == pytest.approx(once)
     assert sentence_lead(truth, truth, guesses)["value"] == pytest.approx(1 - once["value"], abs=1e-6)
+
+
+def test_a_verdict_counts_the_unscored_at_the_base_rate_and_keeps_its_margin():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(2, size=400)
+    requests, scores = (
+        [Request([f"Text {n}"], outcome=y) for n, y in enumerate(truth)],
+        rng.random(400) / 2 + 0.04 * truth,
+    )
+    baselines, config = {"base rate": np.full(400, 0.3)}, HierarchicalConfig()
+    lead = judge_scores(requests, scores, baselines, config)["leads"]["base rate"]
+    needed = lead["value"] / (lead["value"] - lead["low"])
+    for margin, not_beaten in ((0.99 * needed, []), (1.01 * needed, ["base rate"])):
+        assert judge_scores(requests, scores, baselines, config, margin=margin)["not_beaten"] == not_beaten
+    judged = judge_scores(requests, np.where(scores < 0.2, np.nan, scores), baselines, config)
+    assert judged["unscored"] == (scores < 0.2).sum()
+    assert judged["auc"] == outcome_metrics(truth, np.where(scores < 0.2, 0.3, scores))["auc"]
 
 
 def test_what_cannot_be_measured_is_none():

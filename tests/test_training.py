@@ -17,7 +17,7 @@ from hf_persuasion.analysis.training_rows import fold_taggers, honest_results, w
 from hf_persuasion.data.reader import ReadOptions
 from hf_persuasion.data.request import Request
 from hf_persuasion.models.outcome_kinds import YES_NO
-from hf_persuasion.training import Settings, loop, recipes, tagger, train
+from hf_persuasion.training import Settings, loop, outcome, recipes, tagger, train
 from hf_persuasion.training.leakage import find_leaks
 from hf_persuasion.training.material import read_material
 from hf_persuasion.training.outcome import recurrent
@@ -119,6 +119,16 @@ def test_the_tagger_sees_no_outcome_and_a_folds_tagger_none_of_its_labels(quick,
     after = fold_taggers(load_pipeline(tmp_path / "changed"), requests)[1]
     same = [one.model.tagger.weight.equal(other.model.tagger.weight) for one, other in zip(before, after, strict=True)]
     assert same == [True, False, False, False]
+
+
+def test_a_starting_tagger_that_saw_these_outcomes_has_no_say_in_the_score(quick, tmp_path, monkeypatch):
+    rows, parts, offered = made_up_rows(150, labelled=40), outcome.Parts, []
+    train(rows, tmp_path / "joint", replace(quick, joint=True, epochs=1))
+    monkeypatch.setattr(outcome, "Parts", lambda *given: offered.append(parts(*given)) or offered[-1])
+    settings = Settings(start_from=str(tmp_path / "joint"), outcome_model="fast")
+    for table in (rows, [row | {"sentences": ["Hello all.", *row["sentences"]]} for row in rows]):
+        train([row | {"strategies": None} for row in table], tmp_path / "next", settings)
+    assert ["tags" in each.matrices for each in offered] == [False, True]
 
 
 def test_extra_text_brings_none_of_the_tables_own(tmp_path):

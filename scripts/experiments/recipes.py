@@ -29,7 +29,7 @@ RECIPES = {
 
 
 def build(name: str, seed: int = 0) -> Path:
-    """Train the model unless it is finished, and give its folder. Seeds share the teacher's work."""
+    """Train the model unless it is finished, and give its folder."""
     data, settings = RECIPES[name]
     folder = RUNS / "models" / f"seed-{seed}" / name
     report = train(data, folder, replace(settings, seed=seed, cache=RUNS / "cache"), resume=True, overwrite=True)

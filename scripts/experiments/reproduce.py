@@ -9,24 +9,18 @@ from . import baselines, declining, findings, latents, outcomes, simulation, stu
 from .common import run_once, speak_plainly
 from .results_page import BUDGETS, SEEDS, write_results
 
-_SEEDS_OF = {
-    "persuasion-hier": SEEDS,
-    "persuasion-hier-raop": SEEDS,
-    "persuasion-vae": [0],
-    "paper-hier": [0],
-    "paper-vae": [0],
-}
+_MODELS = ("persuasion-hier", "persuasion-hier-raop", "persuasion-vae", "paper-hier", "paper-vae")
 
 
 def steps() -> dict[str, Callable[[], Any]]:
     plan: dict[str, Callable[[], Any]] = {}
     for corpus in ("borrow", "raop"):
         plan |= {
-            f"baseline-{corpus}-{name}-0": partial(baselines.classical, corpus, name) for name in baselines.CLASSICAL
+            f"baseline-{corpus}-{name}": partial(baselines.classical, corpus, name) for name in baselines.CLASSICAL
         }
-        plan[f"baseline-{corpus}-fastText-0"] = partial(baselines.fasttext_figures, corpus)
-        plan[f"baseline-{corpus}-LSTM-0"] = partial(baselines.supervised_lstm, corpus, 0)
-    plan |= {f"model-{name}-{s}": partial(studies.recipe, name, s) for name, seeds in _SEEDS_OF.items() for s in seeds}
+        plan[f"baseline-{corpus}-fastText"] = partial(baselines.fasttext_figures, corpus)
+        plan[f"baseline-{corpus}-LSTM"] = partial(baselines.supervised_lstm, corpus, 0)
+    plan |= {f"model-{name}": partial(studies.recipe, name) for name in _MODELS}
     plan |= {f"latents-{name}": partial(latents.latent_evidence, name) for name in ("persuasion-vae", "paper-vae")}
     plan |= {f"simulation-{name}": partial(simulation.confirmation_rate, name) for name in simulation.SCENARIOS}
     for budget in BUDGETS:

@@ -65,24 +65,18 @@ def _over_seeds(runs: list[Figures], half: str, level: str, metric: str) -> str:
 
 def _halves(systems: dict[str, str], level: str, metric: str, published: Any = ()) -> str:
     rows = [
-        [
-            name,
-            *(format_figure(runs[0][half][level][metric]) for half in HALVES),
-            _over_seeds(runs, "test", level, metric),
-        ]
+        [name, *(format_figure(run[half][level][metric]) for half in HALVES)]
         for name, step in systems.items()
-        if (runs := _runs(step)) and runs[0]["test"][level]
+        if (run := stored("results", step)) and run["test"][level]
     ]
-    return markdown_table(
-        ["System", "Validation", "Test", "Test, over seeds"], rows + [[*row, ""] for row in published]
-    )
+    return markdown_table(["System", "Validation", "Test"], [*rows, *published])
 
 
 def _classes(systems: dict[str, str]) -> str:
     scores = {
-        name: runs[0]["test"]["sentences"]["f1"]
+        name: run["test"]["sentences"]["f1"]
         for name, step in systems.items()
-        if name.startswith(("persuasion-hier", "persuasion-vae", "TF-IDF")) and (runs := _runs(step))
+        if name.startswith(("persuasion-hier", "persuasion-vae", "TF-IDF")) and (run := stored("results", step))
     }
     classes = next(iter(scores.values()), {})
     rows = [

@@ -32,8 +32,8 @@ def model_figures(folder: Path, corpus: str) -> Figures:
     return figures
 
 
-def recipe(name: str, seed: int) -> Figures:
-    return model_figures(build(name, seed), RECIPES[name][0])
+def recipe(name: str) -> Figures:
+    return model_figures(build(name), RECIPES[name][0])
 
 
 def _budget_rows(budget: int) -> list[dict[str, Any]]:
