@@ -18,6 +18,7 @@ ABLATIONS = {
     "labels only": {"teacher": None},
     "labels, and every outcome (`--joint`)": {"teacher": None, "joint": True},
     "labels and a teacher (the default)": {},
+    "the same, with `--encoder gru`": {"encoder": "gru"},
 }
 
 

@@ -3,7 +3,7 @@
 import copy
 from dataclasses import dataclass, field, replace
 from itertools import compress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -41,6 +41,13 @@ class TaggerFit:
     verdict: dict[str, Any] | None = None
 
 
+class _Course(NamedTuple):
+    """The requests that one student learns from, and examples whose labels and lessons come from those alone."""
+
+    mask: np.ndarray
+    examples: Examples
+
+
 class TaggerTraining:
     """`extra` is further text, and `examples` are labelled sentences from the codebook.
 
@@ -67,65 +74,58 @@ class TaggerTraining:
         self.half_of = {id(request): half for request, half in zip(train, halves, strict=True)}
         self.labelled = [request for request in train if request.labelled]
         self.requests, self.real, self.taught = self._gather(examples, extra)
-        self.halves = np.array([self.half_of.get(id(request), NO_FOLD) for request in self.requests])
+        self.examples = Examples.encode(self.requests, pipe.tokenizer, pipe.model.config)
+        self.validation = Examples.encode(
+            [r for r in splits.validation if r.labelled], pipe.tokenizer, pipe.model.config
+        )
 
     def run(self) -> TaggerFit:
-        pipe, model = self.pipe, self.pipe.model
-        train = Examples.encode(self.requests, pipe.tokenizer, model.config)
-        folds = np.where(self.halves == NO_FOLD, NO_FOLD, self.halves % FOLDS)
+        halves = np.array([self.half_of.get(id(request), NO_FOLD) for request in self.requests])
+        folds = np.where(halves == NO_FOLD, NO_FOLD, halves % FOLDS)
         test = self._unseen([request for request in self.splits.test if request.labelled])
         present = np.unique(folds[: len(self.labelled)]).tolist()
         checked = [] if test or len(present) < 2 else present
-        # Which requests each run learns from: all; all but a fold; and only half of those.
-        masks = [np.ones(len(folds), bool), *(folds != fold for fold in checked)]
-        masks += [mask & (self.halves < FOLDS) for mask in masks[1:]]
-        label_sets = [np.where(m.repeat(train.batch.requests.lengths), train.strategies, UNLABELLED) for m in masks]
-        lessons = self._lessons(label_sets, train)
+        masks = [folds != fold for fold in checked]
+        whole, *others = self._courses([np.ones(len(folds), bool), *masks, *(m & (halves < FOLDS) for m in masks)])
 
-        def student(name: str, index: int, network: PersuasionModel) -> PersuasionModel:
-            lesson = replace(
-                train, strategies=label_sets[index], lessons=lessons.probabilities[index], hints=lessons.hints
-            )
-            useful = train.batch.requests.total(lesson.lessons.any(1) | (lesson.strategies >= 0)) > 0
-            rows = np.flatnonzero(masks[index] & (useful | (np.arange(len(train)) >= self.taught)))
-            validation = Examples.encode(
-                [r for r in self.splits.validation if r.labelled], pipe.tokenizer, model.config
-            )
-            fit_sentences(name, network, lesson.select(rows), validation, self.settings, self.workspace)
-            return network.eval()
-
-        fit, held = TaggerFit(self.labelled), train.select(np.arange(len(self.labelled)))
-        guesses, fold_of = np.full((3, len(held.strategies)), UNLABELLED), folds[held.batch.requests.owner]
-        for index, fold in enumerate(checked, 1):
-            own, halved = fold_of == fold, index + len(checked)
-            # A slow tagger is measured on one fold alone.
-            if convolves(model.config) or index == 1:
-                network = student(f"fold {index}", index, copy.deepcopy(model))
-                guesses[0, own] = _tags(network, held)[own]
-                fit.fold_weights.append(
-                    {k: v.detach().cpu().numpy() for k, v in network.named_parameters() if v.requires_grad}
-                )
-            if self.has_teacher and not self.self_taught:
-                guesses[1:, own] = [lessons.probabilities[i][: len(own)][own].argmax(1) for i in (index, halved)]
-            elif convolves(model.config) and (label_sets[halved] >= 0).any():
-                guesses[1:, own] = (
-                    guesses[0, own],
-                    _tags(student(f"half {index}", halved, copy.deepcopy(model)), held)[own],
-                )
-        student("tagger", 0, model)
-        model.requires_grad_(True)
-
+        fit = TaggerFit(self.labelled)
+        if checked:
+            courses = dict(zip(checked, zip(others[: len(checked)], others[len(checked) :], strict=True), strict=True))
+            fit = self._cross_validate(folds[: len(self.labelled)], courses)
+        self._train("tagger", self.pipe.model, whole).requires_grad_(True)
+        if test:
+            fit.verdict = (score_tags(self.pipe, test) or {}) | {"method": "test"}
         if self.settings.joint:
             fit.saw_outcomes = [request for request in self.requests if request.outcome is not None]
-        if test:
-            fit.verdict = (score_tags(pipe, test) or {}) | {"method": "test"}
-        elif checked:
-            fit.verdict = self._cross_validated(held, guesses, len(fit.fold_weights) == len(checked))
-        if checked == list(range(len(fit.fold_weights))):
-            fit.folds = folds[: len(self.labelled)].tolist() if checked else []
-        else:
-            fit.fold_weights = []
         return fit
+
+    def _train(self, name: str, model: PersuasionModel, course: _Course) -> PersuasionModel:
+        examples = course.examples
+        teaches = examples.batch.requests.total(examples.lessons.any(1) | (examples.strategies >= 0)) > 0
+        rows = np.flatnonzero(course.mask & (teaches | (np.arange(len(examples)) >= self.taught)))
+        fit_sentences(name, model, examples.select(rows), self.validation, self.settings, self.workspace)
+        return model.eval()
+
+    def _cross_validate(self, folds: np.ndarray, courses: dict[int, tuple[_Course, _Course]]) -> TaggerFit:
+        """Each fold has a course without it, and one with only half of the other labels, for the learning curve."""
+        model, held = self.pipe.model, self.examples.select(np.arange(len(self.labelled)))
+        guesses, weights = np.full((3, len(held.strategies)), UNLABELLED), []
+        for fold, (without, halved) in courses.items():
+            own = np.flatnonzero(folds[held.batch.requests.owner] == fold)
+            # A slow tagger is measured on one fold alone.
+            if convolves(model.config) or not weights:
+                student = self._train(f"fold {fold + 1}", copy.deepcopy(model), without)
+                guesses[0, own] = _tags(student, held)[own]
+                weights.append({k: v.numpy(force=True) for k, v in student.named_parameters() if v.requires_grad})
+            if self.has_teacher and not self.self_taught:
+                guesses[1:, own] = [course.examples.lessons[own].argmax(1) for course in (without, halved)]
+            elif convolves(model.config) and (halved.examples.strategies >= 0).any():
+                student = self._train(f"half of fold {fold + 1}", copy.deepcopy(model), halved)
+                guesses[1:, own] = guesses[0, own], _tags(student, held)[own]
+        verdict = self._verdict(held, guesses, len(weights) == len(courses))
+        if list(courses) != list(range(len(weights))):
+            return TaggerFit(self.labelled, verdict=verdict)
+        return TaggerFit(self.labelled, folds=folds.tolist(), fold_weights=weights, verdict=verdict)
 
     def _gather(self, examples: list[Request], extra: list[Request]) -> tuple[list[Request], int, int]:
         """Give the requests to learn from, labelled first; how many are the table's own; and how many are taught."""
@@ -152,6 +152,15 @@ class TaggerTraining:
         most = len(requests) // 8 if settings.encoder not in WORD_LAYERS else _MAX_UNTAUGHT_REQUESTS
         return requests + untaught[: None if settings.preset == "paper" else most], real, len(requests)
 
+    def _courses(self, masks: list[np.ndarray]) -> list[_Course]:
+        train = self.examples
+        label_sets = [np.where(m.repeat(train.batch.requests.lengths), train.strategies, UNLABELLED) for m in masks]
+        probabilities, hints = self._lessons(label_sets, train)
+        return [
+            _Course(mask, replace(train, strategies=labels, lessons=lessons, hints=hints))
+            for mask, labels, lessons in zip(masks, label_sets, probabilities, strict=True)
+        ]
+
     def _lessons(self, label_sets: list[np.ndarray], train: Examples) -> Lessons:
         taught = self.requests[: self.taught]
         count, strategies = count_sentences(taught), self.pipe.model.config.strategies
@@ -165,7 +174,7 @@ class TaggerTraining:
         given = teach(sentences, real, [each[:count] for each in label_sets], strategies, self.settings, self.workspace)
         return Lessons([np.pad(each, untaught) for each in given.probabilities], np.pad(given.hints, untaught))
 
-    def _cross_validated(self, held: Examples, guesses: np.ndarray, every_fold: bool) -> dict[str, Any] | None:
+    def _verdict(self, held: Examples, guesses: np.ndarray, every_fold: bool) -> dict[str, Any] | None:
         """`guesses` are the fold taggers', and then the two points of the learning curve."""
         names, segments = self.pipe.model.config.strategies, held.batch.requests
         unseen = set(map(id, self._unseen(self.labelled)))
