@@ -18,7 +18,6 @@ ABLATIONS = {
     "labels only": {"teacher": None},
     "labels, and every outcome (`--joint`)": {"teacher": None, "joint": True},
     "labels and a teacher (the default)": {},
-    "the same, with `--encoder gru`": {"encoder": "gru"},
 }
 
 

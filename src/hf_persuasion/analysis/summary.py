@@ -24,7 +24,7 @@ _WORTHWHILE_GAIN = 0.02
 def format_figure(figure: dict[str, Any] | None) -> str:
     if figure is None or figure["value"] is None:
         return "n/a"
-    digits = 3 if abs(figure["value"]) >= 0.01 or not figure["value"] else 4
+    digits = 4 if 0 < max(abs(figure[key] or 0) for key in ("value", "low", "high")) < 0.01 else 3
     interval = "" if figure["low"] is None else f" [{figure['low']:.{digits}f}, {figure['high']:.{digits}f}]"
     return f"{figure['value']:.{digits}f}{interval}"
 

@@ -37,6 +37,10 @@ class Recipe:
 
 _CONVOLUTION = Recipe(Schedule(16, 32, 2e-2, patience=16, weight_decay=0.15), taught_label_weight=1.0, hint_weight=5.0)
 _CONVOLUTION_OF_MANY = Recipe(Schedule(12, 48, 8e-3, patience=12, weight_decay=0.05), taught_label_weight=2.0)
+# With labels alone, only much noise keeps it from memorising them.
+_CONVOLUTION_UNTAUGHT = Recipe(Schedule(16, 32, 1e-2, patience=16, weight_decay=0.3), token_dropout=0.3, dropout=0.5)
+# A checkpoint that is its own teacher gives no hints. Small steps keep what it knew.
+_CONVOLUTION_CONTINUED = Recipe(Schedule(8, 32, 2e-3, patience=8), taught_label_weight=1.0)
 _GRU = Recipe(Schedule(10, 32, 6e-3, patience=8))
 _VAE = Recipe(Schedule(8, 24, 4e-3, patience=8))
 _ENCODER = Recipe(Schedule(3, 8, 1e-4, patience=3), token_dropout=0.0)
@@ -54,6 +58,10 @@ def convolves(config: PersuasionConfig) -> bool:
 def recipe_for(config: PersuasionConfig, train: Examples, settings: Settings) -> Recipe:
     if encoder := getattr(config, "sentence_encoder", None):
         recipe = _WIDE_ENCODER if encoder.get("hidden_size", 768) > 512 else _ENCODER
+    elif convolves(config) and not train.lessons.any():
+        recipe = _CONVOLUTION_UNTAUGHT
+    elif convolves(config) and not train.hints.any():
+        recipe = _CONVOLUTION_CONTINUED
     elif convolves(config):
         recipe = _CONVOLUTION if len(train.strategies) < _MANY_SENTENCES else _CONVOLUTION_OF_MANY
     else:
