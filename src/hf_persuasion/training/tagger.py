@@ -109,7 +109,8 @@ class TaggerTraining:
     def _cross_validate(self, folds: np.ndarray, courses: dict[int, tuple[_Course, _Course]]) -> TaggerFit:
         """Each fold has a course without it, and one with only half of the other labels, for the learning curve."""
         model, held = self.pipe.model, self.examples.select(np.arange(len(self.labelled)))
-        guesses, weights = np.full((3, len(held.strategies)), UNLABELLED), []
+        guesses = np.full((3, len(held.strategies)), UNLABELLED)
+        weights: list[dict[str, np.ndarray]] = []
         for fold, (without, halved) in courses.items():
             own = np.flatnonzero(folds[held.batch.requests.owner] == fold)
             # A slow tagger is measured on one fold alone.
