@@ -4,7 +4,6 @@ Run as `python -m experiments.comparing [MODEL]`. Without a model, one is traine
 that are not held out. A pair is decided if its two click rates differ at p < 0.05.
 """
 
-import os
 import sys
 from pathlib import Path
 
@@ -17,13 +16,13 @@ from hf_persuasion.analysis.comparison.record import share_of_pairs
 from hf_persuasion.analysis.training_rows import was_seen
 from hf_persuasion.data.request import Request
 
-from .common import RUNS, speak_plainly
+from .common import RUNS, shared_table, speak_plainly
 
 _HELD_OUT_SHARE = 0.3
 
 
 def split_tests() -> tuple[pd.DataFrame, pd.DataFrame]:
-    table = pd.read_parquet(Path(os.environ["HF_PERSUASION_DATA"]) / "tables" / "upworthy.parquet")
+    table = shared_table("tables/upworthy")
     held_out = (np.random.default_rng(0).random(table["test"].max() + 1) < _HELD_OUT_SHARE)[table["test"]]
     # A headline may be tried in several tests.
     return table[~held_out & ~table["text"].isin(table["text"][held_out])], table[held_out]

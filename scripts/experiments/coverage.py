@@ -1,12 +1,10 @@
 """How often `estimate`'s intervals hold the value that all the labels give, when all but a random sample are hidden."""
 
 import argparse
-import os
 import warnings
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import compress
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -22,7 +20,7 @@ from hf_persuasion.data.reader import Reader
 from hf_persuasion.data.request import Request, ordered_strategies
 from hf_persuasion.models.outcome_kinds import YES_NO
 
-from .common import fill_page, markdown_table, run_once, speak_plainly, stored
+from .common import fill_page, markdown_table, run_once, shared_table, speak_plainly, stored
 
 _GROUPS = {"large": 0.6, "medium": 0.32, "small": 0.08}
 
@@ -56,7 +54,7 @@ def labelled_requests(corpus: str) -> list[Request]:
     """CaSiNo has no outcomes, so its turns get made-up ones that depend on the strategy."""
     if corpus != "casino":
         return [request for request in Reader(corpus).corpus().requests if all(request.tags) and request.text.strip()]
-    turns = pd.read_parquet(Path(os.environ["HF_PERSUASION_DATA"]) / "tables" / "casino.parquet")
+    turns = shared_table("tables/casino")
     rng = np.random.default_rng(0)
     chance = {name: rng.uniform(0.25, 0.75) for name in sorted(set(turns["labels"].explode()))}
     return [

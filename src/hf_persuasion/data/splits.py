@@ -2,6 +2,7 @@
 
 import heapq
 from bisect import bisect_left
+from collections import Counter
 from dataclasses import dataclass
 from itertools import compress
 
@@ -26,8 +27,8 @@ class Splits:
     test: list[Request]
 
 
-def count_labels(requests: list[Request]) -> int:
-    return sum(label is not None for request in requests for label in request.strategies or ())
+def label_counts(requests: list[Request]) -> Counter[str]:
+    return Counter(label for request in requests for label in request.strategies or () if label)
 
 
 def make_splits(corpus: Corpus) -> Splits:

@@ -1,6 +1,5 @@
 """From a run's material to a finished model, with its evidence and its private record."""
 
-from collections import Counter
 from dataclasses import replace
 from itertools import compress
 from pathlib import Path
@@ -14,7 +13,7 @@ from ..analysis.suggestions.evidence import advice_evidence
 from ..analysis.training_rows import NO_FOLD, TrainingRows, fingerprints, score_key, was_seen
 from ..bundled import DEFAULT_MODEL, load_pipeline
 from ..data.request import Request, with_outcomes
-from ..data.splits import Splits, hold_out
+from ..data.splits import Splits, hold_out, label_counts
 from ..errors import InputError
 from ..models.afterwords import afterword_mask
 from ..models.configuration_persuasion import TASK
@@ -83,7 +82,7 @@ def fit_model(
     }
 
     late = [sum(afterword_mask(request.sentences)) for request in held.train + held.validation + held.test]
-    counts = Counter(tag for request in splits.train for tag in request.strategies or () if tag)
+    counts = label_counts(splits.train)
     report = {
         "data": _public_name(corpus.name),
         "requests": {name: len(getattr(held if attends and outcome else splits, name)) for name in vars(splits)},

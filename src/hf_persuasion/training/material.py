@@ -9,7 +9,7 @@ from ..data.corpora import CORPORA
 from ..data.corpora.sources import data_folder
 from ..data.reader import Reader, ReadOptions, with_corpus_context
 from ..data.request import Corpus, Request, duplicate_key, ordered_strategies, with_outcomes
-from ..data.splits import Splits, make_splits
+from ..data.splits import Splits, label_counts, make_splits
 from ..errors import InputError
 from ..labelling.codebook import Codebook
 from ..labelling.joining import read_labelled
@@ -56,7 +56,7 @@ def read_material(
 
 def _examples(book: Codebook, train: list[Request]) -> list[Request]:
     """A rare code's definition and examples, as if they were labelled sentences. Past that they stop helping."""
-    counts = Counter(tag for request in train for tag in request.strategies or () if tag)
+    counts = label_counts(train)
     return [
         Request([text], [name])
         for name, definition in book.definitions.items()

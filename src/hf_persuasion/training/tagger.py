@@ -12,7 +12,7 @@ from ..analysis.metrics.evaluation import score_tags
 from ..analysis.training_rows import NO_FOLD, was_seen
 from ..data.clusters import cluster_numbers
 from ..data.request import Request
-from ..data.splits import Splits, assign_folds, count_labels
+from ..data.splits import Splits, assign_folds, label_counts
 from ..models.modeling_persuasion import UNLABELLED, PersuasionModel
 from ..models.modeling_vae import VaeModel
 from ..models.pipeline_persuasion import PersuasionPipeline
@@ -140,7 +140,7 @@ class TaggerTraining:
             requests, rest, real = requests + added, rest[len(added) :], real + len(added)
             # Where a fast teacher labels the rest, a fast student can have three times the text.
             plenty = settings.encoder in WORD_LAYERS and (
-                self.self_taught or fine_tunes(count_labels(requests), settings)
+                self.self_taught or fine_tunes(label_counts(requests).total(), settings)
             )
             more, total = (2 * limit, 3 * limit) if plenty else (limit, min(limit, _ENOUGH_SENTENCES))
             added = first_sentences(rest + extra, more - count_sentences(requests))

@@ -9,6 +9,7 @@ import numpy as np
 from ...analysis.metrics.baselines import BASE_RATE, Baselines, level_numbers
 from ...analysis.metrics.outcomes import Design
 from ...analysis.metrics.verdict import judge_model, judge_scores
+from ...data.clusters import cluster_numbers
 from ...data.request import Request
 from ...data.splits import Folds, Splits, assign_folds
 from ...models.pipeline_persuasion import PersuasionPipeline
@@ -106,7 +107,7 @@ def _fit_stack(
     if loaded:
         # Whole clusters in a random order, so that a trial on the first rows keeps its experiments whole.
         shuffle = np.random.default_rng(settings.seed).permutation(len(requests))
-        order = np.argsort(shuffle[Design.of(requests).clusters], kind="stable")
+        order = np.argsort(shuffle[cluster_numbers(requests)], kind="stable")
 
         def helps(rows: np.ndarray) -> bool:
             return ENCODER in stack_of(rows).choose(np.ones(len(rows), bool)).parts
@@ -124,10 +125,10 @@ def _fit_stack(
 
     predictions, verdict = _cross_validate(stack, known, requests, np.pad(unscored, (0, (~known).sum())), pipe)
     # The earliest requests have no past to be judged from, so their scores come from the other folds.
-    others = Folds(assign_folds(requests, _FOLDS_OF_MANY, settings.seed))
-    for learned, checked in others.checks(known) if np.isnan(predictions[known]).any() else ():
-        missing = checked & np.isnan(predictions)
-        predictions[missing] = stack.predict(learned, blend)[missing]
+    if np.isnan(predictions[known]).any():
+        for learned, checked in Folds(assign_folds(requests, _FOLDS_OF_MANY, settings.seed)).checks(known):
+            missing = checked & np.isnan(predictions)
+            predictions[missing] = stack.predict(learned, blend)[missing]
     return OutcomeFit(_scores(predictions[known], pipe), verdict, choice=choice | {"parts": list(blend.parts)})
 
 

@@ -38,9 +38,10 @@ def load_encoder(pipe: PersuasionPipeline, settings: Settings, requests: int) ->
             raise
         log.info("Only the fast outcome model is tried: %s", error.cause)
         return None
-    encoder = EncoderOutcome(described(transformer), config.cls_token_id, config.sep_token_id)
+    description = described(transformer)
+    encoder = EncoderOutcome(description, config.cls_token_id, config.sep_token_id)
     encoder.encoder.transformer.load_state_dict(transformer.state_dict())
-    return encoder.to(pipe.model.device).eval(), described(transformer)
+    return encoder.to(pipe.model.device).eval(), description
 
 
 def offer_encoder(
