@@ -11,8 +11,8 @@ from support import ROOT, TEXTS, close_to, python_without_package, run_python
 from transformers import AutoModel, AutoModelForSequenceClassification, pipeline
 
 from hf_persuasion import checkpoint, load_pipeline
-from hf_persuasion.analysis.training_rows import honest_results
 from hf_persuasion.bundled import BUNDLED_MODELS
+from hf_persuasion.judging.training_rows import honest_results
 
 STORED = ROOT / "tests" / "format_1"
 

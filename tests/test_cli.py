@@ -12,8 +12,6 @@ from support import ROOT, TEXTS, read_jsonl, run_python, write_jsonl
 import hf_persuasion
 from hf_persuasion import extras
 from hf_persuasion.analysis import tagging
-from hf_persuasion.analysis.summary import describe_certainty
-from hf_persuasion.analysis.training_rows import CROSS_VALIDATED
 from hf_persuasion.cli import commands
 from hf_persuasion.cli.arguments import CORPUS_NAMES
 from hf_persuasion.cli.table_flags import FORMAT_NAMES
@@ -22,6 +20,8 @@ from hf_persuasion.data.formats import FORMATS
 from hf_persuasion.devices import choose_device
 from hf_persuasion.errors import InputError
 from hf_persuasion.files import atomic_folder
+from hf_persuasion.judging.summary import describe_certainty
+from hf_persuasion.judging.training_rows import CROSS_VALIDATED
 
 HOSTILE = "=HYPERLINK(1) [bold]hi[/bold] \x1b[2J\x07 _x0041_"
 

@@ -13,9 +13,9 @@ from hf_persuasion import ReadOptions, estimate, load_pipeline
 from hf_persuasion.analysis.estimates import tags
 from hf_persuasion.analysis.estimates.labels import Labels
 from hf_persuasion.analysis.report import summary
-from hf_persuasion.analysis.training_rows import TrainingRows, fingerprints
 from hf_persuasion.data.request import Request
 from hf_persuasion.errors import InputError
+from hf_persuasion.judging.training_rows import TrainingRows, fingerprints
 
 
 @pytest.fixture(scope="module")

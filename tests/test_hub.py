@@ -10,11 +10,11 @@ from stand_in_hub import Hub
 from support import ROOT, TEXTS, close_to, python_without_package, run_python
 
 from hf_persuasion import checkpoint, load_pipeline
-from hf_persuasion.analysis.training_rows import PRIVATE_FILE
 from hf_persuasion.data.reader import Reader
 from hf_persuasion.hub.masking import mask_personal_details
 from hf_persuasion.hub.staging import stage_model
 from hf_persuasion.hub.uploading import MANIFEST, refusal
+from hf_persuasion.judging.training_rows import PRIVATE_FILE
 
 MODELS = ("persuasion-hier", "persuasion-vae")
 

@@ -4,11 +4,12 @@ import pytest
 from sklearn import metrics
 
 from hf_persuasion import HierarchicalConfig
-from hf_persuasion.analysis.metrics import advantage, outcome_metrics, sentence_lead, sentence_metrics
-from hf_persuasion.analysis.metrics.outcomes import Design
-from hf_persuasion.analysis.metrics.verdict import judge_scores
+from hf_persuasion.analysis.metrics import advantage, outcome_metrics, sentence_metrics
 from hf_persuasion.data.request import Request
 from hf_persuasion.hub import metric_path
+from hf_persuasion.judging.outcomes import Dependence
+from hf_persuasion.judging.tags import TagTally
+from hf_persuasion.judging.verdict import judge_scores
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -37,8 +38,8 @@ def test_values_match_scikit_learn_and_lie_in_their_intervals(seed):
 
 def test_folds_and_experiments_compare_only_their_own_requests():
     truth, scores, parts = [0, 1, 1, 0, 1, 0], [0.1, 0.2, 0.05, 0.7, 0.9, 0.9], np.array([0, 0, 0, 1, 1, 1])
-    assert outcome_metrics(truth, scores, design=Design(folds=parts))["auc"]["value"] == 2.5 / 4
-    assert outcome_metrics(truth, scores, design=Design(parts, parts))["pairs"]["value"] == 2.5 / 4
+    assert outcome_metrics(truth, scores, design=Dependence(folds=parts))["auc"]["value"] == 2.5 / 4
+    assert outcome_metrics(truth, scores, design=Dependence(parts, parts))["pairs"]["value"] == 2.5 / 4
     assert advantage([1, 9], [1, 9], [0, 0], "amount")["value"] > 0
 
 
@@ -47,7 +48,9 @@ def test_copies_in_one_cluster_leave_an_interval_as_wide():
     truth, guesses = rng.choice(list("ab"), (2, 30, 2)).tolist()
     once = sentence_metrics(truth, guesses)["macro_f1"]
     assert sentence_metrics(truth * 5, guesses * 5, np.tile(np.arange(30), 5))["macro_f1"] == pytest.approx(once)
-    assert sentence_lead(truth, truth, guesses)["value"] == pytest.approx(1 - once["value"], abs=1e-6)
+    assert TagTally(truth, truth).lead_over(TagTally(truth, guesses))["value"] == pytest.approx(
+        1 - once["value"], abs=1e-6
+    )
 
 
 def test_a_verdict_counts_the_unscored_at_the_base_rate_and_keeps_its_margin():

@@ -12,9 +12,9 @@ from hf_persuasion import PersuasionPipeline
 from hf_persuasion.analysis.edit_experiment import edit_experiment
 from hf_persuasion.analysis.orderings import orderings, paper_views
 from hf_persuasion.analysis.orderings.ranking import rank_patterns
-from hf_persuasion.analysis.training_rows import TrainingRows, fingerprints
 from hf_persuasion.data.reader import Reader, ReadOptions
 from hf_persuasion.data.request import Request
+from hf_persuasion.judging.training_rows import TrainingRows, fingerprints
 from hf_persuasion.models.ragged import Segments
 from hf_persuasion.stats.regression import Design, estimate
 

@@ -13,10 +13,10 @@ from sklearn.metrics import roc_auc_score
 from support import close_to, made_up_rows
 
 from hf_persuasion import ReadOptions, Settings, analyze, evaluate, load_pipeline, train
-from hf_persuasion.analysis.metrics.baselines import Centring
-from hf_persuasion.analysis.summary import describe_certainty, summarise
-from hf_persuasion.analysis.training_rows import CROSS_VALIDATED, PRIVATE_FILE
 from hf_persuasion.data.splits import assign_folds
+from hf_persuasion.judging.baselines import Centring
+from hf_persuasion.judging.summary import describe_certainty, summarise
+from hf_persuasion.judging.training_rows import CROSS_VALIDATED, PRIVATE_FILE
 from hf_persuasion.training.material import read_material
 from hf_persuasion.training.outcome.ridge import ridge_path
 

@@ -12,10 +12,10 @@ from safetensors.torch import load_file
 from support import LABELS, close_to, made_up_rows, read_jsonl, write_jsonl
 
 from hf_persuasion import load_pipeline
-from hf_persuasion.analysis.summary import summarise
-from hf_persuasion.analysis.training_rows import fold_taggers, honest_results, was_seen
 from hf_persuasion.data.reader import ReadOptions
 from hf_persuasion.data.request import Request
+from hf_persuasion.judging.summary import summarise
+from hf_persuasion.judging.training_rows import fold_taggers, honest_results, was_seen
 from hf_persuasion.models.outcome_kinds import YES_NO
 from hf_persuasion.training import Settings, loop, outcome, recipes, tagger, train
 from hf_persuasion.training.leakage import find_leaks

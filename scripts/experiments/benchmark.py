@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 from hf_persuasion import checkpoint
-from hf_persuasion.analysis.summary import format_figure
+from hf_persuasion.judging.summary import format_figure
 
 from . import baselines, latents, studies, timings
 from .common import fill_page, markdown_table, run_once, speak_plainly, stored

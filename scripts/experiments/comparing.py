@@ -13,8 +13,8 @@ from statsmodels.stats.proportion import proportions_ztest
 
 import hf_persuasion
 from hf_persuasion.analysis.comparison.record import share_of_pairs
-from hf_persuasion.analysis.training_rows import was_seen
 from hf_persuasion.data.request import Request
+from hf_persuasion.judging.training_rows import was_seen
 
 from .common import RUNS, shared_table, speak_plainly
 

@@ -12,10 +12,10 @@ from statsmodels.stats.proportion import proportions_ztest
 
 from hf_persuasion import ReadOptions, Settings, load_pipeline, train
 from hf_persuasion.analysis.metrics import advantage, outcome_metrics
-from hf_persuasion.analysis.metrics.baselines import Centring
-from hf_persuasion.analysis.metrics.outcomes import Design
 from hf_persuasion.data.corpora import load_corpus
 from hf_persuasion.data.request import duplicate_key
+from hf_persuasion.judging.baselines import Centring
+from hf_persuasion.judging.outcomes import Dependence
 from hf_persuasion.training.outcome.ridge import ridge_path
 
 from .baselines import STRENGTHS, tfidf_features, tuned
@@ -68,7 +68,7 @@ def _compared(table: pd.DataFrame, systems: dict[str, System], splits: Iterable[
     """The last system is the peer."""
     held = _out_of_sample(table, systems, splits)
     truth, (*names, peer) = held["outcome"], systems
-    design = Design(pd.factorize(held["text"].map(duplicate_key))[0], folds=held["fold"].to_numpy())
+    design = Dependence(pd.factorize(held["text"].map(duplicate_key))[0], folds=held["fold"].to_numpy())
     return {
         "rows": len(held),
         "figures": {name: outcome_metrics(truth, held[name], design=design)["auc"] for name in systems},
@@ -136,7 +136,7 @@ def _decided_pairs(table: pd.DataFrame, scores: dict[str, np.ndarray]) -> Figure
         if rates[winner] > rates[loser] and proportions_ztest(clicks[[winner, loser]], views[[winner, loser]])[1] < 0.05
     ]
     rows, truth = np.ravel(pairs), [1, 0] * len(pairs)
-    design = Design(pd.factorize(table["test"].to_numpy()[rows])[0], np.arange(len(rows)) // 2)
+    design = Dependence(pd.factorize(table["test"].to_numpy()[rows])[0], np.arange(len(rows)) // 2)
     figures = {name: outcome_metrics(truth, values[rows], design=design)["pairs"] for name, values in scores.items()}
     if len(scores) == 2:
         figures["lead"] = advantage(truth, *(values[rows] for values in scores.values()), design=design)

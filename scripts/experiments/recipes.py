@@ -9,10 +9,10 @@ from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
 
 from hf_persuasion import checkpoint
-from hf_persuasion.analysis.summary import summarise
-from hf_persuasion.analysis.training_rows import PRIVATE_FILE
 from hf_persuasion.checkpoints import BUNDLED_MODELS
 from hf_persuasion.files import atomic_folder
+from hf_persuasion.judging.summary import summarise
+from hf_persuasion.judging.training_rows import PRIVATE_FILE
 from hf_persuasion.training import Settings, train
 
 from .common import RUNS, speak_plainly

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from hf_persuasion.analysis.summary import format_figure
+from hf_persuasion.judging.summary import format_figure
 
 from .baselines import CLASSICAL
 from .common import HALVES, Figures, fill_page, markdown_table, stored

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from hf_persuasion import load_pipeline
-from hf_persuasion.analysis.metrics.evaluation import score_tags
-from hf_persuasion.analysis.metrics.verdict import judge_model
 from hf_persuasion.data.request import with_outcomes
+from hf_persuasion.judging.evaluation import score_tags
+from hf_persuasion.judging.verdict import judge_model
 from hf_persuasion.training import Settings, train
 
 from .common import HALVES, RUNS, Figures, as_row, splits_of

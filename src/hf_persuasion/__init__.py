@@ -28,7 +28,7 @@ _EXPORTS = {
     "demo": ("app.launch", "demo"),
     "edits": ("analysis.edit_experiment.edit_experiment", "report"),
     "estimate": ("analysis.estimates.estimate", "report"),
-    "evaluate": ("analysis.metrics.evaluation.evaluate", "report"),
+    "evaluate": ("judging.evaluation.evaluate", "report"),
     "orderings": ("analysis.orderings.orderings", "report"),
     "publish": ("hub.publishing.publish", "hub"),
     "sample": ("labelling.sampling.sample", None),

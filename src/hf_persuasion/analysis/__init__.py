@@ -1,1 +1,1 @@
-"""What a model says about a table: tags, metrics, orderings, advice, estimates and their reports."""
+"""What a model says about a table: tags, orderings, advice, estimates and their reports."""

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from ..bundled import Model, as_pipeline
+from ..data.context import context_kinds
 from ..data.reader import ReadOptions
 from ..data.writers import table_output, write_rows
 from ..files import PathLike
+from ..judging.evaluation import score_requests
 from ..progress import log, progress
-from .metrics.evaluation import score_requests
 from .orderings import PAPER_MODEL, read_with_outcomes, unseen
 from .orderings.paper_views import Reading, attended_triplets, triplet_table
-from .tagging import context_kinds
 
 _EXTREME_TRIPLETS = 3
 

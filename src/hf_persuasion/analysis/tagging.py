@@ -6,36 +6,32 @@ from itertools import repeat, tee
 from typing import Any, NamedTuple
 
 from ..bundled import DEFAULT_MODEL, Model, as_pipeline
+from ..data.context import context_kinds
 from ..data.reader import Entry, Reader, ReadOptions
-from ..data.request import Request
 from ..data.shards import Shard
 from ..data.writers import Content, table_output
 from ..errors import InputError
 from ..files import PathLike
+from ..judging.training_rows import CROSS_VALIDATED, honest_results
 from ..models.configuration_persuasion import PersuasionConfig
 from ..models.pipeline_persuasion import PersuasionPipeline, Result
 from ..progress import progress
 from .result_columns import request_table, sentence_table
-from .training_rows import CROSS_VALIDATED, honest_results
 
 _TABLES = {"requests": request_table, "sentences": sentence_table}
 
 
-class Job(NamedTuple):
+class ScoringJob(NamedTuple):
     entry: Entry
     request: Any
 
 
-def context_kinds(config: PersuasionConfig) -> dict[str, str]:
-    return {field["name"]: field["kind"] for field in config.context}
-
-
-def jobs(reader: Reader, config: PersuasionConfig) -> Iterator[Job]:
+def jobs(reader: Reader, config: PersuasionConfig) -> Iterator[ScoringJob]:
     """Pair each of a table's requests with its pipeline input."""
     contexts: Any = reader.contexts(context_kinds(config)) or repeat(None)
     for entry, context in zip(reader.entries(), contexts, strict=False):
         plain = entry.sentences is None and context is None
-        yield Job(
+        yield ScoringJob(
             entry, entry.text if plain else {"text": entry.text, "sentences": entry.sentences, "context": context}
         )
 
@@ -98,8 +94,3 @@ def _table(reader: Reader, pipe: PersuasionPipeline, rows: str, shard: Shard, co
     results = tally(honest_results(pipe, (job.request for job in ahead), **options), counts)
     paired = zip((job.entry for job in mine), progress(results, "Analysing", unit=" requests"), strict=True)
     return _TABLES[rows](reader, pipe.model.config.strategies, paired)
-
-
-def predicted_tags(pipe: PersuasionPipeline, requests: list[Request]) -> list[list[str]]:
-    results = pipe({"sentences": request.sentences} for request in requests)
-    return [[sentence["label"] for sentence in result["sentences"]] for result in results]

@@ -7,8 +7,8 @@ from fastapi import APIRouter
 
 from ..analysis.suggestions import apply_edit, suggest
 from ..analysis.suggestions.elements import BLANK
-from ..analysis.summary import describe_score
 from ..errors import InputError
+from ..judging.summary import describe_score
 from .rendering import render
 from .settings import read_context
 from .workshop import Shop

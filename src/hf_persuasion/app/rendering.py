@@ -7,7 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from ..analysis.source import counted
-from ..analysis.summary import describe_certainty
+from ..judging.summary import describe_certainty
 from ..labelling.strategies import DEFINITIONS, colours
 from ..models.configuration_persuasion import PersuasionConfig
 from ..models.pipeline_persuasion import Result

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Body
 
-from ..analysis.tagging import context_kinds
+from ..data.context import context_kinds
 from ..data.request import Row
 from ..data.values import parse_context
 from ..models.configuration_persuasion import PersuasionConfig

@@ -10,11 +10,11 @@ import hf_persuasion
 
 from ..analysis.report import summary
 from ..analysis.source import model_name
-from ..analysis.summary import summarise
 from ..bundled import load_pipeline
 from ..data.formats import file_format
 from ..data.reader import Reader, ReadOptions
 from ..data.reader.preview import distinct_values
+from ..judging.summary import summarise
 from .problems import plain
 from .rendering import render
 from .uploads import safe_name

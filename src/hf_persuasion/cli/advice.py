@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from ..analysis.suggestions import diff, draft_text
-from ..analysis.summary import describe_certainty, describe_score
-from ..analysis.tagging import Job
+from ..analysis.tagging import ScoringJob
 from ..data.request import Row
+from ..judging.summary import describe_certainty, describe_score
 from ..models.configuration_persuasion import PersuasionConfig
 from ..models.pipeline_persuasion import Result
 from .terminal import Terminal, one_line
@@ -13,7 +13,7 @@ from .terminal import Terminal, one_line
 _STYLES = {"+": "green", "-": "red", " ": "dim"}
 
 
-def show_suggestions(results: Iterable[tuple[Job, Result]], config: PersuasionConfig) -> None:
+def show_suggestions(results: Iterable[tuple[ScoringJob, Result]], config: PersuasionConfig) -> None:
     terminal, scored = Terminal(), False
     for number, (job, result) in enumerate(results, 1):
         scored = scored or result["score"] is not None

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from ..analysis.summary import describe_certainty, describe_score
 from ..analysis.tagging import tally
+from ..judging.summary import describe_certainty, describe_score
 from ..labelling.strategies import colours
 from ..models.configuration_persuasion import PersuasionConfig
 from ..models.pipeline_persuasion import Result

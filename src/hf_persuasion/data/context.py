@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.stats import skew
 
+from ..models.configuration_persuasion import PersuasionConfig
 from ..models.context import Field, as_number, category_name, encode_context
 from .request import Request
 
@@ -51,3 +52,7 @@ def _context_field(name: str, values: list[Any], curves: bool) -> Field:
         "has_missing": len(present) < len(values),
         "knots": np.unique(((knots - mean) / scale).round(2)).tolist(),
     }
+
+
+def context_kinds(config: PersuasionConfig) -> dict[str, str]:
+    return {field["name"]: field["kind"] for field in config.context}

@@ -7,8 +7,8 @@ from typing import Any
 import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from ..analysis.summary import summarise
 from ..data.corpora import CORPORA
+from ..judging.summary import summarise
 from ..models.configuration_persuasion import PersuasionConfig
 from ..printable import printable
 

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from ..analysis.comparison import pair_record
-from ..analysis.metrics.drift import profile
 from ..analysis.suggestions.evidence import advice_evidence
-from ..analysis.training_rows import NO_FOLD, TrainingRows, fingerprints, score_key, was_seen
 from ..bundled import DEFAULT_MODEL, load_pipeline
 from ..data.request import Request, with_outcomes
 from ..data.splits import Splits, hold_out, label_counts
 from ..errors import InputError
+from ..judging.drift import profile
+from ..judging.training_rows import NO_FOLD, TrainingRows, fingerprints, score_key, was_seen
 from ..models.afterwords import afterword_mask
 from ..models.configuration_persuasion import TASK
 from ..models.context import encode_context

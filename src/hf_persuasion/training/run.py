@@ -9,11 +9,11 @@ from typing import Any
 from accelerate import Accelerator, DistributedDataParallelKwargs
 
 from .. import models
-from ..analysis.training_rows import PRIVATE_FILE
 from ..data.reader import ReadOptions
 from ..devices import choose_device
 from ..files import PathLike
 from ..hub.cards import model_card
+from ..judging.training_rows import PRIVATE_FILE
 from ..outputs import OutputFolder
 from ..progress import log
 from .fitting import fit_model

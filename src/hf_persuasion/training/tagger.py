@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..analysis.metrics import sentence_lead, sentence_metrics
-from ..analysis.metrics.evaluation import score_tags
-from ..analysis.training_rows import NO_FOLD, was_seen
 from ..data.clusters import cluster_numbers
 from ..data.request import Request
 from ..data.splits import Splits, assign_folds, label_counts
+from ..judging.evaluation import score_tags
+from ..judging.tags import TagTally
+from ..judging.training_rows import NO_FOLD, was_seen
 from ..models.modeling_persuasion import UNLABELLED, PersuasionModel
 from ..models.modeling_vae import VaeModel
 from ..models.pipeline_persuasion import PersuasionPipeline
@@ -189,8 +189,8 @@ class TaggerTraining:
                 [[names[n] for n in part] for part in compress(np.split(row, segments.ends[:-1]), chosen)]
                 for row in rows
             ]
-            metric: Any = sentence_metrics if len(rows) == 1 else sentence_lead
-            return metric([request.tags for request in requests], *tags, cluster_numbers(requests))
+            ours, *rival = (TagTally([r.tags for r in requests], each, cluster_numbers(requests)) for each in tags)
+            return ours.lead_over(*rival) if rival else ours.metrics()
 
         figures = measured(guesses[0])
         method = "cross-validation" if every_fold else "one fold"

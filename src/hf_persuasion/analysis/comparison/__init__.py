@@ -7,10 +7,10 @@ from typing import Any
 from ...bundled import DEFAULT_MODEL, Model, as_pipeline
 from ...data.request import Request, Row
 from ...errors import InputError
+from ...judging.training_rows import honest_results
 from ...models.configuration_persuasion import PersuasionConfig
 from ...models.outcome_kinds import OutcomeKind
 from ..suggestions.elements import score_unless_unfinished
-from ..training_rows import honest_results
 
 MAX_VERSIONS = 100
 TOO_CLOSE = "Too close to call"

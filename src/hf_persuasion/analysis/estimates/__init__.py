@@ -11,13 +11,13 @@ from ...data.reader import ReadOptions, with_corpus_context
 from ...data.request import Corpus, Request, ordered_strategies
 from ...errors import InputError
 from ...files import PathLike
+from ...judging.training_rows import was_seen
 from ...labelling.joining import Labelled, read_labelled
 from ...models.outcome_kinds import OutcomeKind
 from ...models.pipeline_persuasion import PersuasionPipeline
 from ..preparation import cluster_note, unfamiliar_note, written_before
 from ..report import report_folder, write_report
 from ..source import LEFT_OUT, Source, counted, input_files, set_aside_note
-from ..training_rows import was_seen
 from . import phrases
 from .labels import MIN_LABELLED, Labels
 from .result import Estimates

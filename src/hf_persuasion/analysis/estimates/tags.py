@@ -4,9 +4,9 @@ import numpy as np
 from scipy import stats
 
 from ...data.request import Request
+from ...judging.training_rows import NO_FOLD, TrainingRows, fold_taggers, was_seen
 from ...models.pipeline_persuasion import PersuasionPipeline
 from ...stats.multiplicity import deal
-from ..training_rows import NO_FOLD, TrainingRows, fold_taggers, was_seen
 from .labels import Labels
 from .words import WordTagger
 

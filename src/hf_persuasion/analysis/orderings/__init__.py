@@ -14,6 +14,8 @@ from ...data.reader import Reader, ReadOptions, with_corpus_context
 from ...data.request import Corpus, Request, ordered_strategies
 from ...errors import InputError
 from ...files import PathLike
+from ...judging.tags import predicted_tags
+from ...judging.training_rows import was_seen
 from ...labelling.joining import read_labelled
 from ...models.outcome_kinds import YES_NO, OutcomeKind
 from ...models.pipeline_persuasion import FAMILIAR, PersuasionPipeline
@@ -21,8 +23,6 @@ from ..preparation import cluster_note, covariates, cut_to, unfamiliar_note, wri
 from ..report import report_folder, write_report
 from ..report.page import Page
 from ..source import LEFT_OUT, Source, counted, input_files, model_name, set_aside_note
-from ..tagging import predicted_tags
-from ..training_rows import was_seen
 from . import paper_views
 from .page import page
 from .paper_views import PaperViews

@@ -10,12 +10,12 @@ from ...data.reader import Reader, ReadOptions
 from ...data.request import Request, Row
 from ...data.writers import table_output, write_content
 from ...files import PathLike
+from ...judging.training_rows import honest_results
 from ...models.pipeline_persuasion import ALL_AFTERWORDS, NOTES, PersuasionPipeline, Result
 from ...models.scored import TOO_SHORT, UNFAMILIAR
 from ...progress import progress
 from ..result_columns import extended_table
-from ..tagging import Job, jobs
-from ..training_rows import honest_results
+from ..tagging import ScoringJob, jobs
 from . import wording
 from .advisor import MAX_SUGGESTIONS, Advisor
 from .edits import apply_edit
@@ -43,7 +43,7 @@ def suggest(draft: str | Mapping[str, Any], model: Model = DEFAULT_MODEL, *, dev
     return next(_suggest_each([draft], as_pipeline(model, device)))
 
 
-def suggest_for_table(reader: Reader, pipe: PersuasionPipeline) -> Iterator[tuple[Job, Result]]:
+def suggest_for_table(reader: Reader, pipe: PersuasionPipeline) -> Iterator[tuple[ScoringJob, Result]]:
     mine, ahead = tee(jobs(reader, pipe.model.config))
     return zip(mine, _suggest_each((job.request for job in ahead), pipe), strict=True)
 

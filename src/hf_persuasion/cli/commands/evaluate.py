@@ -21,7 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     require("report")
     from ...analysis.metrics import evaluation
-    from ...analysis.summary import summarise
+    from ...judging.summary import summarise
 
     options = {name: getattr(arguments, name) for name in ("output", "overwrite", "device")}
     report = evaluation.evaluate(arguments.data, arguments.model, read_options(arguments), **options)

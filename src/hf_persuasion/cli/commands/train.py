@@ -50,7 +50,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from ... import training
-    from ...analysis.summary import summarise
+    from ...judging.summary import summarise
 
     settings, read = given_options(training.Settings, arguments), read_options(arguments)
     options = {name: getattr(arguments, name) for name in ("labels", "codebook", "resume", "overwrite", "device")}

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ...analysis.metrics.baselines import BASE_RATE, Baselines, level_numbers
-from ...analysis.metrics.outcomes import Design
-from ...analysis.metrics.verdict import judge_model, judge_scores
 from ...data.clusters import cluster_numbers
 from ...data.request import Request
 from ...data.splits import Folds, Splits, assign_folds
+from ...judging.baselines import BASE_RATE, Baselines, level_numbers
+from ...judging.outcomes import Dependence
+from ...judging.verdict import judge_model, judge_scores
 from ...models.pipeline_persuasion import PersuasionPipeline
 from ..examples import Examples
 from ..loop import Workspace
@@ -96,7 +96,7 @@ def _fit_stack(
             matrices,
             targets,
             config.kind,
-            Design.of(chosen),
+            Dependence.of(chosen),
             level_numbers(chosen),
             folds,
             {ENCODER} if insists else set(),

@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 from sklearn.linear_model import Ridge
 
-from ...analysis.metrics.baselines import Centring
+from ...judging.baselines import Centring
 
 
 def ridge_path(matrix: Any, targets: np.ndarray, centre: Centring, penalties: np.ndarray) -> np.ndarray:

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import optimize, special
 
-from ...analysis.metrics.baselines import Centring, linear_weights
-from ...analysis.metrics.outcomes import Design
 from ...data.splits import Folds
+from ...judging.baselines import Centring, linear_weights
+from ...judging.outcomes import Dependence
 from ...models.outcome_kinds import YES_NO, OutcomeKind
 from .parts import CONTEXT, ENCODER, WORDS
 from .ridge import ridge_path
@@ -45,7 +45,7 @@ class Stack:
     matrices: Mapping[str, Any]
     targets: np.ndarray
     kind: OutcomeKind
-    design: Design
+    design: Dependence
     levels: np.ndarray | None
     folds: Folds
     # Parts that the user asked for.
@@ -149,7 +149,7 @@ class _Blender:
     """
 
     def __init__(
-        self, targets: np.ndarray, kind: OutcomeKind, levels: np.ndarray, design: Design, rows: np.ndarray
+        self, targets: np.ndarray, kind: OutcomeKind, levels: np.ndarray, design: Dependence, rows: np.ndarray
     ) -> None:
         self.targets, self.kind, self.logistic = targets, kind, kind is YES_NO and design.within is None
         self.centre = Centring(levels)

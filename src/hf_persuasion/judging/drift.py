@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from ...data.request import Request
-from ...models.configuration_persuasion import PersuasionConfig
-from ...models.context import as_number, category_name
-from ...models.pipeline_persuasion import Predictions
-from ...models.scored import TOO_SHORT, UNFAMILIAR
+from ..data.request import Request
+from ..models.configuration_persuasion import PersuasionConfig
+from ..models.context import as_number, category_name
+from ..models.pipeline_persuasion import Predictions
+from ..models.scored import TOO_SHORT, UNFAMILIAR
 
 # A change is reported if it is this large and also more than chance explains.
 _SHARE, _MIX, _DEVIATIONS, _BIAS = 0.1, 0.15, 0.5, 0.1

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ...data.clusters import cluster_numbers
-from ...data.request import Request
-from ...models.outcome_kinds import AMOUNT, YES_NO, OutcomeKind, outcome_kind
-from ...stats.intervals import Figure, bootstrap
+from ..data.clusters import cluster_numbers
+from ..data.request import Request
+from ..models.outcome_kinds import AMOUNT, YES_NO, OutcomeKind, outcome_kind
+from ..stats.intervals import Figure, bootstrap
 
 Values = Sequence[Any] | np.ndarray
 # Gives its figures from each request's weight in a resample.
@@ -20,7 +20,7 @@ _MAX_PARTNERS = 30
 
 
 @dataclass
-class Design:
+class Dependence:
     """How requests depend on each other, as a number for each.
 
     Scores of different `folds` come from different models, so an AUC compares only those of one fold.
@@ -31,7 +31,7 @@ class Design:
     folds: np.ndarray | None = None
 
     @classmethod
-    def of(cls, requests: list[Request], folds: np.ndarray | None = None) -> "Design":
+    def of(cls, requests: list[Request], folds: np.ndarray | None = None) -> "Dependence":
         return cls(cluster_numbers(requests), experiment_numbers(requests), folds)
 
 
@@ -45,28 +45,11 @@ def experiment_numbers(requests: list[Request]) -> np.ndarray | None:
     )
 
 
-def outcome_metrics(
-    truth: Values, scores: Values, kind: str = "binary", threshold: float = 0.5, design: Design | None = None
-) -> dict[str, Any]:
-    """For yes/no: AUC, Brier score, and macro-F1 at `threshold`. For an amount: RMSE and MAE of log(1 + amount).
-
-    `bias` is the mean score less the mean outcome. Within experiments there is only the share of `pairs` called right.
-    """
-    return compare_scores(truth, {"": scores}, kind, threshold, design)[0][""]
-
-
-def advantage(
-    truth: Values, scores: Values, rival: Values, kind: str = "binary", design: Design | None = None
-) -> Figure:
-    """How much higher the AUC or the share of pairs is than a rival's, or how much lower the RMSE."""
-    return compare_scores(truth, {"": scores, "rival": rival}, kind, design=design)[1]["rival"]
-
-
 def compare_scores(
-    truth: Values, systems: Mapping[str, Values], kind: str, threshold: float = 0.5, design: Design | None = None
+    truth: Values, systems: Mapping[str, Values], kind: str, threshold: float = 0.5, design: Dependence | None = None
 ) -> tuple[dict[str, dict[str, Any]], dict[str, Figure]]:
-    """Give each system's metrics, and the first one's `advantage` over each of the others."""
-    design, outcome = design or Design(), outcome_kind(kind)
+    """Give each system's metrics, and the first one's lead over each of the others."""
+    design, outcome = design or Dependence(), outcome_kind(kind)
     if outcome is YES_NO and not np.isin(truth, (0, 1)).all():
         raise ValueError("a yes/no outcome must be 0 or 1; for counts and amounts pass kind='amount'")
     actual = outcome.targets(truth)
@@ -90,7 +73,7 @@ def compare_scores(
     return metrics, dict(zip(list(systems)[1:], figures, strict=True))
 
 
-def _yes_no(truth: np.ndarray, scores: np.ndarray, threshold: float, design: Design) -> Measure:
+def _yes_no(truth: np.ndarray, scores: np.ndarray, threshold: float, design: Dependence) -> Measure:
     said = scores >= threshold
     rows = np.array([np.square(scores - truth), scores - truth, truth * said, (1 - truth) * ~said])
     folds = np.zeros(len(truth), int) if design.folds is None else design.folds
@@ -112,7 +95,7 @@ def _yes_no(truth: np.ndarray, scores: np.ndarray, threshold: float, design: Des
     return measure
 
 
-def _amount(truth: np.ndarray, scores: np.ndarray, threshold: float, design: Design) -> Measure:
+def _amount(truth: np.ndarray, scores: np.ndarray, threshold: float, design: Dependence) -> Measure:
     rows = np.array([np.square(scores - truth), np.abs(scores - truth), scores - truth])
 
     def measure(weights: np.ndarray) -> list[float]:
@@ -122,7 +105,7 @@ def _amount(truth: np.ndarray, scores: np.ndarray, threshold: float, design: Des
     return measure
 
 
-def _pairs(truth: np.ndarray, scores: np.ndarray, threshold: float, design: Design) -> Measure:
+def _pairs(truth: np.ndarray, scores: np.ndarray, threshold: float, design: Dependence) -> Measure:
     """Of the pairs of one experiment whose outcomes differ, the share that is in the right order. A tie counts half."""
     assert design.within is not None
     order = np.lexsort((np.random.default_rng(0).random(len(truth)), design.within))

@@ -1,4 +1,4 @@
-"""Sentence and outcome metrics. Each figure is {"value", "low", "high"}: a 95% bootstrap interval."""
+"""How well tags match labels, with intervals that resample whole clusters."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,40 +7,22 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ...stats.intervals import Figure, bootstrap
-from .outcomes import advantage, outcome_metrics
-
-__all__ = ["advantage", "outcome_metrics", "sentence_lead", "sentence_metrics"]
+from ..data.request import Request
+from ..models.pipeline_persuasion import PersuasionPipeline
+from ..stats.intervals import Figure, bootstrap
 
 Tags = Sequence[Sequence[Any]]
 
 
-def sentence_metrics(truth: Tags, predicted: Tags, clusters: np.ndarray | None = None) -> dict[str, Any]:
-    """Compare one list of labels a request, None being unlabelled. Macro-F1 is over the classes of `truth`.
-
-    `clusters` numbers the requests that are resampled together.
-    """
-    tally = _Tally(truth, predicted, clusters)
-    macro_f1, accuracy, *per_class = bootstrap(tally.figures, tally.units)
-    return {
-        "requests": tally.requests,
-        "sentences": sum(tally.support.values()),
-        "macro_f1": macro_f1,
-        "accuracy": accuracy,
-        "f1": {name: f1 | {"sentences": n} for (name, n), f1 in zip(tally.support.items(), per_class, strict=True)},
-    }
+def predicted_tags(pipe: PersuasionPipeline, requests: list[Request]) -> list[list[str]]:
+    results = pipe({"sentences": request.sentences} for request in requests)
+    return [[sentence["label"] for sentence in result["sentences"]] for result in results]
 
 
-def sentence_lead(truth: Tags, predicted: Tags, rival: Tags, clusters: np.ndarray | None = None) -> Figure:
-    """How much higher the macro-F1 is than a rival's on the same sentences."""
-    ours, theirs = _Tally(truth, predicted, clusters), _Tally(truth, rival, clusters)
-    return bootstrap(lambda drawn: (ours.figures(drawn) - theirs.figures(drawn))[:1], ours.units)[0]
-
-
-class _Tally:
+class TagTally:
     """Counts by class and cluster. f1_score gives the same values, but takes seconds over a thousand resamples."""
 
-    def __init__(self, truth: Tags, predicted: Tags, clusters: np.ndarray | None) -> None:
+    def __init__(self, truth: Tags, predicted: Tags, clusters: np.ndarray | None = None) -> None:
         pairs = [
             (request, true, guess)
             for request, lists in enumerate(zip(truth, predicted, strict=True))
@@ -67,7 +49,21 @@ class _Tally:
             count(guess, ones),
         )
 
-    def figures(self, drawn: np.ndarray) -> np.ndarray:
+    def metrics(self) -> dict[str, Any]:
+        macro_f1, accuracy, *per_class = bootstrap(self._figures, self.units)
+        return {
+            "requests": self.requests,
+            "sentences": sum(self.support.values()),
+            "macro_f1": macro_f1,
+            "accuracy": accuracy,
+            "f1": {name: f1 | {"sentences": n} for (name, n), f1 in zip(self.support.items(), per_class, strict=True)},
+        }
+
+    def lead_over(self, rival: "TagTally") -> Figure:
+        """How much higher the macro-F1 is than a rival's on the same sentences."""
+        return bootstrap(lambda drawn: (self._figures(drawn) - rival._figures(drawn))[:1], self.units)[0]
+
+    def _figures(self, drawn: np.ndarray) -> np.ndarray:
         """Macro-F1, accuracy, and each class's F1."""
         times = np.bincount(drawn, minlength=self.units)
         right, present = self.hits @ times, self.actual @ times

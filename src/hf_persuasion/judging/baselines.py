@@ -4,11 +4,11 @@ import numpy as np
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from ...data.request import Request
-from ...data.splits import periods
-from ...models.configuration_persuasion import PersuasionConfig
-from ...models.context import encode_context
-from ...models.outcome_kinds import YES_NO, OutcomeKind
+from ..data.request import Request
+from ..data.splits import periods
+from ..models.configuration_persuasion import PersuasionConfig
+from ..models.context import encode_context
+from ..models.outcome_kinds import YES_NO, OutcomeKind
 from .outcomes import experiment_numbers
 
 BASE_RATE = "base rate"

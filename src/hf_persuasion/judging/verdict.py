@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from ...data.request import Request
-from ...models.configuration_persuasion import PersuasionConfig
-from ...models.pipeline_persuasion import NO_SIGNAL, PersuasionPipeline
-from ...models.scored import FAMILIAR
+from ..data.request import Request
+from ..models.configuration_persuasion import PersuasionConfig
+from ..models.pipeline_persuasion import NO_SIGNAL, PersuasionPipeline
+from ..models.scored import FAMILIAR
 from .baselines import BASE_RATE, Baselines, Weights
-from .outcomes import Design, compare_scores
+from .outcomes import Dependence, compare_scores
 
 _BINS = 5
 
@@ -37,7 +37,7 @@ def judge_scores(
     """
     truth, unscored = np.array([request.outcome for request in requests]), np.isnan(scores)
     scores = np.where(unscored, baselines[BASE_RATE], scores)
-    design = Design.of(requests, folds)
+    design = Dependence.of(requests, folds)
     metrics, leads = compare_scores(truth, {"": scores} | baselines, config.kind.name, config.outcome_mean, design)
     return metrics.pop("") | {
         "unscored": int(unscored.sum()),
@@ -52,7 +52,7 @@ def judge_scores(
     }
 
 
-def _few(design: Design) -> bool:
+def _few(design: Dependence) -> bool:
     """With a handful of requests or clusters, every resample can agree by chance."""
     return design.clusters is not None and (design.clusters.max() < 5 or len(design.clusters) < 20)
 

@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from ...bundled import DEFAULT_MODEL, Model, as_pipeline
-from ...data.clusters import cluster_numbers
-from ...data.reader import Reader, ReadOptions
-from ...data.request import Request, ordered_strategies, with_outcomes
-from ...files import PathLike
-from ...models.pipeline_persuasion import PersuasionPipeline
-from ...outputs import OutputFile
-from ..tagging import context_kinds, predicted_tags
-from ..training_rows import was_seen
-from . import sentence_metrics
+from ..bundled import DEFAULT_MODEL, Model, as_pipeline
+from ..data.clusters import cluster_numbers
+from ..data.context import context_kinds
+from ..data.reader import Reader, ReadOptions
+from ..data.request import Request, ordered_strategies, with_outcomes
+from ..files import PathLike
+from ..models.pipeline_persuasion import PersuasionPipeline
+from ..outputs import OutputFile
 from .drift import drift
+from .tags import TagTally, predicted_tags
+from .training_rows import was_seen
 from .verdict import judge_model
 
 
@@ -79,7 +79,7 @@ def evaluate(
 def score_tags(pipe: PersuasionPipeline, requests: list[Request]) -> dict[str, Any] | None:
     if not (labelled := [request for request in requests if request.labelled]):
         return None
-    return sentence_metrics([r.tags for r in labelled], predicted_tags(pipe, labelled), cluster_numbers(labelled))
+    return TagTally([r.tags for r in labelled], predicted_tags(pipe, labelled), cluster_numbers(labelled)).metrics()
 
 
 def score_requests(pipe: PersuasionPipeline, requests: list[Request]) -> np.ndarray:
