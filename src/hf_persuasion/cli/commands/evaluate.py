@@ -20,7 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     require("report")
-    from ...analysis.metrics import evaluation
+    from ...judging import evaluation
     from ...judging.summary import summarise
 
     options = {name: getattr(arguments, name) for name in ("output", "overwrite", "device")}
