@@ -1,13 +1,20 @@
 """The rule for users' files."""
 
 import os
+import subprocess
+import sys
 from pathlib import Path
+from unittest.mock import MagicMock
 
+import pandas as pd
 import pytest
+from sheets import fill as fill_sheet
+from sheets import read_sheet, save_csv
 from support import TEXTS, write_jsonl
 
-from hf_persuasion import analyze, outputs
-from hf_persuasion.errors import InputError
+from hf_persuasion import InputError, analyze, outputs, sample
+from hf_persuasion.analysis.report import write_report
+from hf_persuasion.analysis.report.page import Table
 from hf_persuasion.outputs import OutputFile, OutputFolder
 
 NAMES = ("report.html", "data/train.txt", "data/test.txt")
@@ -172,3 +179,53 @@ def test_the_function_refuses_before_it_loads_a_model(tmp_path):
     source = write_jsonl(tmp_path / "a.jsonl", [{"text": TEXTS[0]}])
     with pytest.raises(InputError, match="is the input file"):
         analyze(source, "no-such-model", output=source, overwrite=True)
+
+
+HALF_WAY = """
+import io, sys
+from hf_persuasion.data.tables import open_table
+from hf_persuasion.files import atomic_file, atomic_folder
+
+stdin, sys.stdin = sys.stdin, io.TextIOWrapper(io.BytesIO(b"the user's rows"))
+open_table("-", ())
+with atomic_file("a.csv") as file, atomic_folder("report") as folder:
+    for staged in (file, folder / "a.csv"):
+        staged.write_text("the user's rows")
+    print(flush=True)
+    stdin.read()
+"""
+
+
+def test_a_later_run_removes_what_a_killed_one_left_but_not_what_a_live_one_holds(tmp_path, monkeypatch):
+    (temporary := tmp_path / "tmp").mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    monkeypatch.setattr("tempfile.tempdir", str(temporary))
+    pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", HALF_WAY], cwd=tmp_path, **pipes) as run:
+        run.stdout.readline()
+        write(tmp_path / "b.csv", "result")
+        assert list(contents(tmp_path).values()).count("the user's rows") == 3
+        run.kill()
+    write(tmp_path / "b.csv", "result")
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["b.csv", "tmp"]
+
+
+@pytest.mark.parametrize("command", ["analyze", "suggest", "edits"])
+def test_no_command_replaces_a_filled_sheet(cli, tmp_path, command):
+    sample([{"text": TEXTS[0]}], 1, sheet := tmp_path / "sheet.xlsx")
+    fill_sheet(sheet, sheet, lambda _: "other")
+    for filled in (sheet, save_csv(tmp_path / "sheet.csv", read_sheet(sheet))):
+        assert "filled sheet" in cli(command, "absent.csv", "--output", filled, "--overwrite", status=1)
+
+
+def test_a_report_takes_away_the_tables_of_the_report_that_it_replaces(tmp_path):
+    def report(*names):
+        tables = [Table(name, name, "", pd.DataFrame({"share": [0.5]}), {}) for name in names]
+        page = MagicMock(tables=tables)
+        write_report(type("Kind", (), {"FILES": names, "page": lambda _: page})(), tmp_path)
+
+    report("shares.csv", "effects.csv")
+    (tmp_path / "effects.csv").write_text("with the user's remark")
+    write(tmp_path / "scored.csv", "another command's")
+    report("patterns.csv")
+    assert set(contents(tmp_path)) == {"report.html", "patterns.csv", "effects.csv", "scored.csv"}

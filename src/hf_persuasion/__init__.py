@@ -6,6 +6,7 @@ from typing import Any
 from wrapt import register_post_import_hook
 
 from .checkpoints import checkpoint
+from .errors import InputError
 from .extras import require
 
 __version__ = "0.1.0"
@@ -36,7 +37,7 @@ _EXPORTS = {
     "train": ("training.train", "train"),
 }
 # A star import must work without the extras.
-__all__ = ["checkpoint", *(name for name, (_, extra) in _EXPORTS.items() if extra is None)]  # noqa: PLE0604
+__all__ = ["InputError", "checkpoint", *(name for name, (_, extra) in _EXPORTS.items() if extra is None)]  # noqa: PLE0604
 
 
 def __getattr__(name: str) -> Any:

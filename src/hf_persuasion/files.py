@@ -4,23 +4,57 @@ import os
 import re
 import secrets
 import shutil
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from filelock import FileLock
+
 PathLike = str | os.PathLike[str]
+
+_SCRATCH = ".hf-persuasion."
+
+
+@contextmanager
+def scratch_folder(place: Path | None = None) -> Iterator[Path]:
+    """A hidden folder in `place`, or among the temporary files. If this run is killed, a later one removes it."""
+    place = place or Path(tempfile.gettempdir())
+    place.mkdir(parents=True, exist_ok=True)
+    remove_abandoned(place)
+    folder = place / f"{_SCRATCH}{secrets.token_hex(8)}"
+    with _owning(folder):
+        # Not tempfile's: on Windows, what is moved out of a private folder stays private.
+        folder.mkdir(0o777 if os.name == "nt" else 0o700)
+        yield folder
+
+
+def remove_abandoned(place: Path) -> None:
+    for folder in place.glob(_SCRATCH + "[0-9a-f]" * 16):
+        with suppress(OSError), _owning(folder):
+            pass
+
+
+@contextmanager
+def _owning(folder: Path) -> Iterator[None]:
+    """Remove `folder` after the block, or raise if it is another run's. The system frees a dead run's lock."""
+    lock = FileLock(f"{folder}.lock", timeout=0, thread_local=False)
+    lock.acquire()
+    try:
+        yield
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+        lock.release()
+        with suppress(OSError):
+            Path(lock.lock_file).unlink()
 
 
 @contextmanager
 def _staging(destination: Path) -> Iterator[Path]:
-    # Next to the files it replaces, because only a rename within one file system is atomic.
-    place = destination if destination.is_dir() else destination.parent
-    place.mkdir(parents=True, exist_ok=True)
-    folder = place / f".hf-persuasion.{secrets.token_hex(8)}"
     try:
-        # Not tempfile's: on Windows, what is moved out of a private folder stays private.
-        folder.mkdir(0o777 if os.name == "nt" else 0o700)
-        yield folder / destination.name
+        # Next to the files it replaces, because only a rename within one file system is atomic.
+        with scratch_folder(destination if destination.is_dir() else destination.parent) as folder:
+            yield folder / destination.name
     except Exception as error:
         # On a full disk, torch, safetensors and tokenizers each raise an error of their own.
         if isinstance(error, RuntimeError) and isinstance(error.__context__, OSError):
@@ -28,8 +62,6 @@ def _staging(destination: Path) -> Iterator[Path]:
         if not isinstance(error, OSError | ValueError) and (found := re.search(r"os error (\d+)", str(error))):
             raise OSError(int(found[1]), os.strerror(int(found[1])), str(destination)) from error
         raise
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """The one rule for a user's files.
 
-We replace an earlier output of ours or an empty file. Anything else needs `overwrite`. An input is never replaced,
-and a folder's other files stay where they are.
+We replace an earlier output of ours or an empty file. Anything else needs `overwrite`. An input or a filled sheet is
+never replaced, and a folder's other files stay where they are.
 
 A file is ours while its bytes are those that we wrote, so an output that the user has edited is theirs. The checksums
 are kept in the Hugging Face cache, because a CSV has no room for a mark and a user's folder is no place for one.
@@ -18,7 +18,7 @@ from pathlib import Path
 from huggingface_hub import cached_assets_path
 
 from .errors import InputError
-from .files import PathLike, atomic_file, atomic_folder, files_in
+from .files import PathLike, atomic_file, atomic_folder, files_in, remove_abandoned, scratch_folder
 from .progress import is_first_process, log
 
 
@@ -38,9 +38,11 @@ class _Output(os.PathLike[str]):
     def writing(self) -> Iterator[Path]:
         """Give a place to write to, which becomes the output once the block has succeeded."""
         if not is_first_process():
-            with tempfile.TemporaryDirectory() as unused:
-                yield Path(unused) if isinstance(self, OutputFolder) else Path(unused) / self.path.name
+            with scratch_folder() as unused:
+                yield unused if isinstance(self, OutputFolder) else unused / self.path.name
             return
+        for place in (self.path.resolve().parent, Path(tempfile.gettempdir())):
+            remove_abandoned(place)
         with self._atomic() as staged:
             yield staged
             # The user may have saved something here while we worked.
@@ -64,9 +66,15 @@ class _Output(os.PathLike[str]):
             raise InputError(f"{file} is not a plain file", "choose another name", "output")
         if self._is_input(file):
             raise InputError(f"{file} is the input file", "choose another name", "output")
-        if file.stat().st_size and not self.overwrite and not _is_ours(file):
-            cause = f"{file} exists, and is not an unchanged output of hf-persuasion"
-            raise InputError(cause, "choose another name, or replace it", "overwrite")
+        if file.stat().st_size and not _is_ours(file):
+            # Sheets are read and written through this module.
+            from .labelling.workbook import is_filled_sheet
+
+            if is_filled_sheet(file):
+                raise InputError(f"{file} is a filled sheet, which is never replaced", "choose another name", "output")
+            if not self.overwrite:
+                cause = f"{file} exists, and is not an unchanged output of hf-persuasion"
+                raise InputError(cause, "choose another name, or replace it", "overwrite")
         try:
             file.open("rb+").close()
         except PermissionError:
@@ -87,14 +95,24 @@ class OutputFile(_Output):
 
 class OutputFolder(_Output):
     def __init__(
-        self, path: PathLike, names: Sequence[str], *, inputs: Iterable[object] = (), overwrite: bool = False
+        self,
+        path: PathLike,
+        names: Sequence[str],
+        *,
+        inputs: Iterable[object] = (),
+        overwrite: bool = False,
+        outdated: Sequence[str] = (),
     ) -> None:
-        """`names` are all that this kind of output can hold, as narrow globs. Those not written again are removed."""
-        self.names = names
+        """`names` are all that this kind of output can hold, as narrow globs. Those not written again are removed.
+
+        So are the `outdated` files of another kind of output, unless the user has changed them or gives them as input.
+        """
+        self.names, self.outdated = names, outdated
         super().__init__(path, inputs=inputs, overwrite=overwrite)
 
     def _atomic(self) -> AbstractContextManager[Path]:
-        return atomic_folder(self.path, self.names)
+        outdated = (file for name in self.outdated if _is_ours(file := self.path / name) and not self._is_input(file))
+        return atomic_folder(self.path, [*self.names, *(file.name for file in outdated)])
 
     def _check(self, staged: Path | None) -> None:
         _check_writable(self.path)

@@ -2,7 +2,6 @@
 
 import heapq
 import pickle
-import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -12,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..extras import require
-from ..files import PathLike
+from ..files import PathLike, scratch_folder
 from ..progress import is_launched
 from .formats import NumberedRows
 from .writers import Content, write_content
@@ -44,10 +43,9 @@ class Shard:
         if self.count == 1:
             write_content(path, content)
             return
-        Path(path).parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=Path(path).parent, prefix=".shard.") as folder:
+        with scratch_folder(Path(path).parent) as folder:
             # A private folder of our own making, so these pickles are ours.
-            spool = Path(folder) / "rows"
+            spool = folder / "rows"
             with spool.open("wb") as file:
                 for item in content.rows:
                     pickle.dump(item, file)

@@ -5,14 +5,14 @@ import os
 import re
 import shutil
 import sys
-import tempfile
 from collections.abc import Collection, Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
 from ..extras import require
-from ..files import PathLike
+from ..files import PathLike, scratch_folder
 from .corpora import CORPORA, load_corpus
 from .formats import Hints, NumberedRows, Table, column_key, open_file
 from .formats.table import refuse_repeats
@@ -53,8 +53,8 @@ def open_table(
 
 def _from_stream(stream: Any, name: str, hints: Hints) -> Table:
     # A copy, because reading may take more than one pass.
-    with tempfile.NamedTemporaryFile(delete=False) as copy:
-        atexit.register(os.unlink, copy.name)
+    atexit.register((until_exit := ExitStack()).close)
+    with (until_exit.enter_context(scratch_folder()) / "input").open("w+b") as copy:
         shutil.copyfileobj(stream, copy)
         copy.seek(0)
         start = copy.read(4096).decode("utf-8-sig", errors="replace").lstrip()

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..data.reader import ReadOptions
 from ..data.request import Row
+from ..data.writers import table_output
 from ..errors import InputError
 from ..files import PathLike
 from .codebook import Codebook
@@ -14,7 +15,7 @@ from .keys import Key
 from .marks import Mark, as_list, read_marks
 from .reliability import summarise
 from .sheets import TO_SETTLE
-from .workbook import sheet_output, write_sheet
+from .workbook import write_sheet
 
 # More coders than this share one column on the sheet of disagreements.
 _CODER_COLUMNS = 6
@@ -42,7 +43,7 @@ def agreement(
 ) -> Agreement:
     """Measure the coders of several sheets, or of one export. Settled labels are no coder's, and do not count."""
     sheets = as_list(sheets)
-    out = None if output is None else sheet_output(output, [codebook, *sheets], overwrite)
+    out = None if output is None else table_output(output, inputs=[codebook, *sheets], overwrite=overwrite)
     found = read_marks(sheets, codebook, read)
     settled = {mark.key for mark in found.marks if mark.settles and mark.label}
     votes: dict[Key, dict[str, str]] = {}

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..data.reader import ReadOptions
 from ..data.request import Request, Row, ordered_strategies
+from ..data.writers import table_output
 from ..errors import InputError
 from ..files import PathLike
 from .codebook import Codebook
@@ -15,7 +16,7 @@ from .keys import identities, sentence_keys
 from .marks import as_list, keeping, read_requests
 from .sheets import Draw, Pick, sentence_cells
 from .strategies import DEFINITIONS
-from .workbook import sheet_output, write_sheet
+from .workbook import write_sheet
 
 _CATCH_ALL = re.compile(r"(?i)(others?|none?|no|neutral|nothing|misc\w*|0)(\b|_)")
 
@@ -45,7 +46,7 @@ def sample(
     if size < 1:
         raise InputError(f"a sample of {size} holds nothing", "ask for one request or more", "size")
     labels = as_list(labels)
-    out = None if output is None else sheet_output(output, [data, codebook, *labels], overwrite)
+    out = None if output is None else table_output(output, inputs=[data, codebook, *labels], overwrite=overwrite)
     found = read_labels(labels, codebook)
     labelled = join(read_requests(data, keeping(read, found.codes)), found)
     requests = labelled.corpus.requests

@@ -15,9 +15,8 @@ from openpyxl.worksheet.dimensions import RowDimension
 
 from ..data.formats import file_format
 from ..data.request import Row
-from ..data.writers import table_output, text_cell, write_rows
+from ..data.writers import text_cell, write_rows
 from ..errors import InputError
-from ..files import PathLike
 from ..outputs import OutputFile
 from .codebook import CODE_SEPARATOR, Codebook
 from .marks import open_sheets, sheet_rows
@@ -34,14 +33,7 @@ _ADVICE = (
 )
 
 
-def sheet_output(path: PathLike, inputs: Sequence[object], overwrite: bool) -> OutputFile:
-    """Guard an output as any other, but never let it replace hours of someone's work."""
-    if _is_filled(path):
-        raise InputError(f"{path} is a filled sheet, which is never replaced", "choose another name", "output")
-    return table_output(path, inputs=inputs, overwrite=overwrite)
-
-
-def _is_filled(path: PathLike) -> bool:
+def is_filled_sheet(path: Path) -> bool:
     try:
         tables = open_sheets(path)
     except InputError:

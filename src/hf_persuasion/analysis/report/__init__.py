@@ -1,6 +1,8 @@
 """The report of `estimate` or `orderings`: one self-contained page, with each of its tables beside it as a CSV."""
 
+import re
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any, ClassVar, Protocol
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -13,6 +15,8 @@ from ...printable import printable
 from .page import Page
 
 _PAGE, _ROWS_SHOWN = "report.html", 300
+# A page ends by naming its files, so that a report of another kind can take them away with it.
+_FILE_NOTE = re.compile(r"<!-- beside (\w+\.csv) -->")
 
 
 class Reportable(Protocol):
@@ -24,13 +28,16 @@ class Reportable(Protocol):
 
 def report_folder(kind: type[Reportable], folder: PathLike, inputs: Iterable[Any], overwrite: bool) -> OutputFolder:
     """Refuses at once if the report would replace a user's file."""
-    return OutputFolder(folder, (_PAGE, *kind.FILES), inputs=inputs, overwrite=overwrite)
+    earlier = Path(folder, _PAGE)
+    tables = _FILE_NOTE.findall(earlier.read_text("utf-8", "replace")) if earlier.is_file() else []
+    return OutputFolder(folder, (_PAGE, *kind.FILES), inputs=inputs, overwrite=overwrite, outdated=tables)
 
 
 def write_report(result: Reportable, folder: PathLike, overwrite: bool = False) -> None:
     page = result.page()
     with report_folder(type(result), folder, page.source.files, overwrite).writing() as staged:
-        (staged / _PAGE).write_text(render_report(result), encoding="utf-8")
+        notes = "".join(f"<!-- beside {table.name} -->" for table in page.tables)
+        (staged / _PAGE).write_text(render_report(result) + notes, encoding="utf-8")
         for table in page.tables:
             cells = table.frame.astype(object).where(table.frame.notna(), None)
             write_rows(staged / table.name, list(cells.columns), cells.to_dict("records"))

@@ -1,14 +1,15 @@
 """Zip archives of tables. doccano exports one, with a file for each coder."""
 
 import shutil
-import tempfile
 import weakref
 import zipfile
 import zlib
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path, PurePosixPath
 
 from ...errors import InputError
+from ...files import scratch_folder
 from .table import NumberedRows, Table
 
 MAX_FILES = 100
@@ -19,7 +20,7 @@ _TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".parquet")
 
 def open_archive(path: Path, name: str, open_part: Callable[[Path, str], Table]) -> Table:
     """Read the tables one after another. Of several, each row gets its file's name as its `coder`."""
-    folder = Path(tempfile.mkdtemp())
+    folder = (unpacked := ExitStack()).enter_context(scratch_folder())
     tables: dict[str, Table] = {}
     parts: list[tuple[int, str]] = []
 
@@ -28,7 +29,7 @@ def open_archive(path: Path, name: str, open_part: Callable[[Path, str], Table])
             for number, row in table.rows():
                 yield before + number, row if len(tables) == 1 else row | {"coder": row.get("coder") or coder}
 
-    weakref.finalize(rows, shutil.rmtree, folder, ignore_errors=True)
+    weakref.finalize(rows, unpacked.close)
     before = 0
     for member, copy in _unpack(path, name, folder).items():
         table = tables[str(member.with_suffix(""))] = open_part(copy, f"{name}: {member}")
