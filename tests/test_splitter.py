@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from hypothesis import given
@@ -38,6 +39,9 @@ CASES = {
         "⟦I live on Main St.⟧ ⟦It floods.⟧ ⟦We moved to Ft. Worth.⟧",
         "⟦I was in the U.S. Army.⟧ ⟦I live in the U.S.⟧ ⟦My I.D. is valid.⟧",
         "⟦I have MS.⟧ ⟦I see Dr. Ash in room no. 4.⟧ ⟦I said no.⟧ ⟦We sat.⟧ ⟦then left⟧",
+        "⟦I can repay $560 (12% int.) by Jan. 5.⟧ ⟦My acct. no. ends in 12.⟧ ⟦I said no.⟧ ⟦then left⟧",
+        "⟦I earn min. wage (less deduct.) from a shop.⟧ ⟦I am 25.⟧ ⟦Rent is due.⟧",
+        "⟦I live in Fresno, CA.⟧ ⟦50 would do.⟧",
     ],
     "initials": [
         "⟦Ask Lee T. Oak or A. B. Elm or J.R. Ash.⟧ ⟦J. Fir agrees.⟧",
@@ -61,6 +65,11 @@ CASES = {
         "⟦my car died 😭😭⟧ ⟦i need 200 🙏⟧ ⟦thanks⟧",
         "⟦I ❤️ New York and my dog 🐶 Max.⟧ ⟦I want 🍕 tonight 🍕⟧ ⟦I can repay.⟧",
         "⟦🙏 Please help.⟧",
+    ],
+    "faces": [
+        "⟦Thanks! :)⟧",
+        "⟦It broke. :-(⟧ ⟦Can you help? <3⟧ ⟦thanks :D⟧",
+        "⟦:)\n\nHello.⟧\n\n⟦Thanks\n\n;)\n\n!!⟧\n\n⟦Bye⟧",
     ],
     "no space": [
         "⟦It broke.⟧⟦Repairs cost $200.⟧⟦Can you help?⟧⟦I am paid Friday.⟧⟦Rent is due!⟧⟦thanks⟧",
@@ -94,7 +103,31 @@ CASES = {
         r"⟦She sells rice.⟧\r\n\r\n⟦She has a son⟧\n\n⟦Thanks.⟧\r\n",
         "⟦Thanks <3⟧\n\n⟦If a < b and c > d, see <url>.⟧",
     ],
-    "languages": [
+    "German": [
+        "⟦Wir sammeln bis zum 9. November ca. 800 Euro.⟧ ⟦Das reicht z. B. für Zelte bzw. Matten.⟧",
+        "⟦Er rief: „Kommt alle.“⟧ ⟦Dann ging er.⟧ ⟦»Helfen Sie mit!«⟧ ⟦So steht es da.⟧ ⟦»Danke«, sagte er.⟧",
+        "⟦Das Motto „Hilf mit! Jetzt!“ gilt weiter.⟧ ⟦Zum 100. Geburtstag sammeln wir.⟧",
+        "⟦Es sind 25.⟧ ⟦Das reicht nicht.⟧",
+        "⟦Die 3. und 4. Klasse spielt vom 2. bis 5. Mai (1. OG).⟧ ⟦Spenden Sie bis 31.12. an den Hort e. V. in Köln.⟧",
+        "⟦Prof. Dr. med. Lang wohnt in der Hauptstr. 5, d. h. Nähe Bahnhof.⟧ ⟦Es fehlen 2 Mio. Euro.⟧ ⟦Wir danken.⟧",
+        "⟦Liebe Freunde,\n\nwir brauchen Hilfe.⟧ ⟦Wir helfen seit 2019.⟧ ⟦Kinder danken es.⟧",
+    ],
+    "Spanish": [
+        "⟦Vive en EE. UU. desde 2010.⟧ ⟦¿Puede donar, p. ej. 5 euros?⟧ ⟦Dona ¡ya! para ayudar.⟧ ⟦P. D. Gracias.⟧",
+        "⟦—¿Vienes? —preguntó ella.⟧ ⟦Abrimos a las 9 a. m. en la Avda. Colón.⟧ ⟦Hay pan, etc.⟧ ⟦¿Nos ayudas?⟧",
+        "⟦Dijo: «No tenemos nada.»⟧ ⟦Luego lloró.⟧ ⟦El Ing. Gil y Dña. Ana, de Aguas S. A., donan.⟧",
+    ],
+    "French": [
+        "⟦MM. Petit et Blanc ont dit : «\xa0Aidez-nous\u202f!\xa0» en partant.⟧",
+        "⟦Il faut env. 500 €, c.-à-d. 10 € chacun.⟧",
+        "⟦Donnez p. ex. 5 € avant le 3 déc. au 4, av. Foch.⟧ ⟦J.-P. Martin vous remercie.⟧ ⟦Il y en a.⟧ ⟦À bientôt.⟧",
+    ],
+    "Chinese": [
+        "⟦他问：“还有书吗？”⟧⟦大家都沉默了。⟧⟦请捐一本《你好！世界》给他。⟧",
+        "⟦“谢谢你们！”她哭着说。⟧⟦请参加“加油！孩子”活动（周五截止！）并转发。⟧⟦他说“我饿了。”⟧⟦好。⟧",
+        "⟦“救救孩子！”的呼声很高。⟧⟦詳情請見www.example.org。⟧⟦还差3.5万元,请帮忙.⟧⟦谢谢！⟧",
+    ],
+    "other languages": [
         "⟦我需要帮助。⟧⟦谢谢！⟧⟦可以吗?⟧⟦好⟧",
         "⟦彼は「無理だ。」と言った。⟧⟦お願いします。⟧",
         "⟦मुझे मदद चाहिए।⟧ ⟦डॉ. राम कहाँ हैं?⟧ ⟦धन्यवाद |⟧ ⟦ठीक है॥⟧",
@@ -144,7 +177,7 @@ def test_what_only_looks_like_markup_stays(text):
     assert strip_markup(text) == text
 
 
-fragments = [*" \n\r\t.!?…。।\"')-1aZI:•🙏\x85\x1c", "  ", "\n\n", "rent ", "Dr.", " EDIT:", "www.", ". "]
+fragments = [*" \n\r\t.!?…。।\"')-1aZI:•🙏„“«»《》（好¡\x85\x1c", "  ", "\n\n", "rent ", "Dr.", " EDIT:", "www.", ". "]
 markup = ["<p>", "<b>", "</b>", "<br>", "&nbsp;", "&amp;", "&#x200B;", "\u200b", "\\n"]
 
 
@@ -170,6 +203,12 @@ UNITS = [
     "<style>",
     "a 🙏",
     ":/",
+    *"《„»",
+    ". :)",
+    ":)\n\n",
+    "am 1. ",
+    "z. ",
+    "好“",
 ]
 
 
@@ -185,13 +224,19 @@ def test_given_sentences_are_found_in_order():
         locate_sentences("Hi.", ["Hi.", "Bye."])
 
 
-@pytest.mark.parametrize(("corpus", "floor"), [("borrow", 0.942), ("raop", 0.962)])
+def openings(text, spans):
+    """The first word of each sentence but the first. The corpora make ":)" a sentence, or the start of the next."""
+    words = re.compile(r"&(?:amp;)?#?\w+;3?|[:;=]-?[DPp]\b|<3|([^\W_])")
+    firsts = (next((found.start() for found in words.finditer(text, *span) if found[1]), None) for span in spans)
+    return set([first for first in firsts if first is not None][1:])
+
+
+@pytest.mark.parametrize(("corpus", "floor"), [("borrow", 0.9435), ("raop", 0.9662)])
 def test_boundaries_agree_with_the_labelled_corpora(corpora, corpus, floor):
     shared = total = 0
     for row in labelled_rows(corpus, corpora):
         text, sentences = row["text"], [sentence.strip() for sentence in row["sentences"] if sentence.strip()]
-        labelled = {end for _, end in locate_sentences(text, sentences)[:-1]}
-        found = {end for _, end in split_sentences(text)[:-1]}
+        labelled, found = openings(text, locate_sentences(text, sentences)), openings(text, split_sentences(text))
         shared, total = shared + len(labelled & found), total + len(labelled) + len(found)
     print(f"{corpus}: boundary F1 {2 * shared / total:.4f}")
     assert 2 * shared / total >= floor

@@ -42,7 +42,7 @@ def _interrupts_sentence(text: str, start: int, end: int) -> bool:
     if not text[end : end + 1].islower():
         return False
     line = text[max(start - 20, 0) : start].rstrip()
-    return line[-1:] not in ".!?" if text.startswith("http", end) else line[-1:].isalpha() and _dangles(line)
+    return line[-1:] not in ".!?" if text.startswith("http", end) else line[-1:] != "." and _dangles(line)
 
 
 def _meant_breaks(paragraph: str) -> list[int]:

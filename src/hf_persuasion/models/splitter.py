@@ -1,7 +1,9 @@
 """Sentence boundaries as character offsets, in time linear in the text."""
 
+import re
 from collections.abc import Sequence
 
+from .lexicon import EMOTICON
 from .lines import find_blocks
 from .markup import DECORATION, Rendering, has_markup
 from .markup import Span as Span
@@ -9,15 +11,23 @@ from .stops import CANDIDATE, boundary
 
 MAX_CHARACTERS = 100_000
 _PLAIN = CANDIDATE.groupindex["plain"]
+_WORDLESS = re.compile(rf"(?: {EMOTICON} | [\W_] )++", re.VERBOSE)
 
 
 def split_sentences(text: str) -> list[Span]:
     """Give the (start, end) of each sentence. Only white space and markup lie outside the spans."""
     check_length(len(text))
-    if has_markup(text):
-        rendering = Rendering(text)
-        return [rendering.source_span(span) for span in _split_blocks(rendering.text)]
-    return _split_blocks(text) if "\n" in text else _split_block(text, 0)
+    rendering = Rendering(text) if has_markup(text) else None
+    text = rendering.text if rendering else text
+    spans: list[Span] = []
+    if "\n" in text:
+        for start, end in find_blocks(text):
+            _split_block(text[start:end], start, spans)
+    else:
+        _split_block(text, 0, spans)
+    if len(spans) > 1 and not text[0].isalpha() and _WORDLESS.fullmatch(text, *spans[0]):
+        spans[:2] = [(spans[0][0], spans[1][1])]
+    return list(map(rendering.source_span, spans)) if rendering else spans
 
 
 def locate_sentences(text: str, sentences: Sequence[str]) -> list[Span]:
@@ -42,23 +52,22 @@ def check_length(characters: int) -> None:
         )
 
 
-def _split_blocks(text: str) -> list[Span]:
-    return [span for start, end in find_blocks(text) for span in _split_block(text[start:end], start)]
-
-
-def _split_block(block: str, offset: int) -> list[Span]:
+def _split_block(block: str, offset: int, spans: list[Span]) -> None:
     block = block.rstrip()
     start = len(block) - len(block.lstrip())
-    spans = []
     for found in CANDIDATE.finditer(block):
-        if found.lastindex == _PLAIN:
-            end, following = found.span(_PLAIN)
+        end, following = found.span(_PLAIN)
+        if end >= 0:
+            spans.append((offset + start, offset + end))
+            start = following
         elif cut := boundary(block, start, found):
-            end, following = cut
-        else:
-            continue
-        spans.append((offset + start, offset + end))
-        start = following
+            _add(block[start : cut[0]], offset + start, spans)
+            start = cut[1]
     if start < len(block) and block[start:].strip(DECORATION):
-        spans.append((offset + start, offset + len(block)))
-    return spans
+        _add(block[start:], offset + start, spans)
+
+
+def _add(piece: str, start: int, spans: list[Span]) -> None:
+    """A face or a stray mark is no sentence, and belongs to the one before."""
+    joins = spans and not piece[0].isalpha() and _WORDLESS.fullmatch(piece)
+    spans.append((spans.pop()[0] if joins else start, start + len(piece)))
