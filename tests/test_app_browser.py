@@ -291,6 +291,22 @@ def test_a_workbook_is_read_by_choices_and_mistakes_name_their_field(page, tmp_p
     expect(page.locator("a[download]")).to_have_count(0)
 
 
+def test_the_separator_the_header_and_plain_text_can_be_corrected(page, tmp_path):
+    (tmp_path / "a.csv").write_text("".join(f"Hi all, I need ${number}.\n" for number in range(6)))
+    upload(page, tmp_path / "a.csv")
+    page.get_by_text("More about the columns").click()
+    page.get_by_label("Separator").select_option("Semicolon")
+    expect(page.locator(".preview td").first).to_have_text("Hi all, I need $0.")
+    button(page, "Score the table").click()
+    expect(page.get_by_role("status")).to_contain_text("of 6 requests")
+
+    (tmp_path / "a.txt").write_text("Dear friend,\n\nOur shelves are bare.\nWill you give today?")
+    upload(page, tmp_path / "a.txt")
+    expect(page.locator(".preview td")).to_have_count(1)
+    page.get_by_label("Plain text holds").select_option("A request a line")
+    expect(page.locator(".preview td")).to_have_count(3)
+
+
 def test_two_visitors_with_one_file_each_get_their_result_and_leave_nothing(visit, app):
     pages = [visit(), visit()]
     for page in pages:

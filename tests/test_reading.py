@@ -183,6 +183,7 @@ def test_ambiguous_cells_are_not_guessed(attempt):
         *((text, "cp1252") for text in ("I need €80 for tyres.", "£80 please", "I’ll pay", "José", "I need\xa080")),
         ("Мне нужны деньги на аренду. Спасибо большое!", "cp1251"),
         ("J’ai besoin d’aide pour régler le loyer, s’il vous plaît.", "mac-roman"),
+        ("Prosimy o wsparcie dla świetlicy. Dzieci są głodne, a źródła się kończą.", "iso8859-2"),
         ("家賃のためにお金が必要です。", "cp932"),
         ("I need 80.", "utf-16-le"),
     ],

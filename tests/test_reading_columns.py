@@ -70,7 +70,7 @@ def test_export_details_are_not_listed_as_the_columns(tmp_path):
 def test_the_header_can_be_given(tmp_path):
     path = saved(tmp_path, "note\n" * 60 + "id;text\n1;Help me.\n")
     assert texts(path, header_row=61) == ["Help me."]
-    for row in (0, 70):
+    for row in (-1, 70):
         refusal(path, f"nothing in row {row}", header_row=row)
 
 

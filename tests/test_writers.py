@@ -17,11 +17,15 @@ from openpyxl.chart import BarChart, Reference
 from openpyxl.styles import Font
 from openpyxl.utils.escape import unescape
 from openpyxl.worksheet.table import Table
+from openpyxl.xml.constants import REL_NS, SHARED_STRINGS, SHEET_MAIN_NS
+from sheets import read_sheet
+from small_tables import as_workbook, refusal, saved, texts
 from support import LABELS, TEXTS, close_to, read_jsonl, write_jsonl
 
-from hf_persuasion import PersuasionPipeline, ReadOptions, analyze
+from hf_persuasion import PersuasionPipeline, ReadOptions, analyze, sample
 from hf_persuasion.data.reader import Reader
 from hf_persuasion.data.writers import parquet, sheet_rows, write_rows
+from hf_persuasion.labelling.marks import read_marks
 
 HOSTILE = "=HYPERLINK(1) <b>&amp; \x1b[2J\x07 _x0041_"
 ADDED = ["persuasion_score", "persuasion_sentences", "persuasion_note", "persuasion_order"]
@@ -230,6 +234,48 @@ def test_a_filter_or_an_excel_table_takes_in_the_new_columns(pipe, workbook, as_
         assert b"$A$2:$J$6" in parts(output)["xl/workbook.xml"]
 
 
+@pytest.mark.parametrize(("place", "heading"), [("C4", "column_3"), ("D3", "column_4"), ("D2", "Total")])
+def test_an_excel_table_grows_past_a_summary_beside_it(pipe, workbook, place, heading):
+    book, source, output = workbook
+    book["Requests"][place] = "Total"
+    book["Requests"].add_table(Table(displayName="Appeal", ref="A2:B6"))
+    book.save(source)
+    analyze(source, pipe, output=output)
+    sheet = openpyxl.load_workbook(output)["Requests"]
+    table = sheet.tables["Appeal"]
+    assert table.column_names == [cell.value for cell in sheet[table.ref][0]]
+    assert (table.column_names[-len(ADDED) - 1 :], sheet[place].value) == ([heading, *ADDED], "Total")
+
+
+def test_a_formula_in_the_header_row_is_never_made_a_heading(pipe, workbook, caplog):
+    book, source, output = workbook
+    book["Requests"]["D2"] = "=SUM(B3:B6)"
+    book["Requests"].add_table(Table(displayName="Appeal", ref="A2:B6"))
+    book.save(source)
+    analyze(source, pipe, output=output)
+    sheet = openpyxl.load_workbook(output)["Requests"]
+    assert (sheet["D2"].value, sheet["E2"].value, sheet.tables["Appeal"].ref) == ("=SUM(B3:B6)", ADDED[0], "A2:B6")
+    assert "keep the Excel table from" in caplog.text
+
+
+@pytest.mark.parametrize("merged", [None, "B2:D2", "B6:D6"])
+def test_our_columns_come_after_merged_cells_and_formulas_that_show_nothing(pipe, workbook, merged):
+    book, source, output = workbook
+    book["Requests"].merge_cells("A1:H1")
+    if merged:
+        book["Requests"].merge_cells(merged)
+    else:
+        book["Requests"]["D5"] = '=""'
+    book.save(source)
+    rewrite(source, "xl/worksheets/sheet2.xml", lambda xml: xml.replace(b'<c r="D5">', b'<c r="D5" t="str">'))
+    analyze(source, pipe, output=output)
+    analyze(output, pipe, output=output.with_name("again.xlsx"))
+    for path in (output, output.with_name("again.xlsx")):
+        sheet = openpyxl.load_workbook(path)["Requests"]
+        assert [cell.value for cell in sheet[2] if cell.value] == ["text", "amount", *ADDED]
+        assert (sheet["E2"].value, sheet["D5"].value) == (ADDED[0], None if merged else '=""')
+
+
 def test_a_workbook_says_it_has_macros_only_under_that_ending(pipe, tmp_path):
     write_rows(tmp_path / "a.xlsm", ["text"], [{"text": TEXTS[0]}])
     with ZipFile(tmp_path / "a.xlsm", "a") as archive:
@@ -275,6 +321,67 @@ def test_any_text_stays_text_in_a_workbook(tmp_path_factory, texts):
 def test_formulas_stay_text_in_a_csv(tmp_path):
     write_rows(tmp_path / "a.csv", ["text", "@n"], [{"text": HOSTILE, "@n": "-5"}, {"@n": float("nan")}])
     assert read_csv(tmp_path / "a.csv") == [["text", "'@n"], [f"'{HOSTILE}", "-5"], ["", ""]]
+
+
+CELLS = st.lists(
+    st.text("'=+-@\t\r\n 1.,;\"_x0A") | st.text(st.characters(codec="utf-8")) | st.just(HOSTILE), min_size=1
+)
+
+
+@given(CELLS, st.sampled_from(["a.csv", "a.tsv", "a.xlsx"]))
+def test_what_we_write_reads_back_the_same(tmp_path_factory, cells, name):
+    rows = [{"text": cell, "@n": f"row {index}"} for index, cell in enumerate(cells)]
+    write_rows(path := tmp_path_factory.getbasetemp() / name, ["text", "@n"], rows)
+    assert [row for _, row in Reader(path).table.rows()] == rows
+
+
+def test_only_our_own_apostrophes_are_taken_off_even_after_a_spreadsheet_has_saved_them(pipe, tmp_path):
+    typed = ["@ann please help.", "'@bo' is my name.", "'Tis the season."]
+    source = saved(tmp_path, [["text"], *zip(typed)])
+    assert texts(source) == typed
+    for name in ("out.xlsx", "out.csv"):
+        analyze(source, pipe, output=tmp_path / name)
+        assert texts(tmp_path / name) == typed
+    assert texts(saved(tmp_path, read_csv(tmp_path / "out.csv"))) == typed
+
+
+@pytest.mark.parametrize("codes", [["-1", "0", "1"], ["+", "-"]])
+def test_codes_that_look_like_formulas_come_back_from_a_csv_sheet(tmp_path, codes):
+    codebook = saved(tmp_path, [["strategy", "definition"], *([code, f"Tone {code}."] for code in codes)])
+    sample([{"text": text} for text in FULL], 3, tmp_path / "sheet.csv", codebook=codebook)
+    header, *rows = read_csv(tmp_path / "sheet.csv")
+    for index, row in enumerate(rows):
+        row[header.index("strategy")] = codes[index % len(codes)]
+    for filled in (saved(tmp_path, [header, *rows], "ann.csv"), as_workbook(tmp_path / "bo.xlsx", a=[header, *rows])):
+        found = read_marks(filled)
+        assert (found.codes, [mark.label for mark in found.marks[: len(codes)]]) == (codes, codes)
+
+
+def test_an_escape_in_a_shared_string_is_undone_once(tmp_path):
+    path = as_workbook(tmp_path / "a.xlsx", data=[["text"], [0]])
+    rewrite(path, "xl/worksheets/sheet2.xml", lambda xml: xml.replace(b't="n"', b't="s"'))
+    entry = f'<Override PartName="/xl/strings.xml" ContentType="{SHARED_STRINGS}"/></Types>'
+    rewrite(path, "[Content_Types].xml", lambda xml: xml.replace(b"</Types>", entry.encode()))
+    with ZipFile(path, "a") as archive:
+        archive.writestr("xl/strings.xml", f'<sst xmlns="{SHEET_MAIN_NS}"><si><t>_x005F_x0041_ _x0042_.</t></si></sst>')
+    assert texts(path) == ["_x0041_ B."]
+    sample(path, 1, tmp_path / "sheet.xlsx")
+    assert unescape(read_sheet(tmp_path / "sheet.xlsx")[0]["sentence"]) == "_x0041_ B."
+
+
+def test_a_cells_limit_counts_as_excel_does(tmp_path):
+    text = "Please help, all.\r\n" * 1500
+    write_rows(tmp_path / "a.xlsx", ["text", text], [{"text": text}])
+    assert [row for _, row in Reader(tmp_path / "a.xlsx").table.rows()] == [{"text": text, text.strip(): None}]
+    with pytest.raises(ValueError, match="32,767"):
+        write_rows(tmp_path / "a.xlsx", ["text"], [{"text": "🙏" * 16_384}])
+
+
+def test_a_strict_workbook_is_refused_as_such(tmp_path):
+    path = as_workbook(tmp_path / "a.xlsx", data=[["text"], ["Help."]])
+    strict = b"http://purl.oclc.org/ooxml/officeDocument/relationships"
+    rewrite(path, "xl/workbook.xml", lambda xml: xml.replace(REL_NS.encode(), strict))
+    refusal(path, "save it as an ordinary workbook")
 
 
 def test_json_output_is_valid_whatever_the_input_held(tmp_path):

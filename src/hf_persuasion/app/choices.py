@@ -34,9 +34,8 @@ class Choices:
 
     def __init__(self, upload: Upload, form: Form, most_rows: int | None) -> None:
         self.upload, self.form = upload, form
-        self.read = ReadOptions(
-            sheet=self.given("sheet"), header_row=self.number("header_row"), encoding=self.given("encoding")
-        )
+        layout: dict = {name: self.given(name) for name in ("sheet", "encoding", "separator", "txt")}
+        self.read = ReadOptions(header_row=self.number("header_row", least=0), **layout)
         self.seen = seen = upload.once(self.read, lambda: preview(upload.path, self.read, _ROWS_SHOWN))
         self.read = replace(seen.read, sheet=seen.sheet)
         if most_rows and upload.once((most_rows, self.read), lambda: self._has_more_than(most_rows)):
@@ -60,10 +59,10 @@ class Choices:
     def given(self, name: str) -> str | None:
         return next(filter(str.strip, self.form.get(name, ())), None)
 
-    def number(self, name: str) -> int | None:
+    def number(self, name: str, least: int = 1) -> int | None:
         given = self.given(name)
-        if given is not None and not (given.isdecimal() and int(given) > 0):
-            raise InputError(f"{given!r} is no whole number above zero", "give one", name)
+        if given is not None and not (given.isdecimal() and int(given) >= least):
+            raise InputError(f"{given!r} is no whole number of {least} or more", "give one", name)
         return int(given) if given else None
 
     def with_outcomes(self) -> ReadOptions:
@@ -115,7 +114,7 @@ class Choices:
         self.read = replace(read, amounts=self.are_amounts)
         guesses: dict[str, str] = {}
         if outcome and not self.are_amounts:
-            key = (outcome, read.sheet, self.seen.header_row, read.encoding)
+            key = (outcome, read.sheet, self.seen.header_row, read.encoding, read.separator, read.txt)
             self.values, guesses, self.are_amounts = self.upload.once(
                 key, lambda: _guess_meanings(distinct_values(path, outcome, read))
             )

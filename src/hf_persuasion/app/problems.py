@@ -26,6 +26,8 @@ FIELDS = {
     "keep_label": "Labels to keep as written",
     "header_row": "Header row",
     "encoding": "Encoding",
+    "separator": "Separator",
+    "txt": "Plain text holds",
     "labels": "Filled sheets",
     "codebook": "Codebook",
     "size": "Requests to draw",

@@ -18,9 +18,9 @@ def add_table(parser: ArgumentParser) -> Any:
     table.add_argument("--id-column", metavar="COL", help="joins sentence rows into requests (default: id), or none")
     table.add_argument("--split", help="read only the rows of this split")
     table.add_argument("--sheet", help="the sheet of a workbook")
-    table.add_argument(
-        "--header-row", metavar="N", type=int, help="the row of the column names, where that is in doubt"
-    )
+    table.add_argument("--header-row", metavar="N", type=int, help="the row of the column names, or 0 for none")
+    table.add_argument("--separator", metavar="MARK", help="a character, or tab, between cells (default: detected)")
+    table.add_argument("--txt", choices=("lines", "whole"), help="plain text holds a request a line, or one in all")
     table.add_argument("--encoding", metavar="NAME", help="a text file's encoding, such as cp1250 (default: detected)")
     table.add_argument("--format", choices=FORMAT_NAMES, help="the format, where the name does not tell")
     table.add_argument("--source", metavar="PATH", help=SOURCE_HELP)

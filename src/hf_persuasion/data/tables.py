@@ -29,9 +29,11 @@ def open_table(
     source: PathLike | None = None,
     header_row: int | None = None,
     encoding: str | None = None,
+    separator: str | None = None,
+    txt: str | None = None,
 ) -> Table:
     """The header and the sheet are those with one of `header_names`. The caller checks that it got its columns."""
-    hints = Hints(header_names, kind, sheet, header_row, encoding)
+    hints = Hints(header_names, kind, sheet, header_row, encoding, separator, txt)
     if not isinstance(data, str | os.PathLike):
         return _from_memory(data)
     name, path = os.fspath(data), Path(data)

@@ -4,8 +4,6 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from openpyxl.utils.escape import unescape
-
 from ..data.request import Request, Row
 from ..models.markup import strip_markup
 from ..printable import printable
@@ -68,5 +66,5 @@ def _surroundings(sentences: list[str], position: int) -> str:
 
 
 def _one_line(text: str) -> str:
-    # Text that once passed through Excel holds escapes such as _x000D_, which a spreadsheet would decode on saving.
-    return printable(" ".join(strip_markup(unescape(text)).split()))
+    # Programs that read Excel's files often leave this in place of a carriage return.
+    return printable(" ".join(strip_markup(text.replace("_x000D_", "\r")).split()))

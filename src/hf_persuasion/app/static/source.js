@@ -6,7 +6,7 @@ import { $, $$, announce, fill, showProblem } from "./view.js";
 
 const [form, problemBox, picker] = [$("#choices"), $("#table-problem"), $("#table-file")];
 // After a change to one of these the columns are other columns, so they are guessed anew.
-const LAYOUT = ["sheet", "header_row", "encoding"];
+const LAYOUT = ["sheet", "header_row", "encoding", "separator", "txt"];
 const listeners = [];
 let [latest, changes] = [Promise.resolve(), 0];
 

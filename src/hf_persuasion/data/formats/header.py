@@ -16,9 +16,11 @@ _Filled = dict[int, Any]
 
 _TOP_ROWS = 50
 _LONGEST_HEADING = 1000
+_WORDS_IN_A_NAME = 8
 
 
 class Header(NamedTuple):
+    # 0 where the table has none.
     row: int
     # Whether it holds one of the names that were looked for.
     named: bool
@@ -49,15 +51,14 @@ def find_header(top: Sequence[Cells], hints: Hints) -> Header:
     above = [number for number in rows if number < first and len(rows[number]) >= least]
     if above and not holds_names(cells.values()):
         return Header(above[0], False, passed_over=first)
-    # An empty row sets export details apart from the table.
-    rivals = [number for number in above if first - 1 in rows and max(rows[number]) >= max(cells)]
+    rivals = [number for number in above if not _is_title(rows, number, first)]
     wider = (number for number in rows if number > first and len(rows[number]) > len(cells))
     rivals += [number for number in wider if named(number) and holds_names(rows[number].values())]
     return Header(first, True, min(rivals, default=None))
 
 
 def check_header(name: str, top: Sequence[Cells], header: Header, hints: Hints) -> None:
-    if hints.header_row is not None and not (0 < header.row <= len(top) and filled_cells(top[header.row - 1])):
+    if hints.header_row and not (0 < header.row <= len(top) and filled_cells(top[header.row - 1])):
         raise InputError(f"{name} has nothing in row {header.row}", "give the row of the column names", "header_row")
     if header.rival is None:
         return
@@ -70,10 +71,17 @@ def check_header(name: str, top: Sequence[Cells], header: Header, hints: Hints) 
     raise InputError(f"{name}: {doubt}", "say which", "header_row", (str(upper), str(lower)))
 
 
-def heading_rows(top: Sequence[Cells], header_row: int) -> range:
+def header_cells(top: Sequence[Cells], header: Header) -> list[Any]:
+    """Where there is no header, a blank for each cell of the first row."""
+    if header.row:
+        return list(top[header.row - 1]) if 0 < header.row <= len(top) else []
+    return [None] * len(next(filter(filled_cells, top), ()))
+
+
+def last_heading_row(top: Sequence[Cells], header_row: int) -> int:
     """Qualtrics and SurveyMonkey put the questions, and ids for them, between the header and the answers."""
     last = header_row
-    for number, cells in enumerate(top[header_row : header_row + 2], header_row + 1):
+    for number, cells in enumerate(top[header_row : header_row + 2] if header_row else (), header_row + 1):
         for heading, cell in zip(top[header_row - 1], cells, strict=False):
             if isinstance(cell, str) and (
                 cell.startswith('{"ImportId":')
@@ -81,7 +89,7 @@ def heading_rows(top: Sequence[Cells], header_row: int) -> range:
                 or (heading, cell) in (("StartDate", "Start Date"), ("ResponseId", "Response ID"))
             ):
                 last = number
-    return range(header_row + 1, last + 1)
+    return last
 
 
 def column_names(cells: Cells) -> tuple[list[str], dict[str, str]]:
@@ -119,11 +127,23 @@ def holds_names(cells: Iterable[Any]) -> bool:
     )
 
 
+def _is_title(rows: dict[int, _Filled], upper: int, lower: int) -> bool:
+    """A title ends short of the table, or an empty row sets it apart."""
+    return max(rows[upper]) < max(rows[lower]) or lower - 1 not in rows
+
+
 def _likeliest(rows: dict[int, _Filled]) -> int:
-    """The first row that is as wide as the table and holds names, or else the first that is no title."""
+    """The first row that is as wide as the table and no title, or 0 if that holds data where the next row does."""
     width = median_high(map(len, rows.values())) if rows else 0
-    full = (number for number, cells in rows.items() if len(cells) >= max(width - 1, min(width, 2)))
-    top = list(islice(full, 10))
-    # Details above an empty row come before the table.
-    top = next((top[i:] for i, n in enumerate(top) if i and n - 1 not in rows and holds_names(rows[n].values())), top)
-    return next(iter(top), 1)
+    top = list(islice((number for number, cells in rows.items() if len(cells) >= max(width - 1, min(width, 2))), 10))
+    if not top:
+        return 1
+    data = {number: {index for index, cell in rows[number].items() if _is_data(cell)} for number in top}
+    for index, number in enumerate(top[1:4], 1):
+        if not data[number] and all(_is_title(rows, above, number) for above in top[:index]):
+            return number
+    return 0 if data[top[0]] and all(data[top[0]] >= data[number] for number in top[1:2]) else top[0]
+
+
+def _is_data(cell: Any) -> bool:
+    return not holds_names([cell]) or len(cell.split()) > _WORDS_IN_A_NAME

@@ -30,6 +30,8 @@ class Hints(NamedTuple):
     sheet: str | None = None
     header_row: int | None = None
     encoding: str | None = None
+    separator: str | None = None
+    txt: str | None = None
 
 
 @dataclass
@@ -41,11 +43,12 @@ class Table:
     header: Sequence[str] | None = None
     # The rest describes the source, so that an output can take the same form and a message can name the place.
     path: Path | None = None
+    # 0 for a grid without a header.
     header_row: int | None = None
     # The heading as written, for each column that had to be renamed because it was blank or repeated.
     headings: dict[str, str] = field(default_factory=dict)
     # Rows just below the header that hold more headings, as survey tools write them.
-    heading_rows: Sequence[int] = ()
+    more_headings: Sequence[Row] = ()
     # A row that holds a name which the header lacks, but looks like data.
     passed_over: int | None = None
     separator: str | None = None

@@ -1,22 +1,28 @@
 """Files of text: CSV, TSV, or a request a line."""
 
+import codecs
 import csv
 import sys
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from statistics import median_high
 
 import chardet
 
 from ...errors import InputError
+from ...models.splitter import MAX_CHARACTERS
 from .grid import grid_table
-from .header import Cells, find_header, holds_names, top_rows
+from .header import Cells, find_header, header_cells, holds_names, top_rows
 from .table import Hints, NumberedRows, Table
 
+SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|"}
+TXT_READINGS = ("lines", "whole")
+
 # What spreadsheets and editors save in. A DOS or mainframe code page would win by chance on a short file.
-_IN_USE = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC
+_IN_USE = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO | chardet.EncodingEra.LEGACY_MAC
 _BLOCK = 2**21
+_SAMPLE = 20_000
+_LONGEST_GREETING = 60
 
 
 def encoding_of(content: bytes) -> str:
@@ -62,36 +68,68 @@ class TextFile:
                 'close the quote, and write " in a cell as ""',
             ) from None
 
-    def requests(self) -> NumberedRows:
-        return ((number, {"text": line.rstrip("\n")}) for number, line in enumerate(self.lines(), 1) if line.strip())
+    def head(self, characters: int) -> str:
+        with self.path.open(encoding=self.encoding, errors="replace", newline="") as file:
+            return file.read(characters).removeprefix("\ufeff")
 
 
 def open_delimited(source: TextFile, hints: Hints) -> Table:
-    """Read a table by the separator that finds its header. A .txt file may be a table too, as Excel saves one."""
-    separators = ",;\t|" if hints.kind == "csv" else "\t,;|"
-    tops = {mark: top_rows(source.cells(mark, strict=False, spaced=True), hints) for mark in separators}
-    headers = {mark: find_header(top, hints) for mark, top in tops.items()}
-
-    def width(mark: str) -> int:
-        top, header = tops[mark], headers[mark]
-        return len(top[header.row - 1]) if header.named else median_high([len(row) for row in top if row] or [0])
-
-    def as_written(mark: str) -> list[Cells]:
-        return top_rows(source.cells(mark, strict=False), hints)
-
-    def is_table(mark: str) -> bool:
-        header = headers[mark]
-        return (mark == "\t" and header.named and (header.row == 1 or width(mark) > 1)) or _even(as_written(mark))
-
-    possible = [mark for mark in separators if hints.kind != "txt" or hints.header_row or is_table(mark)]
-    if not possible:
-        return Table(source.name, source.requests, ["text"], source.path, encoding=source.encoding)
-    mark = max(possible, key=lambda mark: (headers[mark].named, width(mark)))
-    top, header = tops[mark], headers[mark]
+    """A .txt file may be a table too, as Excel saves one."""
+    mark = _named_separator(hints.separator) if hints.separator else _likeliest_separator(source, hints)
+    top, written = (top_rows(source.cells(mark, strict=False, spaced=spaced), hints) for spaced in (True, False))
+    header = find_header(top, hints)
+    if hints.kind == "txt":
+        from_excel = mark == "\t" and header.named and (header.row == 1 or len(header_cells(top, header)) > 1)
+        if hints.txt or not (hints.separator or hints.header_row is not None or from_excel or _even(written)):
+            return _open_plain_text(source, hints.txt)
     # A space after each separator is the file's style if the header has it too. Otherwise it belongs to the cell.
-    spaced = as_written(mark)[header.row - 1 : header.row] != top[header.row - 1 : header.row]
-    grid = partial(source.cells, mark, spaced=spaced)
-    return grid_table(source.name, grid, top, header, hints, path=source.path, separator=mark, encoding=source.encoding)
+    grid = partial(source.cells, mark, spaced=header_cells(written, header) != header_cells(top, header))
+    with source.path.open("rb") as file:
+        # A spreadsheet would not quote a plain heading.
+        ours = file.read(4) == codecs.BOM_UTF8 + b'"'
+    form = {"path": source.path, "separator": mark, "encoding": source.encoding}
+    return grid_table(source.name, grid, top, header, hints, ours, **form)
+
+
+def _named_separator(name: str) -> str:
+    mark = SEPARATORS.get(name.casefold(), name.replace("\\t", "\t"))
+    if len(mark) != 1 or mark in '"\r\n ':
+        raise InputError(f"{name!r} is no separator", "give one character, or tab,", "separator", list(SEPARATORS))
+    return mark
+
+
+def _likeliest_separator(source: TextFile, hints: Hints) -> str:
+    """CleverCSV's measure of how regular the rows are decides among the marks that divide the header."""
+    # Its whole detector also tries quotes and escapes that we do not read, and fails on NUL and on nested JSON.
+    from clevercsv.detect_pattern import pattern_score
+    from clevercsv.dialect import SimpleDialect
+
+    sample = source.head(_SAMPLE)
+
+    def fit(mark: str) -> tuple[bool, float]:
+        top = top_rows(source.cells(mark, strict=False, spaced=True), hints)
+        header = find_header(top, hints)
+        return header.named, len(header_cells(top, header)) > 1 and pattern_score(sample, SimpleDialect(mark, '"', ""))
+
+    return max(",;\t|" if hints.kind == "csv" else "\t,;|", key=fit)
+
+
+def _open_plain_text(source: TextFile, reading: str | None) -> Table:
+    if reading not in (None, *TXT_READINGS):
+        raise InputError(f"{reading!r} is no way to read text", "give lines or whole", "txt", TXT_READINGS)
+    if reading is None and len(text := source.head(MAX_CHARACTERS + 1)) <= MAX_CHARACTERS:
+        # A greeting or a sign-off, which is no request of its own.
+        lines = [line.strip() for line in text.splitlines() if line.strip()][:-1]
+        for line in lines[:2] + lines[-3:]:
+            if len(line) < _LONGEST_GREETING and line.endswith((",", ":", "，", "：")):
+                cause = f"{source.name} may hold a request a line, or one letter, since a line is only {line!r}"
+                raise InputError(cause, "say lines or whole", "txt", TXT_READINGS)
+
+    def rows() -> NumberedRows:
+        texts = ["".join(source.lines())] if reading == "whole" else source.lines()
+        return ((number, {"text": text.rstrip("\n")}) for number, text in enumerate(texts, 1) if text.strip())
+
+    return Table(source.name, rows, ["text"], source.path, encoding=source.encoding)
 
 
 def _even(top: Sequence[Cells]) -> bool:

@@ -37,6 +37,9 @@ class Formula(str):
 def open_workbook(path: Path, name: str, hints: Hints) -> Table:
     """Read the sheet that was named, or the one visible sheet that has the column."""
     book = _Workbook(path, name)
+    if not book.values.worksheets:
+        fix = "save it as an ordinary workbook (.xlsx), not as Strict Open XML"
+        raise InputError(f"{name} has no sheet in a form that we read", fix)
     visible = [page.title for page in book.values.worksheets if page.sheet_state == "visible"]
     titles = visible
     if hints.sheet is not None:
@@ -96,6 +99,9 @@ class _Workbook:
                 elif value is None and cell is not EMPTY_CELL and cell.data_type == "n":
                     formulas = formulas or next(cells for found, cells in written if found == number)
                     values[index] = _formula(formulas[index])
+                elif value is None and cell.data_type == "str":
+                    # A formula whose result is empty.
+                    values[index] = ""
             yield values
 
     def _written_rows(self, title: str) -> Iterator[tuple[int, Any]]:
@@ -112,10 +118,13 @@ class _Workbook:
             yield from chunk
 
     def _load(self, data_only: bool) -> Any:
-        import openpyxl
+        from openpyxl.reader.excel import ExcelReader
 
         with self._reading():
-            book = openpyxl.load_workbook(io.BytesIO(self.content), read_only=True, data_only=data_only)
+            reader = ExcelReader(io.BytesIO(self.content), read_only=True, data_only=data_only)
+            reader.read_strings = partial(_read_strings, reader)
+            reader.read()
+        book = reader.wb
         for page in book.worksheets:
             self.widths[page.title] = page.max_column or 0
             # Some programs record the wrong size, which would hide rows.
@@ -133,6 +142,20 @@ class _Workbook:
                 f"{self.name} is not a readable workbook ({error})",
                 "save it again as .xlsx, with no password, or as CSV",
             ) from None
+
+
+def _read_strings(reader: Any) -> None:
+    """openpyxl would undo some escapes of a shared string and leave the rest, after which none can be told."""
+    from openpyxl.cell.text import Text
+    from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
+    from openpyxl.xml.functions import iterparse
+
+    if part := reader.package.find(SHARED_STRINGS):
+        with reader.archive.open(part.PartName[1:]) as xml:
+            for _, node in iterparse(xml):
+                if node.tag == f"{{{SHEET_MAIN_NS}}}si":
+                    reader.shared_strings.append(Text.from_tree(node).content)
+                    node.clear()
 
 
 def _formula(cell: Any) -> Formula | None:

@@ -9,10 +9,10 @@ from ..formats import Table, quoted
 
 def log_account(table: Table, uses: Mapping[str, Sequence[str]], remarks: Sequence[str] = ()) -> None:
     source = [f"sheet {table.sheet!r}"] if len(table.sheets) > 1 or table.sheet not in (None, *table.sheets) else []
-    if table.header_row and table.header_row > 1:
-        source.append(f"header in row {table.header_row}")
-    if table.heading_rows:
-        source.append(f"more headings down to row {table.heading_rows[-1]}")
+    if table.header_row not in (None, 1):
+        source.append(f"header in row {table.header_row}" if table.header_row else "no header")
+    if table.header_row and table.more_headings:
+        source.append(f"more headings down to row {table.header_row + len(table.more_headings)}")
     if table.encoding and not codecs.lookup(table.encoding).name.startswith(("utf", "ascii")):
         source.append(f"read as {table.encoding}")
     used = {name for names in uses.values() for name in names}

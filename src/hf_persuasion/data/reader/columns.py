@@ -193,6 +193,8 @@ class Columns:
         table = self.table
         place = table.name + (f", sheet {table.sheet!r} of {quoted(table.sheets)}" if len(table.sheets) > 1 else "")
         cause = f"{place}: no column is named {name!r} (found {quoted(table.columns, 20)})"
+        if table.header_row == 0:
+            cause += ". The first row is read as data unless it is given as the header"
         if table.passed_over:
             cause += f". Row {table.passed_over} has such a cell, but is read as data unless it is given as the header"
         choices: Sequence[str] = table.columns
@@ -205,7 +207,8 @@ def open_columns(data: Any, options: ReadOptions) -> Columns:
     named = options.sentence_column or options.text_column
     # A repeated heading is asked for with its number.
     names = {column_key(named), column_key(_RENAMED.sub("", named))} if named else TEXT_NAMES
-    table = open_table(data, names, options.format, options.sheet, options.source, options.header_row, options.encoding)
+    form = options.header_row, options.encoding, options.separator, options.txt
+    table = open_table(data, names, options.format, options.sheet, options.source, *form)
     return Columns(table, options)
 
 

@@ -32,8 +32,13 @@ class ReadOptions:
     coder_column: str | None = None
     # Labels that are meant as they are, though they look like a slip or like two labels.
     keep_label: str | Sequence[str] | None = None
+    # 0 for a table without a header.
     header_row: int | None = None
     encoding: str | None = None
+    # One character, or comma, semicolon, tab or bar.
+    separator: str | None = None
+    # What is a request in plain text: each of its "lines", or the "whole".
+    txt: str | None = None
 
 
 def as_values(given: str | Sequence[str] | None) -> list[str]:

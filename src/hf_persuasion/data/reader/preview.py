@@ -19,7 +19,7 @@ _MOST_STATUSES = 10
 
 @dataclass
 class Preview:
-    """`read` is the options that were given, with a guess for the sheet and header row where they are in doubt."""
+    """`read` is the options that were given, with a guess for each that is in doubt."""
 
     read: ReadOptions
     sheets: list[str]
@@ -71,6 +71,8 @@ def _open(data: Any, read: ReadOptions) -> Columns:
             return _open(data, replace(read, sheet=error.choices[0]))
         if error.option == "header_row" and error.choices:
             return _open(data, replace(read, header_row=int(error.choices[-1])))
+        if error.option == "txt" and read.txt is None:
+            return _open(data, replace(read, txt="whole"))
         raise
 
 

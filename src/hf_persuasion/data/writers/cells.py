@@ -11,7 +11,7 @@ from .content import to_json
 
 MAX_ROWS, MAX_COLUMNS, MAX_CHARACTERS = 1_048_576, 16_384, 32_767
 # What XML cannot hold, and an underscore that Excel would take for the start of such an escape.
-_NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 # Excel keeps 15 digits, and would round a long id.
 _EXACT_BELOW = 10**15
 _WIDTHS = (8, 60)
@@ -21,16 +21,22 @@ def text_cell(sheet: Any, value: str) -> Any:
     """An openpyxl cell whose text stays text, even if it looks like a formula."""
     from openpyxl.cell import WriteOnlyCell
 
-    cell = WriteOnlyCell(sheet, escaped(value))
-    cell.data_type = "s"
+    cell = WriteOnlyCell(sheet)
+    # Setting `value` would cut the text at a limit that counts its escapes.
+    cell._value, cell.data_type = escaped(value), "s"
     return cell
 
 
+def is_too_long(text: str) -> bool:
+    """Excel counts an emoji as two characters, and an escape as one."""
+    return 2 * len(text) > MAX_CHARACTERS and len(text.encode("utf-16-le", "surrogatepass")) > 2 * MAX_CHARACTERS
+
+
 def escaped(text: str) -> str:
-    if "_x" in text or not text.isprintable():
-        text = _NEEDS_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
-    if len(text) > MAX_CHARACTERS:
+    if is_too_long(text):
         raise ValueError(f"a cell passes Excel's {MAX_CHARACTERS:,} characters; write .csv or .jsonl")
+    if "_x" in text or not text.isprintable():
+        return _NEEDS_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
     return text
 
 

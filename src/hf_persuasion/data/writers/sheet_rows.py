@@ -11,6 +11,7 @@ _CELL = re.compile(rb"<((?:\w+:)?c)\b([^>]*?)(?:/>|>(.*?)</\1>)", re.DOTALL)
 _ROW_NUMBER = re.compile(rb"""\sr=["'](\d+)""")
 _COLUMN = re.compile(rb"""\sr=["']([A-Z]+)""")
 _STYLE = re.compile(rb"""\ss=["']\d+["']""")
+_TEXT = re.compile(rb"""\st=["'](?:s|inlineStr)["']""")
 _SPANS = re.compile(rb"""\sspans=["'][^"']*["']""")
 _BLOCK = 2**20
 
@@ -26,17 +27,26 @@ class SheetRow(NamedTuple):
         styles = [_STYLE.search(cell[2]) for cell in _CELL.finditer(self.content) if cell[3]]
         return styles[-1][0].decode() if styles and styles[-1] else ""
 
+    @property
+    def computed(self) -> set[int]:
+        """The columns that hold a formula, a number, or anything else but plain text."""
+        return {column for column, cell in self._cells().items() if cell[3] and not _TEXT.search(cell[2])}
+
     def with_cells(self, changes: Mapping[int, str]) -> bytes:
         """The row's XML with these cells, by column number, in place of any that were there."""
+        cells = {column: cell[0] for column, cell in self._cells().items()}
+        cells |= {column: xml.encode() for column, xml in changes.items()}
+        return b"<row%b>%b</row>" % (_SPANS.sub(b"", self.attributes), b"".join(cells[key] for key in sorted(cells)))
+
+    def _cells(self) -> dict[int, re.Match[bytes]]:
         from openpyxl.utils import column_index_from_string
 
         cells, column = {}, 0
         for cell in _CELL.finditer(self.content):
             named = _COLUMN.search(cell[2])
             column = column_index_from_string(named[1].decode()) if named else column + 1
-            cells[column] = cell[0]
-        cells |= {column: xml.encode() for column, xml in changes.items()}
-        return b"<row%b>%b</row>" % (_SPANS.sub(b"", self.attributes), b"".join(cells[key] for key in sorted(cells)))
+            cells[column] = cell
+        return cells
 
 
 class SheetRows:

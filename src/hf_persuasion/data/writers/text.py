@@ -1,16 +1,12 @@
 """CSV, TSV, JSON and JSON Lines."""
 
-import re
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO
 
 from ..formats import Table, file_format
-from ..formats.text import TextFile
+from ..formats.apostrophe import needs_apostrophe
 from .content import Content, to_json
-
-_FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
-_PLAIN_NUMBER = re.compile(r"[-+]?[\d.,]*(?:[eE][-+]?\d+)?")
 
 
 def write_json_lines(path: Path, content: Content) -> None:
@@ -34,8 +30,7 @@ def write_csv(path: Path, content: Content) -> None:
         if value is None:
             return ""
         if isinstance(value, str):
-            if value.lstrip(" \n").startswith(_FORMULA_START) and not _PLAIN_NUMBER.fullmatch(value.strip(" ")):
-                # A spreadsheet would run this as a formula; the apostrophe keeps it text.
+            if needs_apostrophe(value):
                 value = f"'{value}"
         elif isinstance(value, int):
             return str(value)
@@ -49,23 +44,13 @@ def write_csv(path: Path, content: Content) -> None:
         # Always quoted, so that no other separator can split it.
         return '"' + value.replace('"', '""') + '"'
 
-    lines = chain(
-        [content.headings], _more_headings(content), (map(row.get, content.columns) for _, row in content.rows)
-    )
+    # A survey's further header rows stay, or a script that skips them would skip requests.
+    more = content.source.more_headings if content.source and content.extends_source else ()
+    rows = chain(more, (row for _, row in content.rows))
+    lines = chain([content.headings], (map(row.get, content.columns) for row in rows))
     # Without the byte-order mark, Excel reads UTF-8 as Windows-1252.
     with _open(path, "utf-8-sig") as file:
         file.writelines(separator.join(map(cell, cells)) + "\r\n" for cells in lines)
-
-
-def _more_headings(content: Content) -> list[list[str]]:
-    """A survey's further header rows stay, or a script that skips them would skip requests."""
-    source = content.source
-    if not (content.extends_source and source and source.heading_rows and source.path and source.separator):
-        return []
-    grid = TextFile(source.path, source.name, source.encoding).cells(source.separator)
-    rows = islice(grid, min(source.heading_rows) - 1, max(source.heading_rows))
-    named = (dict(zip(source.columns, cells, strict=False)) for cells in rows)
-    return [[row.get(name, "") for name in content.columns] for row in named]
 
 
 def _separator(path: Path, source: Table | None) -> str:

@@ -15,7 +15,7 @@ from ...progress import log
 from ..formats import Table
 from ..request import Row
 from ..values import is_missing
-from .cells import MAX_CHARACTERS, MAX_COLUMNS, MAX_ROWS, cell_xml, readable_width, text_cell
+from .cells import MAX_COLUMNS, MAX_ROWS, cell_xml, is_too_long, readable_width, text_cell
 from .content import Content, to_json
 from .sheet_layout import Layout
 from .sheet_rows import SheetRows
@@ -39,7 +39,7 @@ def write_workbook(path: Path, content: Content) -> None:
     source = content.source
     # The sheet's size stands above its rows, so the rows wait on disk.
     with tempfile.TemporaryFile(dir=path.parent) as rows:
-        if content.extends_source and source and source.sheet is not None:
+        if content.extends_source and source and source.sheet is not None and source.header_row:
             _add_to_source(path, content, source, widths, rows)
         else:
             _write_new(path, content, widths, rows)
@@ -82,26 +82,30 @@ def _add_to_source(path: Path, content: Content, source: Table, widths: Sequence
     """Every other part is copied as it is. Loading and saving it would lose charts, and the values of formulas."""
     from openpyxl.utils import get_column_letter
 
-    assert source.path and source.sheet is not None and source.header_row
-    ours = {name: index for index, name in enumerate(content.columns, 1) if name in content.made}
-    letters = {name: get_column_letter(index) for name, index in ours.items()}
+    assert source.path and source.header_row
     with ZipFile(source.path) as archive:
-        layout = Layout(archive, source.sheet)
+        layout = Layout(archive, source)
+        new = content.columns[len(source.columns) :]
+        added = dict(enumerate(new, layout.last_column + 1))
+        names = dict(enumerate(source.columns, 1)) | added
+        ours = {number: name for number, name in names.items() if name in content.made}
+        letters = {name: get_column_letter(number) for number, name in ours.items()}
+        headings = ours | layout.grow_table(added)
         with archive.open(layout.part) as xml:
-            sheet, results = SheetRows(xml, source.name), content.rows
+            results = content.rows
             result = next(results, None)
-            for row in sheet:
-                cells: Sequence[str] = [""] * len(ours)
+            for row in SheetRows(xml, source.name):
+                changes = dict.fromkeys(ours, "") if row.number > source.header_row else {}
                 if row.number == source.header_row:
-                    cells = [cell_xml(f"{at}{row.number}", name, {str: row.style}) for name, at in letters.items()]
+                    for number, name in headings.items():
+                        changes[number] = cell_xml(f"{get_column_letter(number)}{row.number}", name, {str: row.style})
                 elif result and result[0] == row.number:
-                    cells, result = _cells(path, content, letters, *result, {}), next(results, None)
-                changes = dict(zip(ours.values(), cells, strict=True)) if row.number >= source.header_row else {}
+                    changes = dict(zip(ours, _cells(path, content, letters, *result, {}), strict=True))
+                    result = next(results, None)
                 rows.write(row.with_cells(changes))
         if result:
             raise ValueError(f"{source.name}, row {result[0]}: the sheet's rows are out of order; save it again")
-        added = {index: name for name, index in ours.items() if index > len(source.columns)}
-        head, tail = layout.widen(sheet.frame, source.header_row, widths, added)
+        head, tail = layout.widen(dict(zip(names, widths, strict=True)), added)
         _save(path, archive, layout.changed, layout.part, head, rows, tail)
 
 
@@ -112,7 +116,7 @@ def _cells(
         return [cell_xml(f"{letter}{number}", row.get(name), styles) for name, letter in letters.items()]
     except ValueError as error:
         # One long request must not cost the whole table. Its plain columns still hold the results.
-        long = [name for name in content.made if len(to_json(row.get(name))) > MAX_CHARACTERS]
+        long = [name for name in content.made if is_too_long(to_json(row.get(name)))]
         if not long:
             raise ValueError(f"{path.name}, row {number}: {error}") from None
         log.warning("%s, row %d: %s left out, being too long for a cell", path.name, number, " and ".join(long))
