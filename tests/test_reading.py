@@ -156,6 +156,10 @@ def test_both_number_spellings_give_the_same_values(numbers):
     )
 
 
+def test_a_category_is_one_however_its_accent_is_stored():
+    assert parse_context(["Qu\u00e9bec", "Que\u0301bec ", " "]) == ["Qu\u00e9bec", "Qu\u00e9bec", None]
+
+
 def test_dates_are_settled_by_their_column():
     february = datetime(2024, 2, 1, tzinfo=UTC)
     for column in (["01/02/2024", "13/02/2024"], ["2/1/24", "2/13/24"], ["2024-02-01", "13.02.2024"], ["1 Feb 2024"]):

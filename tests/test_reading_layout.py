@@ -52,6 +52,12 @@ def test_a_table_without_a_header_loses_no_row(tmp_path, rows):
         assert len(cells(path, header_row=1)) == 6
 
 
+def test_an_empty_row_ends_export_details_but_not_the_first_requests(tmp_path):
+    rows = [*STUDY[:2], [], ["B", "thanks all", "Funded"], *STUDY[2:]]
+    assert cells(saved(tmp_path, [*[["By", "Ann"]] * 5, [], *rows])) == cells(saved(tmp_path, rows, "b.csv"))
+    assert cells(tmp_path / "b.csv") == list(filter(None, rows))
+
+
 def test_a_heading_may_be_a_sentence_and_a_request_a_word(tmp_path):
     form = [["Day", "Please write your request."], ["2024-05-01", PLEAS[0]]]
     assert cells(saved(tmp_path, form)) == form

@@ -131,7 +131,10 @@ def parse_context(values: Sequence[Any], kind: str | None = None, semicolons: bo
     if kind == "date":
         return parse_dates(values)
     # NA is Namibia and "none" is an answer, so only an empty cell is a missing category.
-    return [None if value is None or not str(value).strip() else str(value).strip() for value in values]
+    names = ("" if value is None else str(value).strip() for value in values)
+    # An accent can be stored in two ways. The first stands for both.
+    spellings: dict[str, str] = {}
+    return [spellings.setdefault(unicodedata.normalize("NFC", name), name) or None for name in names]
 
 
 def _most(values: Sequence[Any], test: Any) -> bool:

@@ -119,10 +119,7 @@ def is_blank(cell: Any) -> bool:
 
 def holds_names(cells: Iterable[Any]) -> bool:
     return not any(
-        not isinstance(cell, str)
-        or (cell.rstrip().endswith((".", "!")) and len(cell) > 5)
-        or looks_like_number(cell)
-        or looks_like_date(cell)
+        not isinstance(cell, str) or _ends_a_sentence(cell) or looks_like_number(cell) or looks_like_date(cell)
         for cell in cells
     )
 
@@ -139,11 +136,21 @@ def _likeliest(rows: dict[int, _Filled]) -> int:
     if not top:
         return 1
     data = {number: {index for index, cell in rows[number].items() if _is_data(cell)} for number in top}
-    for index, number in enumerate(top[1:4], 1):
+    for index, number in enumerate(top[1:], 1):
+        if any(map(_is_sentence, rows[number].values())):
+            break
         if not data[number] and all(_is_title(rows, above, number) for above in top[:index]):
             return number
     return 0 if data[top[0]] and all(data[top[0]] >= data[number] for number in top[1:2]) else top[0]
 
 
 def _is_data(cell: Any) -> bool:
-    return not holds_names([cell]) or len(cell.split()) > _WORDS_IN_A_NAME
+    return _is_sentence(cell) or not holds_names([cell])
+
+
+def _is_sentence(cell: Any) -> bool:
+    return isinstance(cell, str) and (len(cell.split()) > _WORDS_IN_A_NAME or _ends_a_sentence(cell))
+
+
+def _ends_a_sentence(text: str) -> bool:
+    return text.rstrip().endswith((".", "!")) and len(text) > 5
