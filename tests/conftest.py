@@ -18,6 +18,7 @@ for name in ("HF_TOKEN", "HF_HUB_CACHE", "HF_ENDPOINT"):
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from hypothesis import settings
@@ -37,7 +38,7 @@ TINY_BERT = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2
 
 @pytest.fixture(scope="session")
 def tokenizer():
-    return corpus_tokenizer([sentence for row in made_up_rows(60) for sentence in row["sentences"]])
+    return corpus_tokenizer([row["sentences"] for row in made_up_rows(60)], np.arange(60), fewest=2)
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,8 @@ from safetensors.numpy import load_file
 from scipy import sparse
 from sklearn.linear_model import Ridge
 from sklearn.metrics import roc_auc_score
-from support import close_to, made_up_rows
+from sklearn.preprocessing import normalize
+from support import close_to, made_up_rows, write_jsonl
 
 from hf_persuasion import ReadOptions, Settings, analyze, evaluate, load_pipeline, train
 from hf_persuasion.data.splits import assign_folds
@@ -100,6 +101,52 @@ def test_evaluate_repeats_the_verdict_and_notices_drift(trained, tmp_path):
     assert report["outcome"]["auc"]["value"] < evaluate(new, folder)["outcome"]["auc"]["value"] - 0.05
     assert "50% of the requests get no score" in " ".join(summarise(report))
     assert "scores run above" in " ".join(summarise(evaluate([row | {"outcome": 0} for row in new], folder)))
+
+
+def test_a_model_without_its_record_is_not_judged_on_rows_that_may_be_its_own(trained, cli, tmp_path):
+    rows, folder, _ = trained
+    load_pipeline(folder).save_pretrained(tmp_path / "again")
+    table, model = write_jsonl(tmp_path / "rows.jsonl", rows), ("--model", tmp_path / "again")
+    assert cli("evaluate", table, *model, status=1).endswith("say so with --unseen")
+    assert "too sure a score" in cli("analyze", table, *model)
+    new = rows_of(100, by_promise, seed=2)
+    assert "no record of its training rows" in cli("evaluate", write_jsonl(table, new), *model, "--unseen")
+    split = [row | {"split": "test"} for row in new]
+    assert evaluate(split, tmp_path / "again")["outcome"] == evaluate(new, folder)["outcome"]
+
+
+def test_rows_that_helped_to_choose_do_not_judge(trained, tmp_path):
+    rows = trained[0]
+    train([row | {"split": "validation" if index < 100 else "train"} for index, row in enumerate(rows)], tmp_path)
+    report = evaluate(rows[:100] + rows_of(60, by_promise, seed=2), tmp_path)
+    assert (report["seen_in_training"], report["outcome"]["requests"]) == (100, 60)
+
+
+def test_a_lead_that_folds_share_by_chance_gives_no_scores(tmp_path):
+    def faintly(rng, row):
+        by_promise(rng, row)
+        return int(rng.random() < (0.6 if "repay" in row["text"] else 0.4))
+
+    verdict = train(rows_of(400, faintly, seed=0), tmp_path)["outcome"]
+    lead = verdict["leads"]["base rate"]
+    assert 0 < lead["low"] < 0.25 * lead["value"], "the table should pass a plain interval, but only just"
+    assert not verdict["gives_scores"]
+
+
+def test_a_word_of_four_requests_has_no_weight_and_a_word_of_five_has(tmp_path):
+    rng, words = random.Random(0), {1: "lupus", 4: "zelda", 5: "bicycle"}
+    rows = rows_of(400, by_promise)
+    for count, word in words.items():
+        for _ in range(count):
+            rows.append({"text": f"{' '.join(rng.sample(NOUNS, 8))} {word} today.", "outcome": 1})
+    train(rows, tmp_path)
+    pipe = load_pipeline(tmp_path)
+    linear, ids = pipe.model.linear, pipe.tokenizer.convert_tokens_to_ids(["giant", *words.values()])
+    assert (linear.idf[ids] == linear.idf[ids[0]]).tolist() == [True, True, True, False]
+    # Word meanings give every word a weight along one direction, which the words of no request show.
+    vectors = normalize(pipe.model.get_input_embeddings().weight.detach().numpy())
+    along = vectors[ids] @ np.linalg.lstsq(vectors[-2000:], linear.term_weight[: len(vectors)][-2000:].numpy())[0]
+    assert (np.abs(linear.term_weight[ids].numpy() - along) > 1e-4).tolist() == [False, False, False, True]
 
 
 def test_copies_are_no_evidence(trained):

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -34,12 +35,20 @@ def assert_apart(*parts):
     assert sum(len(keys(part)) for part in parts) == len(set().union(*map(keys, parts)))
 
 
-@given(entries)
-def test_copies_and_groups_stay_in_one_given_split_and_the_test_split_stays_whole(entries):
-    requests = requests_of(entries, given_splits=True)
+@given(entries, st.booleans())
+def test_copies_and_groups_stay_in_one_given_split_and_the_test_split_stays_whole(entries, timed):
+    requests = requests_of(entries, timed, given_splits=True)
     splits = make_splits(Corpus("test", requests, "binary"))
     assert_apart(splits.train, splits.validation, splits.test)
     assert splits.test == [request for request in requests if request.split == "test"]
+
+
+@pytest.mark.parametrize(("given_side", "other"), [("test", "validation"), ("validation", "test")])
+def test_in_time_only_the_side_that_the_table_lacks_is_filled(given_side, other):
+    requests = [Request([f"Text {n}"], time=n, split=given_side if n < 20 else "train") for n in range(120)]
+    held = hold_out(make_splits(Corpus("test", requests)), seed=0)
+    assert getattr(held, given_side) == requests[:20]
+    assert (held.train, getattr(held, other)) == (requests[20:105], requests[105:])
 
 
 @given(entries, st.booleans())

@@ -7,6 +7,8 @@ from dataclasses import replace
 
 import pytest
 import torch
+from accelerate import Accelerator
+from accelerate.state import AcceleratorState
 from accelerate.tracking import GeneralTracker
 from safetensors.torch import load_file
 from support import LABELS, close_to, made_up_rows, read_jsonl, write_jsonl
@@ -15,9 +17,10 @@ from hf_persuasion import load_pipeline
 from hf_persuasion.data.reader import ReadOptions
 from hf_persuasion.data.request import Request
 from hf_persuasion.judging.summary import summarise
+from hf_persuasion.judging.tags import TagTally
 from hf_persuasion.judging.training_rows import fold_taggers, honest_results, was_seen
 from hf_persuasion.models.outcome_kinds import YES_NO
-from hf_persuasion.training import Settings, loop, outcome, recipes, tagger, train
+from hf_persuasion.training import Settings, loop, outcome, recipes, run, tagger, train
 from hf_persuasion.training.leakage import find_leaks
 from hf_persuasion.training.material import read_material
 from hf_persuasion.training.outcome import recurrent
@@ -86,16 +89,21 @@ def test_every_route_gives_a_model_that_tags(quick, tiny_encoder, tmp_path, rout
     assert load_pipeline(tmp_path).model.config.strategies == list(LABELS)
 
 
-@pytest.mark.parametrize("changes", [{}, {"joint": True}, {"arch": "vae"}], ids=["default", "joint", "vae"])
-def test_scrambling_the_test_split_changes_the_verdict_and_no_weight(quick, tmp_path, changes):
+@pytest.mark.parametrize(
+    ("changes", "time"),
+    [({}, None), ({"joint": True}, None), ({"arch": "vae"}, None), ({}, "day"), ({"joint": True}, "day")],
+    ids=["default", "joint", "vae", "in time", "joint in time"],
+)
+def test_scrambling_the_test_split_changes_the_verdict_and_no_weight(quick, tmp_path, changes, time):
     sides = ["train"] * 4 + ["validation", "test", "test"]
-    rows = [row | {"split": sides[index % 7]} for index, row in enumerate(made_up_rows(210))]
+    rows = [row | {"split": sides[index % 7], "day": index} for index, row in enumerate(made_up_rows(210))]
     scrambled = [
         row | {"outcome": 1 - row["outcome"], "strategies": row["strategies"][::-1]} if row["split"] == "test" else row
         for row in rows
     ]
     settings = replace(quick, epochs=1, **changes)
-    true, false = train(rows, tmp_path / "true", settings), train(scrambled, tmp_path / "false", settings)
+    true = train(rows, tmp_path / "true", settings, ReadOptions(time=time))
+    false = train(scrambled, tmp_path / "false", settings, ReadOptions(time=time))
     assert_same_weights(tmp_path / "true", tmp_path / "false")
     assert true["outcome"]["auc"]["value"] == pytest.approx(1 - false["outcome"]["auc"]["value"], abs=1e-4)
     assert true["sentences"]["macro_f1"] != false["sentences"]["macro_f1"]
@@ -161,6 +169,16 @@ def test_the_verdict_names_rare_codes_and_says_what_more_labels_would_do(quick, 
     assert load_pipeline(tmp_path / "model").model.config.definitions["ask"] == "About ask"
     assert "unused" in load_pipeline(tmp_path / "model").model.config.strategies, "its definition teaches it"
     assert "About ask" in (tmp_path / "model" / "README.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("counts", "plateau"), [((6, 6), False), ((20, 20), False), ((400, 4), False), ((200, 200), True)]
+)
+def test_more_labels_are_said_to_help_little_only_where_the_data_can_show_it(counts, plateau):
+    labels = [[name] for name, count in zip("ab", counts, strict=True) for _ in range(count)]
+    tally = TagTally(labels, labels)
+    tags = tally.metrics() | {"gain_from_doubling": tally.lead_over(tally)}
+    assert ("would help little" in " ".join(summarise({"sentences": tags, "outcome": None}))) == plateau
 
 
 def test_without_labels_tags_stay_the_bundled_ones_and_noise_is_called_noise(bundled, cli, tmp_path):
@@ -231,6 +249,21 @@ def test_resuming_after_every_epoch_reaches_the_weights_of_an_unbroken_run(quick
         rows, tmp_path / "broken", settings, resume=True
     )
     assert_same_weights(tmp_path / "unbroken", tmp_path / "broken")
+
+
+def test_each_run_has_the_precision_that_it_asks_for_and_leaves_the_callers_alone(quick, tmp_path, monkeypatch):
+    def stop(material, settings, workspace):
+        raise RuntimeError(f"precision {workspace.accelerator.mixed_precision}")
+
+    monkeypatch.setattr(run, "fit_model", stop)
+    monkeypatch.setattr(AcceleratorState, "_shared_state", {})
+    callers = Accelerator(cpu=True, mixed_precision="bf16")
+    for asked, got in ((None, "no"), ("bf16", "bf16"), (None, "no"), ("no", "no")):
+        with pytest.raises(RuntimeError, match=f"precision {got}"):
+            train(made_up_rows(30), tmp_path / "model", replace(quick, mixed_precision=asked), device="cpu")
+        assert callers.mixed_precision == "bf16"
+    with pytest.raises(ValueError, match="cannot train in fp16; choose bf16"):
+        train(made_up_rows(30), tmp_path / "model", replace(quick, mixed_precision="fp16"), device="cpu")
 
 
 TWO_RANKS = """

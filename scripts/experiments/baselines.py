@@ -124,7 +124,7 @@ def supervised_lstm(corpus: str, seed: int, epochs: int = 10) -> Figures:
     splits = splits_of(corpus)
     sentences, tags = labelled_sentences(splits.train)
     names = sorted(set(tags))
-    tokenizer = corpus_tokenizer(sentences)
+    tokenizer = corpus_tokenizer([[sentence] for sentence in sentences], np.arange(len(sentences)), fewest=2)
     torch.manual_seed(seed)
     vectors = cbow_vectors(tokenizer.encode_requests([sentences]), len(tokenizer), 128, seed)
     embedding = nn.Embedding.from_pretrained(torch.as_tensor(vectors), freeze=False)

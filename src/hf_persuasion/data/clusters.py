@@ -13,6 +13,8 @@ def cluster_numbers(requests: list[Request], near_copies: bool = False) -> np.nd
 
     `near_copies` joins more, and in a table of form letters it joins strangers.
     """
+    if not requests:
+        return np.zeros(0, int)
     first: dict[tuple[str, str], int] = {}
     links = [(i, first.setdefault(("text", duplicate_key(r.text)), i)) for i, r in enumerate(requests)]
     links += [(i, first.setdefault(("group", r.group), i)) for i, r in enumerate(requests) if r.group is not None]

@@ -17,20 +17,15 @@ _MIN_CATEGORY_COUNT = 3
 _MAX_KNOTS, _ROWS_A_KNOT = 7, 60
 
 
-def context_fields(requests: list[Request], curves: bool = False) -> list[Field]:
-    """With `curves`, a number gets knots at its quantiles."""
-    names = dict.fromkeys(name for request in requests for name in request.context)
-    return [_context_field(name, [request.context.get(name) for request in requests], curves) for name in names]
-
-
 def encoded_columns(requests: list[Request]) -> Iterator[tuple[Field, np.ndarray]]:
     """Give each context column with its part of the vector c, a row a request."""
-    for field in context_fields(requests):
-        name = field["name"]
+    for name in dict.fromkeys(name for request in requests for name in request.context):
+        field = context_field(name, [request.context.get(name) for request in requests])
         yield field, np.array([encode_context([field], {name: request.context.get(name)}) for request in requests])
 
 
-def _context_field(name: str, values: list[Any], curves: bool) -> Field:
+def context_field(name: str, values: list[Any], curves: bool = False) -> Field:
+    """With `curves`, a number gets knots at its quantiles."""
     present = [value for value in values if value is not None]
     if not present:
         raise ValueError(f"the context column {name!r} is empty in the training rows; leave it out")

@@ -13,7 +13,7 @@ from .clusters import cluster_numbers
 from .request import Corpus, Request
 
 TRAIN, VALIDATION, TEST = range(3)
-_HELD_OUT_SHARE = 0.15
+_HELD_OUT_SHARE, _HELD_OUT_FOLDS = 0.15, {VALIDATION: (3, 9), TEST: (4, 10)}
 _TIME_BLOCKS = 6
 _REQUESTS_A_PERIOD, _MAX_PERIODS = 120, 100
 
@@ -32,32 +32,34 @@ def label_counts(requests: list[Request]) -> Counter[str]:
 
 
 def make_splits(corpus: Corpus) -> Splits:
-    """The table's own splits. With times, or with no splits, every request is for training."""
+    """The table's own splits. With none, every request is for training."""
     requests = [request for request in corpus.requests if request.text.strip()]
     if not requests:
         raise ValueError(f"{corpus.name}: every request is blank; check the text column")
     if blank := len(corpus.requests) - len(requests):
         log.info("%d blank requests are left out", blank)
-    names = {"validation": VALIDATION, "test": TEST} if requests[0].time is None else {}
+    names = {"validation": VALIDATION, "test": TEST}
     return _parted(requests, np.array([names.get(request.split or "", TRAIN) for request in requests]), np.maximum)
 
 
 def hold_out(splits: Splits, seed: int) -> Splits:
     """Fill whichever held-out sides are empty from the training side: the latest requests, or random ones."""
     requests = splits.train
+    empty = [side for side, given in ((VALIDATION, splits.validation), (TEST, splits.test)) if not given]
     if requests[0].time is not None:
-        shares = np.array([1 - 2 * _HELD_OUT_SHARE, 1 - _HELD_OUT_SHARE])
-        return _parted(requests, _blocks_in_time(requests, shares), np.minimum)
-    folds, sides = assign_folds(requests, round(2 / _HELD_OUT_SHARE), seed), np.full(len(requests), TRAIN)
-    for side, given, chosen in ((VALIDATION, splits.validation, (3, 9)), (TEST, splits.test, (4, 10))):
-        sides[np.isin(folds, () if given else chosen)] = side
-    train, validation, test = (list(compress(requests, sides == side)) for side in (TRAIN, VALIDATION, TEST))
-    return Splits(train, splits.validation or validation, splits.test or test)
+        blocks = _blocks_in_time(requests, 1 - _HELD_OUT_SHARE * np.arange(len(empty), 0, -1))
+        sides = np.array([TRAIN, *empty])[blocks]
+    else:
+        folds, sides = assign_folds(requests, round(2 / _HELD_OUT_SHARE), seed), np.full(len(requests), TRAIN)
+        for side in empty:
+            sides[np.isin(folds, _HELD_OUT_FOLDS[side])] = side
+    parts = _parted(requests, sides, np.minimum)
+    return Splits(parts.train, splits.validation or parts.validation, splits.test or parts.test)
 
 
-def assign_folds(requests: list[Request], count: int, seed: int) -> np.ndarray:
+def assign_folds(requests: list[Request], count: int, seed: int, clusters: np.ndarray | None = None) -> np.ndarray:
     """Deal whole clusters into folds of like size, labelled ones first. No label's or outcome's value has a say."""
-    clusters = cluster_numbers(requests)
+    clusters = cluster_numbers(requests) if clusters is None else clusters
     labelled = np.bincount(clusters, [request.labelled for request in requests])
     sizes = np.where(labelled, labelled, np.bincount(clusters))
     order = np.lexsort((np.random.default_rng(seed).random(len(sizes)), -sizes, labelled == 0))
@@ -76,11 +78,12 @@ class Folds:
     fresh: np.ndarray | None = None
 
     @classmethod
-    def of(cls, requests: list[Request], count: int, seed: int) -> "Folds":
+    def of(cls, requests: list[Request], count: int, seed: int, clusters: np.ndarray | None = None) -> "Folds":
+        clusters = cluster_numbers(requests) if clusters is None else clusters
         if requests[0].time is None:
-            return cls(assign_folds(requests, count, seed))
+            return cls(assign_folds(requests, count, seed, clusters))
         blocks = _blocks_in_time(requests, np.arange(1, _TIME_BLOCKS) / _TIME_BLOCKS)
-        return cls(blocks, blocks == _by_cluster(requests, blocks, np.minimum))
+        return cls(blocks, blocks == _by_cluster(clusters, blocks, np.minimum))
 
     def checks(self, known: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         """Divide the `known` requests, once a fold, into masks of those to learn from and those to check on."""
@@ -107,8 +110,7 @@ def _blocks_in_time(requests: list[Request], shares: np.ndarray) -> np.ndarray:
     return np.array([bisect_left(ends, request.time) for request in requests])
 
 
-def _by_cluster(requests: list[Request], values: np.ndarray, extreme: np.ufunc) -> np.ndarray:
-    clusters = cluster_numbers(requests)
+def _by_cluster(clusters: np.ndarray, values: np.ndarray, extreme: np.ufunc) -> np.ndarray:
     extremes = np.empty(clusters.max() + 1, values.dtype)
     extremes[clusters] = values
     extreme.at(extremes, clusters, values)
@@ -117,7 +119,7 @@ def _by_cluster(requests: list[Request], values: np.ndarray, extreme: np.ufunc) 
 
 def _parted(requests: list[Request], sides: np.ndarray, winner: np.ufunc) -> Splits:
     """A cluster that lies on several sides stays on the one that `winner` picks."""
-    keep = sides == (_by_cluster(requests, sides, winner) if sides.any() else sides)
+    keep = sides == (_by_cluster(cluster_numbers(requests), sides, winner) if sides.any() else sides)
     if dropped := int((~keep).sum()):
         log.info("%d requests are left out because their text or group is also in another split", dropped)
     return Splits(*(list(compress(requests, keep & (sides == side))) for side in (TRAIN, VALIDATION, TEST)))

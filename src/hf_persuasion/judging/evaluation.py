@@ -12,12 +12,13 @@ from ..data.clusters import cluster_numbers
 from ..data.context import context_kinds
 from ..data.reader import Reader, ReadOptions
 from ..data.request import Request, ordered_strategies, with_outcomes
+from ..errors import InputError
 from ..files import PathLike
 from ..models.pipeline_persuasion import PersuasionPipeline
 from ..outputs import OutputFile
 from .drift import drift
 from .tags import TagTally, predicted_tags
-from .training_rows import was_seen
+from .training_rows import PRIVATE_FILE, TrainingRows, was_seen
 from .verdict import judge_model
 
 
@@ -26,13 +27,15 @@ def evaluate(
     model: Model = DEFAULT_MODEL,
     read: ReadOptions | None = None,
     *,
+    unseen: bool = False,
     output: PathLike | None = None,
     overwrite: bool = False,
     device: Any = None,
 ) -> dict[str, Any]:
     """Give metrics with intervals, the verdict and the drift. Data with a test split is scored on that split.
 
-    Requests that the model learned from are left out. Where that leaves none, its own held-out record is given.
+    Requests that the model learned from or was chosen on are left out. Where that leaves none, its own held-out
+    figures are given. A model with no record of its rows needs a test split, or `unseen` to vouch that these are new.
     """
     if output is not None and not str(output).lower().endswith(".json"):
         raise ValueError(f"{output}: metrics are written as JSON; end the name in .json")
@@ -58,14 +61,21 @@ def evaluate(
             f"{corpus.name} has the labels {', '.join(labels)} but the model has {', '.join(config.strategies)}; "
             "pass a model trained on this codebook"
         )
-    new_outcomes = list(compress(known, ~was_seen(pipe, known, "outcome")))
-    new_labels = list(compress(labelled, ~was_seen(pipe, labelled, "labels")))
+    rows_known = TrainingRows.of(pipe).known
+    if (known or labelled) and not (rows_known or test or unseen):
+        raise InputError(
+            f"the model has no {PRIVATE_FILE}, so rows that it trained on would be scored as new and flatter it",
+            "copy that file from the folder that `train` wrote, or if the model never saw these rows, say so",
+            "unseen",
+        )
+    new_outcomes, new_labels = _new(pipe, known, "outcome"), _new(pipe, labelled, "labels")
     outcome = judge_model(pipe, new_outcomes, config.evidence.get("baselines")) if new_outcomes else None
     predictions = pipe.predictions(request.pipeline_input() for request in requests)
     report = {
         "split": read.split or ("test" if test else None),
         "requests": len(requests),
         "seen_in_training": max(len(known) - len(new_outcomes), len(labelled) - len(new_labels)),
+        "rows_known": rows_known,
         "sentences": score_tags(pipe, new_labels) or (_own_record(pipe, "sentences") if labelled else None),
         "outcome": outcome or (_own_record(pipe, "outcome") if known else None),
         "drift": drift(requests, predictions, outcome, config),
@@ -88,6 +98,10 @@ def score_requests(pipe: PersuasionPipeline, requests: list[Request]) -> np.ndar
     if scores is None:
         raise ValueError("this model was trained without outcomes; pass one that has them")
     return scores
+
+
+def _new(pipe: PersuasionPipeline, requests: list[Request], level: str) -> list[Request]:
+    return list(compress(requests, ~(was_seen(pipe, requests, level) | was_seen(pipe, requests, "validation"))))
 
 
 def _own_record(pipe: PersuasionPipeline, level: str) -> dict[str, Any] | None:

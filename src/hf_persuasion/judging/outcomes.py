@@ -109,13 +109,17 @@ def _pairs(truth: np.ndarray, scores: np.ndarray, threshold: float, design: Depe
     """Of the pairs of one experiment whose outcomes differ, the share that is in the right order. A tie counts half."""
     assert design.within is not None
     order = np.lexsort((np.random.default_rng(0).random(len(truth)), design.within))
-    right, pairs = np.zeros((2, len(truth)))
-    for gap in range(1, _MAX_PARTNERS + 1):
-        first, second = order[:-gap], order[gap:]
-        direction = np.sign(truth[first] - truth[second]) * (design.within[first] == design.within[second])
-        pairs[first] += direction != 0
-        right[first] += (np.abs(direction) + direction * np.sign(scores[first] - scores[second])) / 2
+    first, second = neighbour_pairs(order, design.within[order], _MAX_PARTNERS)
+    direction = np.sign(truth[first] - truth[second])
+    credit = (np.abs(direction) + direction * np.sign(scores[first] - scores[second])) / 2
+    right, pairs = (np.bincount(first, each, len(truth)) for each in (credit, np.abs(direction)))
     return lambda weights: [_share(weights @ right, weights @ pairs)]
+
+
+def neighbour_pairs(order: np.ndarray, pools: np.ndarray, partners: int) -> np.ndarray:
+    """Pair each of `order` with the next few that are in its pool. Give a row of firsts and a row of seconds."""
+    steps = range(1, partners + 1)
+    return np.hstack([np.stack((order[:-step], order[step:]))[:, pools[:-step] == pools[step:]] for step in steps])
 
 
 def _share(part: Any, whole: Any) -> float:

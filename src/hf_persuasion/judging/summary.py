@@ -19,6 +19,8 @@ _METHODS = {
 }
 _RARE_SENTENCES = 10
 _WORTHWHILE_GAIN = 0.02
+# Where two taggers happen to agree, a bootstrap has no width. n sentences only rule out a gain above 3 / n.
+_ENOUGH_FOR_A_PLATEAU = 3 / _WORTHWHILE_GAIN
 
 
 def format_figure(figure: dict[str, Any] | None) -> str:
@@ -34,6 +36,8 @@ def summarise(report: dict[str, Any]) -> list[str]:
     lines = _tag_lines(report) + _outcome_lines(report)
     if seen := report.get("seen_in_training"):
         lines.append(f"{seen:,} of these {report['requests']:,} texts were in the training data, and are left out.")
+    if report.get("rows_known") is False:
+        lines.append("The model has no record of its training rows. If it saw these, the figures flatter.")
     if report.get("start_rows_known") is False:
         lines.append(
             f"{report['start_from']} has no record of its training rows. If it saw these, the figures flatter."
@@ -69,12 +73,10 @@ def _tag_lines(report: dict[str, Any]) -> list[str]:
     if (gain := tags.get("gain_from_doubling")) and gain["low"] is not None:
         if gain["low"] > 0 or gain["value"] > _WORTHWHILE_GAIN:
             advice = "more labels would probably help"
+        elif gain["high"] < _WORTHWHILE_GAIN and tags["sentences"] >= _ENOUGH_FOR_A_PLATEAU and not rare:
+            advice = "more labels would help little"
         else:
-            advice = (
-                "more labels would help little"
-                if gain["high"] < _WORTHWHILE_GAIN
-                else "more labels may or may not help"
-            )
+            advice = "more labels may or may not help"
         lines.append(
             f"  Learning curve: all the labels, against half, add {format_figure(gain)} macro-F1, so {advice}."
         )
@@ -103,7 +105,7 @@ def _outcome_lines(report: dict[str, Any]) -> list[str]:
 
 
 def _basis(figures: dict[str, Any], unit: str) -> str:
-    origin = " (the model's own record: it trained on all that were given)" if figures.get("from_training") else ""
+    origin = " (the model's own record: all that were given helped to train it)" if figures.get("from_training") else ""
     return f"{figures[unit]:,} {unit}{_METHODS.get(figures.get('method', ''), '')}{origin}"
 
 

@@ -5,6 +5,7 @@ import hashlib
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import tee
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from safetensors.numpy import load_file, save_file
 from ..data.request import Request, fingerprint
 from ..models.context import encode_context
 from ..models.pipeline_persuasion import PersuasionPipeline, Result
+from ..progress import log
 
 PRIVATE_FILE = "training_rows.private"
 CROSS_VALIDATED = "The model trained on this request, so this is its cross-validated score."
@@ -28,7 +30,8 @@ class TrainingRows:
     """Named arrays.
 
     "labels", "tagger" and "outcome" hold fingerprints: of the requests whose labels the tagger learned, whose
-    outcomes it learned, and whose outcomes the score learned. "label_folds" lines up with "labels", and
+    outcomes it learned, and whose outcomes the score learned. "validation" holds those that helped to choose.
+    "label_folds" lines up with "labels", and
     "fold.K.NAME" is a weight of the tagger that never saw fold K. "scores" lines up with "score_keys".
     """
 
@@ -49,7 +52,13 @@ class TrainingRows:
 
     def fingerprints(self, level: str) -> np.ndarray:
         # Format 1 did not tell labelled requests from the rest.
-        return self.arrays.get(level, self.arrays.get("outcome", np.zeros(0, np.int32)))
+        stored = "outcome" if level == "labels" and level not in self.arrays else level
+        return self.arrays.get(stored, np.zeros(0, np.int32))
+
+    @property
+    def known(self) -> bool:
+        """A model that was downloaded, or saved to another folder, has no record."""
+        return any(map(len, self.arrays.values()))
 
 
 def fingerprints(requests: Iterable[Request]) -> np.ndarray:
@@ -57,7 +66,7 @@ def fingerprints(requests: Iterable[Request]) -> np.ndarray:
 
 
 def was_seen(pipe: PersuasionPipeline, requests: list[Request], level: str) -> np.ndarray:
-    """Which requests gave the tagger its "labels", gave the "tagger" their outcomes, or gave the "outcome" its own."""
+    """Which requests are among those of a `level` of `TrainingRows`."""
     return np.isin(fingerprints(requests), TrainingRows.of(pipe).fingerprints(level))
 
 
@@ -85,9 +94,17 @@ def score_key(sentences: Iterable[str], context: Sequence[float]) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest(), signed=True)
 
 
+@cache
+def _warn_of_no_record(model: str) -> None:
+    log.warning("%s has no %s, so any row that it trained on gets too sure a score", model, PRIVATE_FILE)
+
+
 def honest_results(pipe: PersuasionPipeline, inputs: Iterable[Any], **options: Any) -> Iterator[Result]:
     """The pipeline's results, except that a row it trained on gets its cross-validated score and a note."""
-    arrays, fields = TrainingRows.of(pipe).arrays, pipe.model.config.context
+    rows, config = TrainingRows.of(pipe), pipe.model.config
+    arrays, fields = rows.arrays, config.context
+    if not rows.known and "outcome" in config.evidence:
+        _warn_of_no_record(pipe.model.name_or_path)
     if "scores" not in arrays:
         yield from pipe(iter(inputs), **options)
         return

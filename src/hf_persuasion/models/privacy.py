@@ -4,6 +4,9 @@ from typing import Any
 
 from tokenizers.models import WordLevel
 
+# Training notes here, in `config.evidence`, how many sources a stored word has. Further training wipes the note.
+MIN_SOURCES_KEY = "min_sources"
+
 
 def row_values(config: Any = None, tokenizer: Any = None) -> list[str]:
     """Describe what the model needs in order to run and that was copied from its training rows."""
@@ -12,6 +15,10 @@ def row_values(config: Any = None, tokenizer: Any = None) -> list[str]:
     # Only a vocabulary that was learned from the rows is of whole words.
     if tokenizer is not None and isinstance(tokenizer.backend_tokenizer.model, WordLevel):
         found.append("a vocabulary of the training text's words, which may include names")
+    if config is not None and MIN_SOURCES_KEY not in config.evidence:
+        found.append(
+            "weights that may give away one writer's words (from an older release, another trainer or form letters)"
+        )
     return found
 
 

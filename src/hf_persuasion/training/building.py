@@ -6,13 +6,15 @@ import numpy as np
 import torch
 from transformers import AutoModel
 
-from ..data.context import context_fields
+from ..data.clusters import cluster_numbers
 from ..data.request import Corpus, Request
 from ..models.configuration_persuasion import HierarchicalConfig, PersuasionConfig, VaeConfig
 from ..models.modeling_persuasion import PersuasionModel
 from ..models.pipeline_persuasion import PersuasionPipeline
+from ..models.ragged import Batch
 from ..models.tokenization_persuasion import PersuasionTokenizer
 from .pretrained import described, pretrained_encoder
+from .privacy import common, shareable_context, source_counts, source_numbers
 from .settings import WORD_LAYERS, Settings
 from .vocabulary import cbow_vectors, corpus_tokenizer, pretrained_tokenizer, pretrained_vectors
 
@@ -26,7 +28,7 @@ def will_attend(settings: Settings, start: PersuasionConfig | None) -> bool:
     return vae or settings.joint or not has_words or settings.config.get("request_layer") == "gru"
 
 
-def describe_outcome(known: list[Request], corpus: Corpus, attends: bool) -> dict[str, Any]:
+def describe_outcome(known: list[Request], sources: np.ndarray, corpus: Corpus, attends: bool) -> dict[str, Any]:
     """The configuration's entries about the outcome and the context, from the training requests that have outcomes."""
     fresh: dict[str, Any] = {"outcome_encoder": None, "evidence": {}, "counts_repeats": False, "id2label": None}
     fresh |= {"outcome": corpus.outcome, "positive": corpus.positive, "negative": corpus.negative}
@@ -37,7 +39,7 @@ def describe_outcome(known: list[Request], corpus: Corpus, attends: bool) -> dic
         "outcome_mean": float(targets.mean()),
         "outcome_scale": corpus.kind.spread(targets),
         "negative_amounts": bool(targets.min() < 0),
-        "context": context_fields(known, curves=True),
+        "context": shareable_context(known, sources),
         "abstains": True,
         "request_layer": "gru" if attends else "pooled",
     }
@@ -47,7 +49,14 @@ def new_model(
     settings: Settings, requests: list[Request], changes: dict[str, Any]
 ) -> tuple[PersuasionModel, PersuasionTokenizer]:
     base, vae = settings.base_model, settings.arch == "vae"
-    tokenizer = pretrained_tokenizer(base) if base else corpus_tokenizer([s for r in requests for s in r.sentences])
+    # Only a learned vocabulary and a decoder take words from the requests.
+    requests = requests if vae or not base else []
+    tokenizer = (
+        pretrained_tokenizer(base)
+        if base
+        else corpus_tokenizer([r.sentences for r in requests], source_numbers(requests))
+    )
+    batch = tokenizer.encode_requests([request.sentences for request in requests])
     options: dict[str, Any] = {
         "vocab_size": len(tokenizer),
         **{f"{name}_token_id": getattr(tokenizer, f"{name}_token_id") for name in ("sep", "cls", "unk")},
@@ -65,10 +74,10 @@ def new_model(
     config = config_class.paper(**options) if settings.preset == "paper" else config_class(**options)
 
     if isinstance(config, VaeConfig):
-        config.decoder_vocab_size = min(config.decoder_vocab_size, config.vocab_size)
+        spelled = _decoder_tokens(batch, cluster_numbers(requests, near_copies=True), config)
+        config.decoder_vocab_size = len(spelled)
     torch.manual_seed(settings.seed)
     model = AutoModel.from_config(config)
-    batch = tokenizer.encode_requests([request.sentences for request in requests] if vae or not base else [])
     if encoder is not None:
         model.encoder.transformer.load_state_dict(encoder.state_dict())
     else:
@@ -76,10 +85,15 @@ def new_model(
         vectors = pretrained_vectors(base, size) if base else cbow_vectors(batch, len(tokenizer), size, settings.seed)
         model.embedding.weight.data.copy_(torch.as_tensor(vectors[: len(tokenizer)]))
     if isinstance(config, VaeConfig):
-        counts = np.bincount(batch.ids, minlength=config.vocab_size)
-        counts[config.unk_token_id] = len(batch.ids) + 1
-        model.decoder.tokens.copy_(torch.as_tensor(np.argsort(-counts, kind="stable")[: config.decoder_vocab_size]))
+        model.decoder.tokens.copy_(torch.as_tensor(spelled))
     return model, tokenizer
+
+
+def _decoder_tokens(batch: Batch, sources: np.ndarray, config: VaeConfig) -> np.ndarray:
+    """The unknown token, the separator, and then those that the most sources use."""
+    counts = common(source_counts(sources[batch.request_tokens.owner], batch.ids, config.vocab_size))
+    counts[[config.sep_token_id, config.unk_token_id]] = len(sources) + 1, len(sources) + 2
+    return np.argsort(-counts, kind="stable")[: min(config.decoder_vocab_size, np.count_nonzero(counts))]
 
 
 def continued_model(

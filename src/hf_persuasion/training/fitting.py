@@ -10,6 +10,7 @@ import numpy as np
 from ..analysis.comparison import pair_record
 from ..analysis.suggestions.evidence import advice_evidence
 from ..bundled import DEFAULT_MODEL, load_pipeline
+from ..checkpoints import BUNDLED_MODELS
 from ..data.request import Request, with_outcomes
 from ..data.splits import Splits, hold_out, label_counts
 from ..errors import InputError
@@ -19,6 +20,7 @@ from ..models.afterwords import afterword_mask
 from ..models.configuration_persuasion import TASK
 from ..models.context import encode_context
 from ..models.pipeline_persuasion import PersuasionPipeline
+from ..models.privacy import MIN_SOURCES_KEY
 from ..progress import log
 from .building import continued_model, describe_outcome, new_model, will_attend
 from .examples import Examples
@@ -26,7 +28,8 @@ from .familiarity import learn_familiarity, learn_token_kinds
 from .language import english_vocabulary
 from .loop import Workspace
 from .material import Material
-from .outcome import OutcomeFit, fit_outcome
+from .outcome import OutcomeFit, OutcomeRows, fit_outcome
+from .privacy import MIN_SOURCES, Sources
 from .settings import Settings
 from .tagger import TaggerFit, TaggerTraining
 
@@ -53,7 +56,8 @@ def fit_model(
     if settings.joint:
         splits = held
     held = Splits(*(with_outcomes(part) for part in (held.train, held.validation, held.test)))
-    pipe = _build(material, splits, held, start, attends, settings, workspace)
+    sources, form_letters = Sources.of(held.train)
+    pipe = _build(material, splits, describe_outcome(held.train, sources, corpus, attends), start, settings, workspace)
     config = pipe.model.config
 
     tagger, teacher = TaggerFit(), None
@@ -66,11 +70,13 @@ def fit_model(
         leaks = start is not None and was_seen(start, held.train + held.validation + held.test, "tagger").any()
         if start and attends:
             held.test = list(compress(held.test, ~was_seen(start, held.test, "tagger")))
-        unscored = learn_familiarity(pipe.model, pipe.tokenizer, Examples.encode(held.train, pipe.tokenizer, config))
-        outcome = fit_outcome(pipe, held, unscored, bool(leaks), settings, workspace)
+        examples = Examples.encode(held.train + held.validation, pipe.tokenizer, config)
+        unscored = learn_familiarity(pipe.model, pipe.tokenizer, examples.select(np.arange(len(held.train))))
+        outcome = fit_outcome(pipe, OutcomeRows(held, examples, sources, unscored), bool(leaks), settings, workspace)
         outcome.choice["encoder"] = _public_name(outcome.choice.get("encoder"))
     sentences = tagger.verdict
     rows = _training_rows(pipe, start, tagger, held.train, outcome)
+    rows.arrays["validation"] = fingerprints(splits.validation + held.validation)
     # Findings need tags that are blind to the outcomes.
     seen = np.isin(fingerprints(splits.train), rows.fingerprints("tagger"))
     blind = [
@@ -80,6 +86,10 @@ def fit_model(
         "sentences": sentences,
         "within": material.within,
     }
+    # What a starting checkpoint holds of its own rows is passed on.
+    clean_start = start is None or start_name in BUNDLED_MODELS or MIN_SOURCES_KEY in start.model.config.evidence
+    if clean_start and not form_letters:
+        config.evidence[MIN_SOURCES_KEY] = MIN_SOURCES
 
     late = [sum(afterword_mask(request.sentences)) for request in held.train + held.validation + held.test]
     counts = label_counts(splits.train)
@@ -92,7 +102,7 @@ def fit_model(
         "seed": settings.seed,
         "language": settings.language,
         "start_from": _public_name(start_name),
-        "start_rows_known": start is None or any(map(len, TrainingRows.of(start).arrays.values())),
+        "start_rows_known": start is None or TrainingRows.of(start).known,
         "base_model": None if start else _public_name(settings.base_model),
         "teacher": _public_name(teacher),
         "extra_text": _public_name(settings.extra_text),
@@ -108,14 +118,12 @@ def fit_model(
 def _build(
     material: Material,
     splits: Splits,
-    held: Splits,
+    changes: dict[str, Any],
     start: PersuasionPipeline | None,
-    attends: bool,
     settings: Settings,
     workspace: Workspace,
 ) -> PersuasionPipeline:
     labels, previous = material.strategies, start.model.config if start else None
-    changes = describe_outcome(held.train, material.corpus, attends)
     if previous and set(labels) <= set(previous.strategies):
         changes["definitions"] = previous.definitions | material.definitions
     else:

@@ -6,8 +6,6 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from accelerate import Accelerator, DistributedDataParallelKwargs
-
 from .. import models
 from ..data.reader import ReadOptions
 from ..devices import choose_device
@@ -16,6 +14,7 @@ from ..hub.cards import model_card
 from ..judging.training_rows import PRIVATE_FILE
 from ..outputs import OutputFolder
 from ..progress import log
+from .accelerating import own_accelerator
 from .fitting import fit_model
 from .language import is_english
 from .leakage import find_leaks
@@ -59,37 +58,30 @@ def train(
     settings = settings.for_language(english)
 
     logs, work = (output.with_name(f"{output.name}.{ending}") for ending in ("logs", "partial"))
-    accelerator = Accelerator(
-        device_placement=False,
-        cpu=device.type == "cpu",
-        mixed_precision=settings.mixed_precision,
-        log_with=settings.log_with,
-        project_dir=logs,
-        kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
-    )
-    choices = asdict(replace(settings, log_with=None, cache=None))
-    run = digest(choices, splits, material.examples, accelerator.num_processes, accelerator.mixed_precision)
-    if resume and (output / REPORT_FILE).is_file():
-        earlier = json.loads((output / REPORT_FILE).read_text(encoding="utf-8"))
-        if earlier["run"] == run:
-            log.info("This run has already finished")
-            close_work_folder(accelerator, work)
-            return earlier
-    destination = OutputFolder(output, _MODEL_FILES, inputs=inputs, overwrite=overwrite)
-    open_work_folder(accelerator, work, run, resume)
-    accelerator.init_trackers("hf-persuasion")
+    with own_accelerator(settings, device, logs) as accelerator:
+        choices = asdict(replace(settings, log_with=None, cache=None))
+        run = digest(choices, splits, material.examples, accelerator.num_processes, accelerator.mixed_precision)
+        if resume and (output / REPORT_FILE).is_file():
+            earlier = json.loads((output / REPORT_FILE).read_text(encoding="utf-8"))
+            if earlier["run"] == run:
+                log.info("This run has already finished")
+                close_work_folder(accelerator, work)
+                return earlier
+        destination = OutputFolder(output, _MODEL_FILES, inputs=inputs, overwrite=overwrite)
+        open_work_folder(accelerator, work, run, resume)
+        accelerator.init_trackers("hf-persuasion")
 
-    leaks = find_leaks(splits.train, corpus.kind) if corpus.outcome else []
-    for leak in leaks:
-        log.warning("Possible leakage: %s", leak)
-    workspace = Workspace(accelerator, device, work, Path(settings.cache or work), settings.seed)
-    pipe, rows, results = fit_model(material, settings, workspace)
-    report = {"run": run, "possible_leaks": len(leaks)} | results
-    if accelerator.is_main_process:
-        with destination.writing() as staged:
-            pipe.save_pretrained(staged)
-            rows.save(staged)
-            (staged / REPORT_FILE).write_text(json.dumps(report, indent=1) + "\n", encoding="utf-8")
-            (staged / "README.md").write_text(model_card(output.name, pipe.model.config, report), encoding="utf-8")
-    close_work_folder(accelerator, work)
-    return report
+        leaks = find_leaks(splits.train, corpus.kind) if corpus.outcome else []
+        for leak in leaks:
+            log.warning("Possible leakage: %s", leak)
+        workspace = Workspace(accelerator, device, work, Path(settings.cache or work), settings.seed)
+        pipe, rows, results = fit_model(material, settings, workspace)
+        report = {"run": run, "possible_leaks": len(leaks)} | results
+        if accelerator.is_main_process:
+            with destination.writing() as staged:
+                pipe.save_pretrained(staged)
+                rows.save(staged)
+                (staged / REPORT_FILE).write_text(json.dumps(report, indent=1) + "\n", encoding="utf-8")
+                (staged / "README.md").write_text(model_card(output.name, pipe.model.config, report), encoding="utf-8")
+        close_work_folder(accelerator, work)
+        return report

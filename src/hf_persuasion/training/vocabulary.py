@@ -1,7 +1,7 @@
 """A new model's tokenizer and word vectors: from a pretrained encoder, or learned from the corpus."""
 
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 
 import numpy as np
 from sklearn.decomposition import PCA
@@ -13,6 +13,7 @@ from ..models.markup import strip_markup
 from ..models.ragged import Batch
 from ..models.tokenization_persuasion import PersuasionTokenizer
 from .pretrained import pretrained_encoder, stock_tokenizer
+from .privacy import MIN_SOURCES
 
 _SPECIAL_TOKENS = {"pad_token": "[PAD]", "unk_token": "[UNK]", "sep_token": "[SEP]"}
 _MAX_WORDS = 30_000
@@ -32,12 +33,17 @@ def pretrained_tokenizer(name: str) -> PersuasionTokenizer:
     )
 
 
-def corpus_tokenizer(sentences: list[str]) -> PersuasionTokenizer:
-    """Whole words that occur at least twice, as in the papers."""
+def corpus_tokenizer(requests: list[list[str]], sources: np.ndarray, fewest: int = MIN_SOURCES) -> PersuasionTokenizer:
+    """Whole words, as in the papers, if enough sources use them."""
     normalizer, splitter = normalizers.BertNormalizer(), pre_tokenizers.BertPreTokenizer()
-    texts = (normalizer.normalize_str(strip_markup(s).encode(errors="replace").decode()) for s in sentences)
-    counts = Counter(word for text in texts for word, _ in splitter.pre_tokenize_str(text))
-    words = [*_SPECIAL_TOKENS.values(), *(word for word, count in counts.most_common(_MAX_WORDS) if count > 1)]
+    used = defaultdict[int, set[str]](set)
+    for source, sentences in zip(sources.tolist(), requests, strict=True):
+        plain = normalizer.normalize_str(" ".join(map(strip_markup, sentences)).encode(errors="replace").decode())
+        used[source].update(word for word, _ in splitter.pre_tokenize_str(plain))
+    counts = Counter(word for own in used.values() for word in own)
+    # Ties go by the alphabet: in order of first use, they would spell out a message.
+    ranked = sorted((word for word in counts if counts[word] >= fewest), key=lambda word: (-counts[word], word))
+    words = [*_SPECIAL_TOKENS.values(), *ranked[:_MAX_WORDS]]
     backend = Tokenizer(models.WordLevel({word: index for index, word in enumerate(words)}, unk_token="[UNK]"))
     backend.normalizer, backend.pre_tokenizer = normalizer, splitter
     return PersuasionTokenizer.from_backend(backend, **_SPECIAL_TOKENS)

@@ -9,6 +9,7 @@ from scipy import stats
 
 from ...data.clusters import cluster_numbers
 from ...data.request import Request
+from ...judging.outcomes import neighbour_pairs
 from ...models.outcome_kinds import OutcomeKind
 from ..adjustment import context_columns
 
@@ -73,5 +74,4 @@ def _pairs(requests: list[Request], predictions: np.ndarray, within: bool, rng: 
         context = np.column_stack((np.ones(len(requests)), *columns))
         explained = context @ np.linalg.lstsq(context, predictions)[0]
         order = order[np.argsort(explained[order], kind="stable")]
-    steps = range(1, _PARTNERS + 1)
-    return np.hstack([np.stack((order[:-step], order[step:]))[:, pools[:-step] == pools[step:]] for step in steps])
+    return neighbour_pairs(order, pools, _PARTNERS)

@@ -14,6 +14,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     table.add_argument("--group", metavar="COL", help="rows that share this column's value are not independent")
     table.add_argument("--within", metavar="COL", help="rows that share this value are versions in one experiment")
     add_model(parser, DEFAULT_MODEL)
+    parser.add_argument(
+        "--unseen", action="store_true", help="vouch that a model with no record of its training rows never saw these"
+    )
     parser.add_argument("--output", metavar="FILE.json")
     add_overwrite(parser)
 
@@ -23,6 +26,6 @@ def run(arguments: Namespace) -> None:
     from ...judging import evaluation
     from ...judging.summary import summarise
 
-    options = {name: getattr(arguments, name) for name in ("output", "overwrite", "device")}
+    options = {name: getattr(arguments, name) for name in ("unseen", "output", "overwrite", "device")}
     report = evaluation.evaluate(arguments.data, arguments.model, read_options(arguments), **options)
     Terminal().show_lines([*([f"Split: {report['split']}"] if report["split"] else []), *summarise(report)])

@@ -1,6 +1,6 @@
 """Fits a model's outcome over its finished tagger, and judges it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import Any
 
@@ -10,7 +10,7 @@ from ...data.clusters import cluster_numbers
 from ...data.request import Request
 from ...data.splits import Folds, Splits, assign_folds
 from ...judging.baselines import BASE_RATE, Baselines, level_numbers
-from ...judging.outcomes import Dependence
+from ...judging.outcomes import Dependence, experiment_numbers
 from ...judging.verdict import judge_model, judge_scores
 from ...models.pipeline_persuasion import PersuasionPipeline
 from ..examples import Examples
@@ -27,6 +27,19 @@ _CROSS_VALIDATION_MARGIN = 2**0.5
 
 
 @dataclass
+class OutcomeRows:
+    """The requests that have outcomes. `examples` are the training ones and then the validation ones.
+
+    `sources` line up with the training ones, and so does `unscored`: those that the model would decline if new.
+    """
+
+    splits: Splits
+    examples: Examples
+    sources: np.ndarray
+    unscored: np.ndarray
+
+
+@dataclass
 class OutcomeFit:
     """`scores` are the training requests' cross-validated ones, NaN where there are none."""
 
@@ -37,20 +50,17 @@ class OutcomeFit:
 
 
 def fit_outcome(
-    pipe: PersuasionPipeline,
-    splits: Splits,
-    unscored: np.ndarray,
-    tags_saw_outcomes: bool,
-    settings: Settings,
-    workspace: Workspace,
+    pipe: PersuasionPipeline, rows: OutcomeRows, tags_saw_outcomes: bool, settings: Settings, workspace: Workspace
 ) -> OutcomeFit:
-    """`splits` hold requests with outcomes. `unscored` marks the training ones that the model would decline if new."""
-    model, train = pipe.model, splits.train
+    model, splits, train = pipe.model, rows.splits, rows.splits.train
     fitted = OutcomeFit(np.full(len(train), np.nan))
-    if model.linear is not None:
-        fitted = _fit_stack(pipe, splits, unscored, not tags_saw_outcomes, settings, workspace)
+    # A recurrent request level needs the validation requests for itself.
     if model.config.attends:
-        known, held = (Examples.encode(part, pipe.tokenizer, model.config) for part in (train, splits.validation))
+        known, held = map(rows.examples.select, np.split(np.arange(len(rows.examples)), [len(train)]))
+        rows = replace(rows, splits=Splits(train, [], splits.test), examples=known)
+    if model.linear is not None:
+        fitted = _fit_stack(pipe, rows, not tags_saw_outcomes, settings, workspace)
+    if model.config.attends:
         fit_requests(model, known, held, workspace)
     fitted.baselines, crossed = Baselines(train, model.config).fit(), fitted.verdict
     if splits.test:
@@ -72,31 +82,25 @@ def _beats_base_rate(verdict: dict[str, Any]) -> bool:
 
 
 def _fit_stack(
-    pipe: PersuasionPipeline,
-    splits: Splits,
-    unscored: np.ndarray,
-    reads_tags: bool,
-    settings: Settings,
-    workspace: Workspace,
+    pipe: PersuasionPipeline, given: OutcomeRows, reads_tags: bool, settings: Settings, workspace: Workspace
 ) -> OutcomeFit:
-    model, config, train = pipe.model, pipe.model.config, splits.train
-    # A recurrent request level needs the validation requests for itself.
-    requests = train if config.attends else train + splits.validation
-    known, examples = np.arange(len(requests)) < len(train), Examples.encode(requests, pipe.tokenizer, config)
-    parts = Parts(model, examples, reads_tags and not config.attends and len(config.strategies) > 1)
+    model, config, train, examples = pipe.model, pipe.model.config, given.splits.train, given.examples
+    requests = train + given.splits.validation
+    known, clusters = np.arange(len(requests)) < len(train), cluster_numbers(requests)
+    parts = Parts(model, examples, given.sources, reads_tags and not config.attends and len(config.strategies) > 1)
 
     def stack_of(rows: np.ndarray) -> Stack:
-        chosen = [requests[row] for row in rows]
+        chosen, own = [requests[row] for row in rows], np.unique(clusters[rows], return_inverse=True)[1]
         # During the trial, the encoder's part has only these rows.
         whole = len(rows) == len(requests)
         matrices = {name: m if whole or name == ENCODER else m[rows] for name, m in parts.matrices.items()}
-        folds = Folds.of(chosen, _FOLDS if len(rows) < _MANY else _FOLDS_OF_MANY, settings.seed)
+        folds = Folds.of(chosen, _FOLDS if len(rows) < _MANY else _FOLDS_OF_MANY, settings.seed, own)
         targets = config.kind.targets([request.outcome for request in chosen])
         return Stack(
             matrices,
             targets,
             config.kind,
-            Dependence.of(chosen),
+            Dependence(own, experiment_numbers(chosen)),
             level_numbers(chosen),
             folds,
             {ENCODER} if insists else set(),
@@ -107,7 +111,7 @@ def _fit_stack(
     if loaded:
         # Whole clusters in a random order, so that a trial on the first rows keeps its experiments whole.
         shuffle = np.random.default_rng(settings.seed).permutation(len(requests))
-        order = np.argsort(shuffle[cluster_numbers(requests)], kind="stable")
+        order = np.argsort(shuffle[clusters], kind="stable")
 
         def helps(rows: np.ndarray) -> bool:
             return ENCODER in stack_of(rows).choose(np.ones(len(rows), bool)).parts
@@ -123,10 +127,10 @@ def _fit_stack(
     mean, scale = config.outcome_mean, config.outcome_scale
     parts.install(config.kind.scaled(intercept, mean, scale), {name: w / scale for name, w in weights.items()})
 
-    predictions, verdict = _cross_validate(stack, known, requests, np.pad(unscored, (0, (~known).sum())), pipe)
+    predictions, verdict = _cross_validate(stack, known, requests, np.pad(given.unscored, (0, (~known).sum())), pipe)
     # The earliest requests have no past to be judged from, so their scores come from the other folds.
     if np.isnan(predictions[known]).any():
-        for learned, checked in Folds(assign_folds(requests, _FOLDS_OF_MANY, settings.seed)).checks(known):
+        for learned, checked in Folds(assign_folds(requests, _FOLDS_OF_MANY, settings.seed, clusters)).checks(known):
             missing = checked & np.isnan(predictions)
             predictions[missing] = stack.predict(learned, blend)[missing]
     return OutcomeFit(_scores(predictions[known], pipe), verdict, choice=choice | {"parts": list(blend.parts)})

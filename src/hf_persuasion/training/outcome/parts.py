@@ -15,6 +15,7 @@ from ...models.outcome import EncoderOutcome, LinearOutcome
 from ...models.ragged import Batch, as_array
 from ...progress import progress
 from ..examples import Examples
+from ..privacy import MIN_SOURCES, common, source_counts
 from ..vocabulary import input_vectors
 
 CONTEXT, WORDS, SIMILARITY, LENGTH, TAGS, ENCODER = "context", "words", "word meanings", "length", "tags", "encoder"
@@ -24,7 +25,8 @@ _MAX_VECTOR_SIZE = 128
 class Parts:
     """Each text part's rows have a length of about 1, so that one range of penalties suits them all."""
 
-    def __init__(self, model: PersuasionModel, examples: Examples, reads_tags: bool) -> None:
+    def __init__(self, model: PersuasionModel, examples: Examples, sources: np.ndarray, reads_tags: bool) -> None:
+        """`sources` are those of the first examples, which are learned from."""
         assert model.linear is not None and examples.batch.context is not None
         self.model, self.linear = model, model.linear
         self.matrices: dict[str, Any] = {CONTEXT: examples.batch.context.astype(float)} if model.config.context else {}
@@ -42,17 +44,21 @@ class Parts:
                     assert vectors is not None
                     tags.append(as_array(vectors))
         values = sparse.vstack(present, format="csr")
-        counts = np.bincount(values.indices, minlength=values.shape[1])
-        # A term of one request looks like one of none: it teaches nothing, and might identify its writer.
-        self._shared = np.flatnonzero(counts > 1)
-        self._idf = (1 + np.log((1 + len(examples)) / (1 + counts * (counts > 1)))).astype(np.float32)
+        uses = values[: len(sources)].tocoo()
+        counts = source_counts(sources[uses.row], uses.col, values.shape[1])
+        # A term of too few sources looks like a term of none, since it might identify its writer.
+        self._shared = np.flatnonzero(common(counts))
+        rarity = (len(set(sources)) + MIN_SOURCES) / np.maximum(counts + 1, MIN_SOURCES)
+        self._idf = (1 + np.log(rarity)).astype(np.float32)
         values.data = self._idf[values.indices]
         normalize(values, copy=False)
         self.matrices[WORDS] = values[:, self._shared]
 
         # A weight on a direction among the word vectors is shared by similar words, and folds into their own weights.
         self._vectors = normalize(input_vectors(model)[: self.linear.vocab_size, :_MAX_VECTOR_SIZE])
-        self.add(SIMILARITY, values[:, : self.linear.vocab_size] @ self._vectors)
+        # Rare words have no say in that direction, or it would point at them.
+        learned = self._vectors * (counts[: self.linear.vocab_size, None] >= MIN_SOURCES)
+        self.add(SIMILARITY, values[:, : self.linear.vocab_size] @ learned)
         self.add(LENGTH, np.concatenate(lengths)[:, None].astype(np.float32))
         if reads_tags:
             self.add(TAGS, np.concatenate(tags))
