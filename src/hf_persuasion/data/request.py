@@ -10,7 +10,7 @@ from ..models.splitter import split_sentences
 
 Row = dict[str, Any]
 
-# In the order of the raw labels of the Borrow and RAOP corpora.
+# In the order of the raw labels of the Borrow and RAOP corpora, which have all but the last.
 STRATEGIES = (
     "other",
     "credibility",
@@ -22,6 +22,7 @@ STRATEGIES = (
     "emotion",
     "impact",
     "politeness",
+    "ask",
 )
 
 _WORD = re.compile(r"\w+")

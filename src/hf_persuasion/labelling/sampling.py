@@ -10,6 +10,7 @@ from ..data.request import Request, Row, ordered_strategies
 from ..data.writers import table_output
 from ..errors import InputError
 from ..files import PathLike
+from .built_in import EXAMPLES
 from .codebook import Codebook
 from .joining import Labelled, join, read_labels
 from .keys import identities, sentence_keys
@@ -94,5 +95,6 @@ def _implied_codebook(codes: list[str], requests: list[Request]) -> Codebook:
     codes = codes or ordered_strategies(requests)
     if len(codes) < 2:
         codes = [*DEFINITIONS, *codes]
-    built_in = set(codes) <= set(DEFINITIONS)
-    return Codebook({code: DEFINITIONS[code] if built_in else "" for code in codes})
+    if not set(codes) <= set(DEFINITIONS):
+        return Codebook(dict.fromkeys(codes, ""))
+    return Codebook({code: DEFINITIONS[code] for code in codes}, {code: EXAMPLES[code] for code in codes})

@@ -3,16 +3,24 @@
 from collections.abc import Sequence
 
 DEFINITIONS = {
-    "other": "None of the strategies.",
-    "credibility": "Gives grounds for trust, such as a record or proof.",
-    "reciprocity": "Offers something in return.",
-    "concreteness": "Gives facts and details.",
-    "commitment": "Points to what the writer or reader has already done.",
-    "scarcity": "Stresses urgency or a limit.",
-    "identity": "Appeals to a shared group.",
-    "emotion": "Appeals to feelings.",
-    "impact": "Says what the help is for.",
-    "politeness": "Greets, thanks or shows courtesy.",
+    "other": "Uses none of the strategies: a bare title or name, a link, boilerplate, small talk.",
+    "credibility": (
+        "Gives grounds for trust: a record, credentials, proof, an endorsement, or how the money is accounted for."
+    ),
+    "reciprocity": "Offers the reader something in return: repayment, a reward, a favour, recognition.",
+    "concreteness": (
+        "Gives the facts of the case: who, what happened, the problem, the project, the sum needed, what things "
+        "cost, how much is raised."
+    ),
+    "commitment": (
+        "Points to what the writer, the reader or other supporters have already given, done or pledged for this cause."
+    ),
+    "scarcity": "Stresses that time or supply is short: a deadline, urgency, a last chance.",
+    "identity": "Appeals to a group that the reader belongs to, or to the kind of person the reader is.",
+    "emotion": "Sets out to stir a feeling: grief, fear, love, hope, joy, anger or pity.",
+    "impact": "Says what the help is for, or what it will achieve.",
+    "politeness": "Greets, thanks, apologises, wishes well, praises the reader or signs off.",
+    "ask": "Puts the request to the reader (give, lend, sign, share, come, help), or says how to do it.",
 }
 
 # Mid-tones that read on light and dark backgrounds, in the order of DEFINITIONS.
@@ -27,6 +35,7 @@ _PALETTE = (
     "#8fa31e",
     "#dd9412",
     "#dd63a8",
+    "#f0701e",
 )
 
 

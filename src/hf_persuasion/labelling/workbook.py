@@ -18,9 +18,11 @@ from ..data.request import Row
 from ..data.writers import text_cell, write_rows
 from ..errors import InputError
 from ..outputs import OutputFile
+from .built_in import BORDERS, TIES
 from .codebook import CODE_SEPARATOR, Codebook
 from .marks import open_sheets, sheet_rows
 from .sheets import CODEBOOK_TAB, KEY_COLUMN
+from .strategies import DEFINITIONS
 
 _WIDTHS = {"request": 10, "id": 9, "position": 10, "sentence": 58, "strategy": 20, "whole_request": 75, "comment": 25}
 _FOR_JOINING = (KEY_COLUMN, "drawn", "codes")
@@ -31,6 +33,7 @@ _ADVICE = (
     "You may sort and filter whole rows, add columns and save as CSV. Do not edit the sentences or grey columns.",
     f"To add a strategy, insert a row for it above the last one on the tab {CODEBOOK_TAB}.",
 )
+_BORDER_RULES = (TIES, *(f"{codes.capitalize()}? {rule}" for codes, rule in BORDERS.items()))
 
 
 def is_filled_sheet(path: Path) -> bool:
@@ -62,7 +65,7 @@ def write_sheet(path: OutputFile, rows: Sequence[Row], codebook: Codebook, votes
             for code, definition in codebook.definitions.items():
                 tab.append([code, definition, "\n".join(codebook.examples.get(code, ()))], [_Look()] * 3)
             tab = _Tab(book, "How to fill", {"How to fill the sheet": 120})
-            for line in _ADVICE:
+            for line in (*_ADVICE, *(_BORDER_RULES if codebook.definitions == DEFINITIONS else ())):
                 tab.append([line], [_Look()])
         finally:
             # Saving is also what removes openpyxl's temporary copy of the rows.
