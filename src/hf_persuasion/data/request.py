@@ -41,8 +41,10 @@ class Request:
     within: str | None = None
     # The table's own id for the request, where it has one.
     id: str | None = field(default=None, compare=False)
-    # Each coder's labels, a sentence each, where several coded this request. `strategies` is their majority.
+    # Each coder's labels, a sentence each, where the table has several coders. `strategies` is their majority.
     coders: dict[str, list[str | None]] | None = None
+    # The votes as cast, where some rejected a label: those, and the labels that they outvoted, are not in `coders`.
+    ballots: dict[str, list[str | None]] | None = field(default=None, kw_only=True)
     # Its first row, numbered as the user sees it, and its text cell as read. A table of sentences has no such cell.
     row: int | None = field(default=None, compare=False)
     written: str | None = field(default=None, compare=False, repr=False)

@@ -1,16 +1,14 @@
 """A table of strategies, their definitions and optional examples."""
 
 import re
-import unicodedata
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from functools import lru_cache
 from itertools import islice
 from typing import Any
 
 from ..data.formats import Table, column_key, quoted
-from ..data.reader.codes import MAX_LABELS, label_of
+from ..data.reader.codes import MAX_LABELS, folded
 from ..data.tables import open_table
 from ..data.values import cell_key
 from ..errors import InputError
@@ -60,7 +58,7 @@ def codebook_in(table: Table) -> Codebook:
                 f"use at most {_LONGEST_CODE} characters, and no {CODE_SEPARATOR!r}",
             )
         # A row with only an example continues the one above, as merged cells do.
-        code = spellings.setdefault(_folded(written), written) if written else code
+        code = spellings.setdefault(folded(written), written) if written else code
         known = codebook.definitions.get(code)
         if known and definition and definition != known:
             raise InputError(f"{place}: {written!r} is defined a second time", "keep one definition")
@@ -83,11 +81,11 @@ class Speller:
     """Gives labels the codebook's spelling, and gathers those outside it so that one error names them all."""
 
     def __init__(self, codes: Collection[str]) -> None:
-        self.codes = {_folded(code): code for code in codes}
+        self.codes = {folded(code): code for code in codes}
         self.strays: list[tuple[str, str]] = []
 
     def spell(self, label: str, place: str) -> str:
-        key = _folded(label)
+        key = folded(label)
         if key not in self.codes:
             self.strays.append((place, label))
         return self.codes.get(key, label)
@@ -101,10 +99,10 @@ class Speller:
             )
 
     def _explain(self, label: str) -> str:
-        parts = [_folded(part) for part in re.split(r"[,;|/+&]| and ", label[:200])]
+        parts = [folded(part) for part in re.split(r"[,;|/+&]| and ", label[:200])]
         if sum(part in self.codes for part in parts) > 1:
             return f"{label[:40]!r} is more than one code"
-        [nearest] = get_close_matches(_folded(label[:200]), self.codes, 1, 0)
+        [nearest] = get_close_matches(folded(label[:200]), self.codes, 1, 0)
         return f"{label[:40]!r} is not in the codebook (the nearest code is {self.codes[nearest]!r})"
 
 
@@ -112,11 +110,6 @@ def some_of(problems: Iterable[str], total: int) -> str:
     """The first few, for an error."""
     shown = list(islice(problems, _PROBLEMS_SHOWN))
     return "; ".join(shown) + (f"; and {total - len(shown):,} more" if total > len(shown) else "")
-
-
-@lru_cache(4 * MAX_LABELS)
-def _folded(code: str) -> str:
-    return column_key(unicodedata.normalize("NFKC", label_of(code) or code))
 
 
 def _examples(cell: Any) -> list[str]:

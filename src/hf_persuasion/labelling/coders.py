@@ -6,6 +6,7 @@ from itertools import combinations
 from typing import Any
 
 from ..data.reader import ReadOptions
+from ..data.reader.votes import REJECTED
 from ..data.request import Row
 from ..data.writers import table_output
 from ..errors import InputError
@@ -49,8 +50,8 @@ def agreement(
     votes: dict[Key, dict[str, str]] = {}
     first: dict[Key, Mark] = {}
     for mark in found.marks:
-        if mark.label and not mark.settles:
-            votes.setdefault(mark.key, {})[mark.coder] = mark.label
+        if (vote := mark.label or mark.ballot) and not mark.settles:
+            votes.setdefault(mark.key, {})[mark.coder] = vote
             first.setdefault(mark.key, mark)
     summary = summarise(((key.request.digest, labels) for key, labels in votes.items()), found.codes)
     if summary is None:
@@ -64,7 +65,7 @@ def agreement(
         for mark in unsettled
     ]
     if out and rows:
-        codes = found.codes or sorted({label for labels in votes.values() for label in labels.values()})
+        codes = found.codes or _codes_in(votes)
         write_sheet(out, rows, found.codebook or Codebook(dict.fromkeys(codes, "")), list(_vote_cells({}, coders)))
 
     notes = _copies(votes, coders)
@@ -77,6 +78,11 @@ def agreement(
             f"Of the disagreements, {len(disputed) - len(rows):,} are settled. The figures are from before that."
         )
     return Agreement(summary, coders, rows, notes)
+
+
+def _codes_in(votes: dict[Key, dict[str, str]]) -> list[str]:
+    """Whoever settles a rejection needs a code for it."""
+    return sorted({"other" if vote == REJECTED else vote for labels in votes.values() for vote in labels.values()})
 
 
 def _number(mark: Mark) -> int:

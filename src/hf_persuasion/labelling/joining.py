@@ -32,10 +32,10 @@ class Labelled:
     def agreement(self) -> dict[str, Any] | None:
         """See `reliability.summarise`. None unless some sentence has two coders' labels."""
         votes = [
-            (duplicate_key(request.text), dict(zip(request.coders, labels, strict=True)))
+            (duplicate_key(request.text), dict(zip(cast, labels, strict=True)))
             for request in self.corpus.requests
-            if request.coders and len(request.coders) > 1
-            for labels in zip(*request.coders.values(), strict=True)
+            if len(cast := (request.coders or {}) | (request.ballots or {})) > 1
+            for labels in zip(*cast.values(), strict=True)
         ]
         return summarise(votes, self.codes)
 

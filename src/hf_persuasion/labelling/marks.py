@@ -15,6 +15,7 @@ from ..data.request import Corpus, Request, Row
 from ..data.tables import open_table
 from ..data.values import cell_key
 from ..errors import InputError
+from .answers import as_filled_in
 from .codebook import CODE_SEPARATOR, Codebook, Speller, codebook_in, read_codebook, some_of
 from .keys import Key, identities, read_key, sentence_keys
 from .sheets import CODEBOOK_TAB, KEY_COLUMN, TO_SETTLE, Pick, read_pick, sentence_cells
@@ -34,6 +35,8 @@ class Mark:
     row: int
     # The sentence as a sheet shows it.
     cells: Callable[[], Row]
+    # A rejection, or a label that rejections outvoted. It counts only towards agreement.
+    ballot: str | None = field(default=None, kw_only=True)
     pick: Pick | None = None
     settles: bool = False
 
@@ -62,7 +65,7 @@ def read_marks(sources: Any, codebook: Any = None, read: ReadOptions | None = No
     for source, coder in zip(sources, _coder_names(sources), strict=True):
         if not (tables := open_sheets(source, read)):
             found.marks += _table_marks(
-                source, coder, keeping(read, found.codebook.definitions if found.codebook else ())
+                source, coder, keeping(read, found.codebook.definitions if found.codebook else found.codes)
             )
             continue
         for table in tables:
@@ -80,6 +83,9 @@ def read_marks(sources: Any, codebook: Any = None, read: ReadOptions | None = No
         # Rounds may differ in their codes. A later sheet's definition stands.
         found.codebook = Codebook({code: definitions.get(code, "") for code in found.codes}, examples)
 
+    names: dict[str, str] = {}
+    for mark in found.marks:
+        mark.coder = names.setdefault(mark.coder.casefold(), mark.coder)
     labelled = [mark for mark in found.marks if mark.label]
     speller = Speller(found.codes or [mark.label or "" for mark in reversed(labelled)])
     for mark in labelled:
@@ -104,14 +110,14 @@ def open_sheets(source: Any, read: ReadOptions | None = None) -> list[Table]:
     if not (isinstance(source, str | os.PathLike) and Path(source).is_file()):
         return []
     read = read or ReadOptions()
-    open_tab = partial(open_table, source, _SIGNS, read.format, encoding=read.encoding)
+    open_tab = partial(open_table, source, _SIGNS, read.format, encoding=read.encoding, separator=read.separator)
     try:
         tables = [open_tab(read.sheet)]
     except InputError as error:
         if error.option != "sheet" or read.sheet:
             raise
         tables = [replace(open_tab(tab), name=f"{source}, tab {tab}") for tab in error.choices]
-    return [table for table in tables if _SIGNS & set(map(column_key, table.columns))]
+    return [as_filled_in(table, read) for table in tables if _SIGNS & set(map(column_key, table.columns))]
 
 
 def sheet_rows(table: Table) -> Iterator[tuple[int, dict[str, str]]]:
@@ -162,10 +168,12 @@ def _table_marks(source: Any, coder: str, read: ReadOptions) -> Iterator[Mark]:
     if not any(request.labelled or request.coders for request in corpus.requests):
         raise InputError(f"{corpus.name} is no sheet and holds no labels", "give a filled sheet or a labelled table")
     for request, identity in zip(corpus.requests, identities(corpus.requests), strict=True):
-        if not (coders := labels_by_coder(request, coder)):
+        if not ((coders := labels_by_coder(request, coder)) or request.ballots):
             continue
         for position, key in sentence_keys(request, identity).items():
             cells = partial(sentence_cells, request, position, key)
+            for name, votes in (request.ballots or {}).items():
+                yield Mark(key, None, name, corpus.name, request.row or 0, cells, ballot=votes[position])
             for name, tags in coders.items():
                 yield Mark(key, tags[position], name, corpus.name, request.row or 0, cells)
 

@@ -137,7 +137,7 @@ class Reader:
             add_labels(labels, entries, requests)
             self._use("labels", labels.name, columns.answer)
             self._use("coders", columns.coder)
-            if shared := [request for request in requests if request.coders]:
+            if shared := [request for request in requests if len(request.ballots or request.coders or ()) > 1]:
                 votes = (pair for r in shared for pair in zip(r.tags, *(r.coders or {}).values(), strict=True))
                 ties = sum(tags[0] is None and any(tags) for tags in votes)
                 self._remarks.append(f"requests with several coders: {len(shared):,}, sentences tied: {ties:,}")

@@ -1,30 +1,24 @@
-"""Reads a cell of labels, as a person types it or as doccano, Label Studio and Prodigy export it."""
+"""Reads a cell of labels, as a person types it or as doccano, Label Studio, Prodigy and Argilla export it."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...errors import InputError
 from ..formats import Formula, column_key, quoted
 from ..request import Row
 from ..values import cell_key, is_missing, parse_list
 from .columns import LABEL_NAMES, Columns
+from .spans import LABEL_KEYS, Counting, Mark, labels_in_object, read_mark
 
 _TASK_COLUMNS = ("annotations", "completions")
 _CLASS_COLUMNS = ("label", "labels", "accept", "choice", "choices")
 _SPAN_COLUMNS = ("label", "labels", "spans")
-_LABEL_KEYS = ("labels", "label", "choices", "hypertextlabels", "taxonomy")
-
-
-class Mark(NamedTuple):
-    """Labels on a stretch of text. `text` is that stretch, where the tool records it."""
-
-    start: int
-    end: int
-    labels: list[Any]
-    text: str | None = None
+# Argilla lists a response for each coder, with their names and statuses in columns beside it.
+_RESPONSES = ".responses"
+_STUDIO_COLUMNS = ("id", "annotation_id", "annotator", "created_at", "updated_at", "lead_time", "agreement")
 
 
 @dataclass
@@ -35,6 +29,18 @@ class Coding:
     marks: list[Mark] = field(default_factory=list)
     classes: list[Any] = field(default_factory=list)
     listed: list[Any] = field(default_factory=list)
+    # The coder said that these labels do not apply.
+    rejects: bool = False
+
+
+def is_export(columns: Columns) -> bool:
+    """Whether an annotation tool wrote the table."""
+    first = columns.sample[0] if columns.sample else {}
+    # doccano adds a list of comments, which in the CSV files of its archives is text.
+    doccano = isinstance(first.get("Comments"), list | str if columns.table.parts else list)
+    studio = isinstance(first.get("data"), dict) and columns.first(*_TASK_COLUMNS) is not None
+    argilla = column_key(columns.options.label_column).endswith(_RESPONSES)
+    return columns.row_is_annotation or doccano or studio or argilla
 
 
 class LabelColumn:
@@ -42,27 +48,33 @@ class LabelColumn:
 
     def __init__(self, columns: Columns, rows: Sequence[Row]) -> None:
         self.columns = columns
-        # doccano adds a list of comments, which in the CSV files of its archives is text.
-        comments = rows[0].get("Comments")
-        self._is_export = columns.row_is_annotation or isinstance(comments, list | str if columns.table.parts else list)
+        self._is_export = is_export(columns)
         given, tasks = columns.options.label_column, columns.first(*_TASK_COLUMNS)
         # Label Studio's full export has one column for all its controls, and the user knows a control by its name.
         controls = _controls(rows, tasks) if tasks else []
         self.control = next((name for name in controls if column_key(name) == column_key(given)), None)
         self.name = tasks if self.control else columns.find(given, *LABEL_NAMES, option="label_column")
-        if self.name is None and given is None:
-            self.name = tasks if controls else self._only(self._exported(rows))
+        if given is None:
+            self.name = self._unasked(rows, tasks, controls)
         if self.name == tasks and self.control is None:
             self.control = self._only([name for name in controls if column_key(name) in LABEL_NAMES] or controls)
+        self._responses = column_key(self.name).endswith(_RESPONSES)
         # In an export, a list is the classes of the whole text.
         self.holds_classes = self._is_export and column_key(self.name) != "strategies"
+        # doccano's offsets are its browser's.
+        self._counting: Counting | None = "utf-16" if "Comments" in rows[0] else None
+        if columns.answer or self._responses:
+            self._counting = "characters"
 
     def read(self, row: Row) -> list[Coding]:
         columns, cell = self.columns, row.get(self.name or "")
         if cell is None or (isinstance(cell, str) and not cell):
             return []
-        if columns.answer and row.get(columns.answer) != "accept":
+        verdict = row.get(columns.answer) if columns.answer else "accept"
+        if verdict not in ("accept", "reject"):
             return []
+        if self._responses:
+            return list(self._submitted(row))
         items = _items(cell, "" if columns.sentence or self.holds_classes else "|;\n,")
         if items and all(map(_is_annotation, items)):
             done = (item for item in items if not (item.get("was_cancelled") or item.get("skipped")))
@@ -71,7 +83,54 @@ class LabelColumn:
             # A numbered choice is known by its text.
             texts = {option.get("id"): option.get("text") for option in row["options"] if isinstance(option, dict)}
             items = [texts.get(item) or item if isinstance(item, int) else item for item in items]
-        return [self._coding(cell_key(row.get(columns.coder or "")), items)]
+        # Prodigy may also judge each span on its own.
+        judged: dict[Any, list[Any]] = {"accept": [], "reject": []}
+        for item in items:
+            own = item.get("answer") if isinstance(item, dict) and verdict == "accept" else None
+            judged.get(str(own or verdict), []).append(item)
+        coder = cell_key(row.get(columns.coder or ""))
+        return [self._coding(coder, given, answer == "reject") for answer, given in judged.items() if given]
+
+    def _unasked(self, rows: Sequence[Row], tasks: str | None, controls: Sequence[str]) -> str | None:
+        """An export also holds the columns that were imported with its texts, which may be older labels."""
+        usual = self.name if self.name and any(cell_key(row.get(self.name)) for row in rows) else None
+        if controls:
+            if usual and column_key(usual) not in map(column_key, controls):
+                self._only([usual, *controls])
+            return tasks
+        name = usual or self._only(self._exported(rows)) or self.name
+        if name and self.columns.first("annotation_id"):
+            self._only([name, *self._rivals(name, rows)])
+        return name
+
+    def _rivals(self, name: str, rows: Sequence[Row]) -> list[str]:
+        """Label Studio's flat exports do not mark their controls. Only a control differs between a task's rows."""
+        columns = self.columns
+        task = columns.first("id")
+
+        def differs(column: str) -> bool:
+            first: dict[str, str] = {}
+            cells = ((cell_key(row.get(task or "")), cell_key(row.get(column))) for row in rows)
+            return any(key and first.setdefault(key, cell) != cell for key, cell in cells)
+
+        def values(column: str) -> set[str]:
+            return {cell for row in rows if not is_missing(cell := cell_key(row.get(column))) and not cell.isdecimal()}
+
+        if differs(name):
+            return []
+        taken = {*_STUDIO_COLUMNS, *map(column_key, (name, columns.coder, columns.text, columns.sentence))}
+        others, own = [column for column in columns.table.columns if column_key(column) not in taken], values(name)
+        return [column for column in others if differs(column) or own & values(column)]
+
+    def _submitted(self, row: Row) -> Iterator[Coding]:
+        responses, users, statuses = (parse_list(row.get(f"{self.name}{part}")) for part in ("", ".users", ".status"))
+        responses = responses or []
+        if any(part is not None and len(part) != len(responses) for part in (users, statuses)):
+            raise ValueError("the responses, their users and their statuses differ in number; export them again")
+        for index, response in enumerate(responses):
+            if response is not None and (statuses is None or statuses[index] == "submitted"):
+                coder = cell_key(users[index]) if users else f"coder {index + 1}"
+                yield self._coding(coder, response if isinstance(response, list) else [response])
 
     def _exported(self, rows: Sequence[Row]) -> list[str]:
         """The columns in which a tool left labels. Those that a model wrote are never taken unasked."""
@@ -82,7 +141,7 @@ class LabelColumn:
                 name = columns.by_key[key][0]
                 with suppress(ValueError):
                     first = next((items[0] for row in rows if (items := _items(row.get(name), ""))), None)
-                    if _mark(first) or (first is not None and self._is_export and key in _CLASS_COLUMNS):
+                    if read_mark(first) or (first is not None and self._is_export and key in _CLASS_COLUMNS):
                         found.append(name)
         return sorted(found)
 
@@ -100,13 +159,13 @@ class LabelColumn:
         ]
         return self._coding(cell_key(coder) or f"coder {position}", values)
 
-    def _coding(self, coder: str, items: list[Any]) -> Coding:
-        coding = Coding(coder)
+    def _coding(self, coder: str, items: list[Any], rejects: bool = False) -> Coding:
+        coding = Coding(coder, rejects=rejects)
         for item in items:
-            if mark := _mark(item):
+            if mark := read_mark(item, self._counting):
                 coding.marks.append(mark)
             elif isinstance(item, dict):
-                if not (labels := _labels(item)) and not set(item).intersection(_LABEL_KEYS):
+                if not (labels := labels_in_object(item)) and not set(item).intersection(LABEL_KEYS):
                     raise ValueError(f"an object with {quoted(item)} is no label; give names, or spans with labels")
                 coding.classes += labels
             else:
@@ -134,7 +193,7 @@ def _is_annotation(item: Any) -> bool:
 def _labelling_results(annotation: Row) -> list[Row]:
     """Leave out a task's comments, ratings and relations."""
     results = (result for result in annotation["result"] or () if isinstance(result, dict))
-    return [result for result in results if isinstance(result.get("value"), dict) and _labels(result["value"])]
+    return [result for result in results if isinstance(result.get("value"), dict) and labels_in_object(result["value"])]
 
 
 def _control(result: Row) -> str:
@@ -145,33 +204,3 @@ def _controls(rows: Sequence[Row], column: str) -> list[str]:
     annotations = (item for row in rows if isinstance(row.get(column), list) for item in row[column])
     results = (result for item in annotations if _is_annotation(item) for result in _labelling_results(item))
     return list(dict.fromkeys(map(_control, results)))
-
-
-def _labels(item: Row) -> list[Any]:
-    found: Any = next(
-        (item[key] for key in _LABEL_KEYS if not is_missing(item.get(key)) or item.get(key) == "none"), []
-    )
-    # A taxonomy gives each choice as its path from the root.
-    return (
-        [path[-1] if isinstance(path, list) and path else path for path in found]
-        if isinstance(found, list)
-        else [found]
-    )
-
-
-def _mark(item: Any) -> Mark | None:
-    if isinstance(item, list | tuple) and len(item) == 3 and _are_offsets(item[:2]):
-        return Mark(int(cell_key(item[0])), int(cell_key(item[1])), [item[2]])
-    if isinstance(item, dict) and (labels := _labels(item)):
-        offsets = item.get("globalOffsets") or item
-        start, end = (offsets.get(f"{edge}_offset", offsets.get(edge)) for edge in ("start", "end"))
-        if _are_offsets((start, end)):
-            text = item["text"] if isinstance(item.get("text"), str) else None
-            return Mark(int(cell_key(start)), int(cell_key(end)), labels, text)
-        if "start" in item or "start_offset" in item:
-            raise ValueError(f"a span runs from {start!r} to {end!r}; give its start and end in characters")
-    return None
-
-
-def _are_offsets(values: Sequence[Any]) -> bool:
-    return all(cell_key(value).isdecimal() for value in values)

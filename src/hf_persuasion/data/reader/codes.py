@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
 from statistics import median
 from typing import Any
 
@@ -16,6 +17,7 @@ MAX_LABELS = 200
 _LONGEST_LABEL = 80
 # How `datasets` and PyTorch mark an unlabelled item.
 _UNLABELLED = ("-1", "-100", "[]")
+_SIGNED = re.compile(r"-?\d{1,3}")
 _SEPARATOR = re.compile(r"[#|;\n\t]")
 _JOINT = re.compile(r"[,/\\+&]|\s(?:and|or)\s")
 # A number, or a letter on its own.
@@ -31,11 +33,32 @@ class LabelError(ValueError):
         self.label, self.option = label, option
 
 
-def label_of(cell: Any) -> str | None:
-    """A cell's label, or None if it is unlabelled. The code 3 is the same however a spreadsheet wrote it."""
-    label = unicodedata.normalize("NFC", cell_key(cell))
-    # "none" can be a code in a codebook, unlike the other spellings of a missing value.
-    return None if label in _UNLABELLED or (is_missing(label) and label.casefold() != "none") else label
+def as_written(cell: Any) -> str:
+    """The code 3 is the same however a spreadsheet wrote it."""
+    return unicodedata.normalize("NFC", cell_key(cell))
+
+
+def means_unlabelled(written: str) -> bool:
+    """Unless the user says that it is a code. "none" always is one, unlike the other spellings of a missing value."""
+    return written in _UNLABELLED or (is_missing(written) and written.casefold() != "none")
+
+
+@lru_cache(4096)
+def folded(label: str) -> str:
+    """Equal for the spellings of one code. A spreadsheet turns a typed +1 into 1."""
+    plain = cell_key(unicodedata.normalize("NFKC", label).replace("−", "-"))
+    plain = plain[1:] if plain[:1] == "+" and plain[1:].isdecimal() else plain
+    return " ".join(plain.casefold().replace("_", " ").split()).removesuffix(".")
+
+
+def may_be_a_code(marker: str, labels: Collection[str], from_coders: bool) -> bool:
+    """Whether a sign for "unlabelled" is as likely one end of a scale, or the answer of one of several coders."""
+    codes = set(map(folded, labels))
+    if marker in ("-", "–"):
+        return "+" in codes
+    if marker != "-1" or not all(map(_SIGNED.fullmatch, codes)):
+        return False
+    return from_coders or codes in ({"1"}, {"0", "1"}) or any(code[0] == "-" for code in codes)
 
 
 def majority(labels: Iterable[str | None]) -> str | None:
@@ -46,15 +69,15 @@ def majority(labels: Iterable[str | None]) -> str | None:
 
 def usual_spellings(written: Counter[str], kept: Collection[str]) -> dict[str, str]:
     """Map each label to the commonest of the spellings that differ from it only in case, spacing or a full stop."""
-    usual = {_folded(label): label for label, _ in reversed(written.most_common())}
-    usual |= {_folded(label): label for label in (*STRATEGIES, *kept)}
-    spellings = {label: usual[_folded(label)] for label in written}
+    usual = {folded(label): label for label, _ in reversed(written.most_common())}
+    usual |= {folded(label): label for label in (*STRATEGIES, *kept)}
+    spellings = {label: usual[folded(label)] for label in written}
     counts = Counter[str]()
     for label, count in written.items():
         counts[spellings[label]] += count
     doubtful = [label for label in written if spellings[label] not in (*STRATEGIES, *kept)]
     _check_is_codebook(counts, {spellings[label] for label in doubtful})
-    known = {*map(_folded, counts), *STRATEGIES}
+    known = {*map(folded, counts), *STRATEGIES}
     for label in doubtful:
         if label.casefold() in SHEET_ERRORS:
             raise LabelError(label, f"{label!r} is a spreadsheet's error and no label; mend or empty it")
@@ -68,10 +91,6 @@ def usual_spellings(written: Counter[str], kept: Collection[str]) -> dict[str, s
             )
             raise LabelError(label, problem, "keep_label")
     return spellings
-
-
-def _folded(label: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", label).casefold().split()).removesuffix(".")
 
 
 def _check_is_codebook(counts: Counter[str], doubtful: Collection[str]) -> None:
@@ -92,7 +111,7 @@ def _several(label: str, known: Collection[str]) -> list[str]:
     """The labels that one cell joins. The commoner a mark is inside names, the more evidence it takes."""
     for marks in (_SEPARATOR, _JOINT, _ANY_GAP):
         parts = [part.strip() for part in marks.split(label) if part.strip()]
-        found = [_folded(part) in known for part in parts]
+        found = [folded(part) in known for part in parts]
         plain = marks is _SEPARATOR and not any(map(str.isdigit, parts))
         if len(parts) > 1 and (plain or all(found) or (any(found) and marks is not _ANY_GAP)):
             return parts
@@ -103,7 +122,7 @@ def _meant(label: str, counts: Mapping[str, int]) -> str | None:
     """A common label that this rare one misses by one slip."""
     count = counts[label]
     common = (other for other, times in counts.items() if 3 * count <= times and count <= max(3, times / 10))
-    return next((other for other in common if _one_slip_apart(_folded(label), _folded(other))), None)
+    return next((other for other in common if _one_slip_apart(folded(label), folded(other))), None)
 
 
 def _one_slip_apart(typed: str, meant: str) -> bool:

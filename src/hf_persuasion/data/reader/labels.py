@@ -1,21 +1,23 @@
 """Gives each sentence its label from each coder, and the majority's."""
 
-from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 from ...errors import InputError
-from ...models.splitter import Span, locate_sentences
+from ...models.splitter import locate_sentences
 from ..formats import column_key, quoted
 from ..request import Request
-from .annotations import Coding, LabelColumn, Mark
-from .codes import LabelError, label_of, majority, usual_spellings
+from .annotations import Coding, LabelColumn
+from .codes import LabelError, as_written, folded, majority, may_be_a_code, means_unlabelled, usual_spellings
 from .entries import Entry
 from .options import as_values
+from .spans import marked_sentences
+from .votes import REJECTED, ballots, is_vetoed
 
-_label_of_text = lru_cache(4096)(label_of)
+# Each coder's labels for a request's sentences.
+_Tags = dict[str, list[str | None]]
 
 
 class _Coded(NamedTuple):
@@ -36,12 +38,16 @@ class _Vote(NamedTuple):
 def add_labels(column: LabelColumn, entries: Sequence[Entry], requests: Sequence[Request]) -> None:
     labels = _Labels(column, requests)
     work = list(labels.codings(entries))
-    labels.settle_classes(work)
+    labels.settle_classes([coded for coded in work if not coded.coding.rejects])
     votes = [vote for coded in work for vote in labels.votes(coded)]
-    spellings = labels.spellings(votes)
+    given = [vote for vote in votes if not vote.coded.coding.rejects]
+    spellings = labels.spellings(given)
+    names: dict[str, str] = {}
+    for coded in work:
+        coded.coding.coder = names.setdefault(coded.coding.coder.casefold(), coded.coding.coder or "unnamed")
 
-    coders: dict[int, dict[str, list[str | None]]] = defaultdict(dict)
-    for coded, sentence, written in votes:
+    coders: dict[int, _Tags] = defaultdict(dict)
+    for coded, sentence, written in given:
         sentences, label = requests[coded.request].sentences, spellings[written]
         by_coder = coders[coded.request]
         tags = by_coder.get(coded.coding.coder) or by_coder.setdefault(coded.coding.coder, [None] * len(sentences))
@@ -50,18 +56,44 @@ def add_labels(column: LabelColumn, entries: Sequence[Entry], requests: Sequence
         if (earlier := tags[sentence] or (tags[sentence - 1] if repeats else None)) not in (None, label):
             raise labels.two_labels(coded.row, sentences[sentence], [earlier, label])
         tags[sentence] = label
+    labels.ask_about_markers(set(spellings.values()), coders, len(names) > 1)
+
+    rejected: dict[tuple[int, int], dict[str, set[str]]] = defaultdict(dict)
+    for coded, sentence, written in votes:
+        if coded.coding.rejects:
+            rejected[coded.request, sentence].setdefault(coded.coding.coder, set()).add(folded(written))
+    for (index, sentence), by_rejecter in rejected.items():
+        _count_rejections(requests[index], coders.get(index, {}), sentence, by_rejecter)
+
     for index, by_coder in coders.items():
         request = requests[index]
-        if len(by_coder) == 1:
+        if len(names) == 1:
             [request.strategies] = by_coder.values()
         else:
-            request.coders = {coder or "unnamed": tags for coder, tags in by_coder.items()}
+            request.coders = by_coder
             request.strategies = [majority(tags) for tags in zip(*by_coder.values(), strict=True)]
+
+
+def _count_rejections(request: Request, coders: _Tags, sentence: int, rejected: Mapping[str, set[str]]) -> None:
+    """Outvoted labels are taken out of `coders`, so that nothing later counts them."""
+    votes = ballots({coder: tags[sentence] for coder, tags in coders.items()}, rejected)
+    if request.ballots is None and REJECTED in votes.values():
+        request.ballots = {coder: list(tags) for coder, tags in coders.items()}
+    if request.ballots is not None:
+        for coder, vote in votes.items():
+            request.ballots.setdefault(coder, [None] * len(request.sentences))[sentence] = vote
+    vetoed = is_vetoed(votes.values())
+    for coder, tags in coders.items():
+        tags[sentence] = None if vetoed else votes[coder]
 
 
 class _Labels:
     def __init__(self, column: LabelColumn, requests: Sequence[Request]) -> None:
         self.column, self.requests = column, requests
+        self.kept = set(map(folded, as_values(column.columns.options.keep_label)))
+        self._label_of_text = cache(self._label)
+        # For each sign that was read as "unlabelled", the requests that have it, with its first row there.
+        self._markers: dict[str, dict[int, int]] = defaultdict(dict)
 
     def codings(self, entries: Sequence[Entry]) -> Iterator[_Coded]:
         for index, entry in enumerate(entries):
@@ -71,7 +103,10 @@ class _Labels:
                 except ValueError as error:
                     raise self.error(number, error) from None
                 for coding in codings:
-                    if coding.marks or any(map(_labels_in, (coding.classes, coding.listed))):
+                    for cell in (*coding.classes, *coding.listed, *(c for mark in coding.marks for c in mark.labels)):
+                        if not self._labels_in(cell):
+                            self._markers[as_written(cell)].setdefault(index, number)
+                    if coding.marks or any(map(self._labels_in, (coding.classes, coding.listed))):
                         yield _Coded(index, number, entry.places[position] if entry.places else None, coding)
 
     def settle_classes(self, work: Sequence[_Coded]) -> None:
@@ -98,31 +133,29 @@ class _Labels:
     def votes(self, coded: _Coded) -> Iterator[_Vote]:
         request, coding = self.requests[coded.request], coded.coding
         sentences = request.sentences
-        whole = _labels_in(coding.classes)
+        whole = self._labels_in(coding.classes)
         if coded.place is not None:
-            marked = [label for mark in coding.marks for label in _labels_in(mark.labels)]
+            marked = [label for mark in coding.marks for label in self._labels_in(mark.labels)]
             yield from (_Vote(coded, coded.place, label) for label in whole + marked)
             return
         yield from (_Vote(coded, index, label) for index in range(len(sentences)) for label in whole)
         if coding.listed and len(coding.listed) != len(sentences):
-            if len(sentences) == 1 and len(several := _labels_in(coding.listed)) > 1:
+            if len(sentences) == 1 and len(several := self._labels_in(coding.listed)) > 1:
                 raise self.two_labels(coded.row, sentences[0], several)
             problem = (
                 f"{len(coding.listed)} labels for {len(sentences)} sentences in {self.column.name!r}; give one label a "
                 "sentence, or fix the split by a 'sentences' column, or by a sentence a row and naming that column"
             )
             raise self.column.columns.table.error(coded.row, problem, "sentence_column")
-        yield from (_Vote(coded, i, label) for i, item in enumerate(coding.listed) for label in _labels_in(item))
+        yield from (_Vote(coded, i, label) for i, item in enumerate(coding.listed) for label in self._labels_in(item))
         if coding.marks:
             text = request.written or request.text
-            spans = locate_sentences(text, sentences)
-            for mark in coding.marks:
-                if (span := _locate(mark, text)) is None:
-                    problem = (
-                        f"the span {mark.start} to {mark.end} is not in the text; export the text that was labelled"
-                    )
-                    raise self.error(coded.row, problem)
-                yield from (_Vote(coded, i, label) for i in _covered(span, spans) for label in _labels_in(mark.labels))
+            try:
+                covered = marked_sentences(coding.marks, text, locate_sentences(text, sentences))
+            except ValueError as error:
+                raise self.error(coded.row, error) from None
+            for mark, indices in zip(coding.marks, covered, strict=True):
+                yield from (_Vote(coded, i, label) for i in indices for label in self._labels_in(mark.labels))
 
     def spellings(self, votes: Sequence[_Vote]) -> dict[str, str]:
         columns = self.column.columns
@@ -132,6 +165,20 @@ class _Labels:
             row = min(vote.coded.row for vote in votes if error.label in (None, vote.label))
             raise self.error(row, error, error.option, [error.label] if error.label else []) from None
 
+    def ask_about_markers(self, used: Collection[str], labelled: Collection[int], several_coders: bool) -> None:
+        """-1 and "-" mean unlabelled to some people and are a code to others. A list of the codes settles it."""
+        if self.kept.issuperset(map(folded, used)):
+            return
+        for marker, rows in self._markers.items():
+            # A scale's end would not fill whole requests and be absent from all the others.
+            apart = all(i not in labelled for i in rows) and any(len(self.requests[i].sentences) > 1 for i in rows)
+            if not apart and may_be_a_code(marker, used, several_coders):
+                problem = (
+                    f"{marker!r} may be a code like {quoted(sorted(used))}, or mean unlabelled; "
+                    "empty those cells, give a codebook, or if it is a code say so"
+                )
+                raise self.error(min(rows.values()), problem, "keep_label", [marker])
+
     def two_labels(self, row: int, sentence: str, labels: Sequence[Any]) -> InputError:
         problem = f"one coder gave the sentence {quoted([sentence])} {len(labels)} labels, {quoted(labels)}; keep one"
         return self.error(row, problem)
@@ -139,29 +186,12 @@ class _Labels:
     def error(self, row: int, problem: object, option: str | None = None, choices: Sequence[str] = ()) -> InputError:
         return self.column.columns.table.error(row, f"in {self.column.name!r}, {problem}", option, choices)
 
+    def _labels_in(self, item: Any) -> list[str]:
+        if isinstance(item, list | tuple):
+            return [label for inner in item for label in self._labels_in(inner)]
+        label = self._label_of_text(item if isinstance(item, str) else as_written(item))
+        return [label] if label else []
 
-def _labels_in(item: Any) -> list[str]:
-    if isinstance(item, list | tuple):
-        return [label for inner in item for label in _labels_in(inner)]
-    label = _label_of_text(item) if isinstance(item, str) else label_of(item)
-    return [label] if label else []
-
-
-def _locate(mark: Mark, text: str) -> Span | None:
-    """Browsers count an emoji as two characters and a Windows line end as one, so trust the words over the offsets."""
-    if mark.text and not text.startswith(mark.text, mark.start):
-        found = (text.rfind(mark.text, 0, mark.start + len(mark.text)), text.find(mark.text, mark.start))
-        if starts := [start for start in found if start >= 0]:
-            start = min(starts, key=lambda start: abs(start - mark.start))
-            return start, start + len(mark.text)
-    longest = len(text) if mark.end <= len(text) else len(text.encode("utf-16-le", "replace")) // 2 + 1
-    return (mark.start, min(mark.end, len(text))) if 0 <= mark.start < mark.end <= longest else None
-
-
-def _covered(span: Span, sentences: Sequence[Span]) -> list[int]:
-    """The sentences of which a span covers half, or else the one that holds most of it. A hand may overshoot."""
-    start, end = span
-    touched = range(bisect_right(sentences, start, key=lambda s: s[1]), bisect_left(sentences, end, key=lambda s: s[0]))
-    overlaps = {index: min(end, sentences[index][1]) - max(start, sentences[index][0]) for index in touched}
-    halves = [index for index in touched if 2 * overlaps[index] >= sentences[index][1] - sentences[index][0]]
-    return halves or sorted(overlaps, key=overlaps.__getitem__)[-1:]
+    def _label(self, cell: str) -> str | None:
+        written = as_written(cell)
+        return written if written and (folded(written) in self.kept or not means_unlabelled(written)) else None
