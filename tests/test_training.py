@@ -20,10 +20,11 @@ from hf_persuasion.judging.summary import summarise
 from hf_persuasion.judging.tags import TagTally
 from hf_persuasion.judging.training_rows import fold_taggers, honest_results, was_seen
 from hf_persuasion.models.outcome_kinds import YES_NO
-from hf_persuasion.training import Settings, loop, outcome, recipes, run, tagger, train
+from hf_persuasion.training import Settings, loop, outcome, recipes, run, train
 from hf_persuasion.training.leakage import find_leaks
 from hf_persuasion.training.material import read_material
 from hf_persuasion.training.outcome import recurrent
+from hf_persuasion.training.tagger import courses, texts
 from hf_persuasion.training.teacher import probe
 
 SMALL = {"embedding_size": 16, "hidden_size": 12, "attention_size": 8, "request_size": 8, "pair_buckets": 101}
@@ -149,8 +150,8 @@ def test_extra_text_brings_none_of_the_tables_own(tmp_path):
 def test_the_teacher_learns_from_labels_past_every_limit(quick, tmp_path, monkeypatch):
     monkeypatch.setattr(probe, "_LABELS_A_REGRESSION", 60)
     rows = made_up_rows(60) + [{"sentences": ["Kindly phone on Sunday."], "strategies": ["late"]}] * 12
-    teach, given = tagger.teach, []
-    monkeypatch.setattr(tagger, "teach", lambda *arguments: given.append(teach(*arguments)) or given[-1])
+    teach, given = courses.teach, []
+    monkeypatch.setattr(courses, "teach", lambda *arguments: given.append(teach(*arguments)) or given[-1])
     report = train([row | {"outcome": None} for row in rows], tmp_path, replace(quick, teacher_sentences=20, epochs=1))
     [lessons] = given
     assert len(lessons.hints) == report["labelled_sentences"]
@@ -225,7 +226,7 @@ def test_a_tagger_alone_then_fine_tuned_to_an_amount_with_context(quick, cli, tm
 def test_resuming_after_every_epoch_reaches_the_weights_of_an_unbroken_run(quick, tmp_path, monkeypatch, arch):
     rows, settings = made_up_rows(120, labelled=40), replace(quick, arch=arch, epochs=2, teacher_sentences=150)
     monkeypatch.setattr(recurrent, "_SCHEDULE", replace(recurrent._SCHEDULE, epochs=2))
-    monkeypatch.setattr(tagger, "FOLDS", 2)
+    monkeypatch.setattr(texts, "FOLDS", 2)
     monkeypatch.setattr(recipes, "_MIN_BATCHES", 3)
     train(rows, tmp_path / "unbroken", settings)
 

@@ -31,7 +31,7 @@ from .material import Material
 from .outcome import OutcomeFit, OutcomeRows, fit_outcome
 from .privacy import MIN_SOURCES, Sources
 from .settings import Settings
-from .tagger import TaggerFit, TaggerTraining
+from .tagger import TaggerFit, fit_tagger
 
 UNTAGGED = "untagged"
 
@@ -60,10 +60,7 @@ def fit_model(
     pipe = _build(material, splits, describe_outcome(held.train, sources, corpus, attends), start, settings, workspace)
     config = pipe.model.config
 
-    tagger, teacher = TaggerFit(), None
-    if labels:
-        training = TaggerTraining(pipe, splits, material.extra, material.examples, start, settings, workspace)
-        tagger, teacher = training.run(), None if training.self_taught else settings.teacher
+    tagger = fit_tagger(pipe, material, splits, start, settings, workspace) if labels else TaggerFit()
     outcome = None
     if corpus.outcome:
         # A tagger that learned from these outcomes would pass them on.
@@ -104,7 +101,7 @@ def fit_model(
         "start_from": _public_name(start_name),
         "start_rows_known": start is None or TrainingRows.of(start).known,
         "base_model": None if start else _public_name(settings.base_model),
-        "teacher": _public_name(teacher),
+        "teacher": _public_name(tagger.teacher),
         "extra_text": _public_name(settings.extra_text),
         "afterwords": {"requests": int(np.count_nonzero(late)), "sentences": sum(late)},
         "agreement": material.agreement,
