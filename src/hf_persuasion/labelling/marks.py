@@ -10,6 +10,7 @@ from typing import Any
 
 from ..data.formats import Table, column_key, file_format
 from ..data.reader import Reader, ReadOptions
+from ..data.reader.codes import folded
 from ..data.reader.options import as_values
 from ..data.request import Corpus, Request, Row
 from ..data.tables import open_table
@@ -85,7 +86,7 @@ def read_marks(sources: Any, codebook: Any = None, read: ReadOptions | None = No
 
     names: dict[str, str] = {}
     for mark in found.marks:
-        mark.coder = names.setdefault(mark.coder.casefold(), mark.coder)
+        mark.coder = names.setdefault(folded(mark.coder), mark.coder)
     labelled = [mark for mark in found.marks if mark.label]
     speller = Speller(found.codes or [mark.label or "" for mark in reversed(labelled)])
     for mark in labelled:

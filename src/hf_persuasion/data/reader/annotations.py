@@ -86,8 +86,9 @@ class LabelColumn:
         # Prodigy may also judge each span on its own.
         judged: dict[Any, list[Any]] = {"accept": [], "reject": []}
         for item in items:
-            own = item.get("answer") if isinstance(item, dict) and verdict == "accept" else None
-            judged.get(str(own or verdict), []).append(item)
+            own = item.get("answer") if isinstance(item, dict) else None
+            if own != "ignore":
+                judged["reject" if own == "reject" else verdict].append(item)
         coder = cell_key(row.get(columns.coder or ""))
         return [self._coding(coder, given, answer == "reject") for answer, given in judged.items() if given]
 

@@ -44,7 +44,7 @@ def add_labels(column: LabelColumn, entries: Sequence[Entry], requests: Sequence
     spellings = labels.spellings(given)
     names: dict[str, str] = {}
     for coded in work:
-        coded.coding.coder = names.setdefault(coded.coding.coder.casefold(), coded.coding.coder or "unnamed")
+        coded.coding.coder = names.setdefault(folded(coded.coding.coder), coded.coding.coder or "unnamed")
 
     coders: dict[int, _Tags] = defaultdict(dict)
     for coded, sentence, written in given:

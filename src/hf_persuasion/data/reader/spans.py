@@ -15,6 +15,7 @@ LABEL_KEYS = ("labels", "label", "choices", "hypertextlabels", "taxonomy")
 # What offsets count: Python's characters, a browser's UTF-16 units, or the characters that a page of HTML shows.
 Counting = Literal["characters", "utf-16", "shown"]
 
+_TWO_UNITS = re.compile("[\U00010000-\U0010ffff]")
 _PIECE = re.compile(r"(?P<tag><[/!a-zA-Z][^<>]*+>)|(?P<entity>&#?\w{1,32};)|.", re.DOTALL)
 # Label Studio writes a line break in a span's text as a backslash and an "n".
 _GAP = r"(?:\s|\\n)"
@@ -57,7 +58,7 @@ def read_mark(item: Any, counting: Counting | None = None) -> Mark | None:
 def marked_sentences(marks: Sequence[Mark], text: str, sentences: Sequence[Span]) -> list[list[int]]:
     """For each of one coder's marks on a text, the sentences that it labels."""
     countings: list[Counting] = ["characters"]
-    if not text.isascii() and max(text) > "\uffff" and any(not (mark.counting or mark.text) for mark in marks):
+    if _TWO_UNITS.search(text) and any(not (mark.counting or mark.text) for mark in marks):
         countings.append("utf-16")
     readings, lost = [], marks[0]
     for usual in countings:
@@ -79,7 +80,7 @@ def marked_sentences(marks: Sequence[Mark], text: str, sentences: Sequence[Span]
 
 def _view(text: str, counting: Counting) -> tuple[str, Sequence[int]]:
     """The text as the tool counted it, and where each of its characters stands in ours."""
-    if counting == "characters":
+    if counting == "characters" or (counting == "utf-16" and not _TWO_UNITS.search(text)):
         return text, range(len(text))
     if counting == "utf-16":
         pieces = [(character * (1 + (character > "\uffff")), index) for index, character in enumerate(text)]
