@@ -58,7 +58,7 @@ def test_a_slip_is_a_question(slip):
         ("offer", "order", 1),
         ("impacts", "impact", 1),
         ("need", "no need", 1),
-        ("need", "ask/request", 1),
+        ("need", "plea/request", 1),
         ("need", "code #2", 1),
     ],
 )
