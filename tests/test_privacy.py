@@ -101,6 +101,13 @@ def test_near_copies_are_one_source_in_any_order_and_stock_sentences_do_not_chai
     assert len(set(sources)) > 50
 
 
+def test_among_unlike_texts_one_sentence_of_two_makes_a_near_copy():
+    rng = random.Random(0)
+    sentences = [" ".join("".join(rng.choices("abcdef", k=3)) for _ in range(12)) for _ in range(106)]
+    texts = sentences[:100] + [f"I am Zelda and I have leukemia. {other}" for other in sentences[100:]]
+    assert source_numbers([Request([text]) for text in texts]).tolist() == [*range(100), *[100] * 6]
+
+
 def test_form_letters_are_learned_from_but_not_published_unasked(tmp_path):
     endings = ("Have a good day, folks.", "I will repay you soon.")
     letters = [

@@ -10,16 +10,18 @@ from scipy import sparse
 # Digits are passed over. In scripts without spaces, each character is a word.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W\d{_UNSPACED}]+")
-_SHARED, _CANDIDATES = 0.5, 5
+_CANDIDATES = 5
+# The share of phrases that makes a near-copy. Less will do, unless many texts have that much in common with another.
+_SHARED, _LESS, _MANY = 0.5, 0.25, 0.4
 
 
 def originals(texts: list[str]) -> np.ndarray:
-    """For each text, the number of the earlier one that has over half of its phrases, or else its own number.
+    """For each text, the number of the earlier one that has much of its wording, or else its own number.
 
     A text is compared with only a few: those that were first to use its rarest phrases. That takes linear time.
     It is linked to the closest alone, or messages that recombine stock sentences would all be chained together.
     """
-    uses, closest, likeness = _phrases(texts), np.arange(len(texts)), np.full(len(texts), _SHARED)
+    uses, closest, likeness = _phrases(texts), np.arange(len(texts)), np.full(len(texts), _LESS)
     users, by_phrase = uses.sum(0), uses.tocsc()
     rows, first_users = closest.repeat(np.diff(uses.indptr)), by_phrase.indices[by_phrase.indptr[:-1]][uses.indices]
     rarity = np.log((len(texts) + 1) / users)[uses.indices] * (first_users < rows)
@@ -35,7 +37,8 @@ def originals(texts: list[str]) -> np.ndarray:
         shared = 2 * (uses[later].multiply(uses[earlier]) @ weights) / (sizes[later] + sizes[earlier])
         closer = shared > likeness[later]
         closest[later[closer]], likeness[later[closer]] = earlier[closer], shared[closer]
-    return closest
+    stock_phrases = (likeness > _LESS).mean() > _MANY
+    return np.where(stock_phrases & (likeness <= _SHARED), np.arange(len(texts)), closest)
 
 
 def _phrases(texts: list[str]) -> sparse.csr_array:
