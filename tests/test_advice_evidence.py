@@ -11,6 +11,7 @@ from hf_persuasion.analysis.suggestions.evidence import advice_evidence
 from hf_persuasion.data.clusters import cluster_numbers
 from hf_persuasion.data.request import Request
 from hf_persuasion.models.outcome_kinds import AMOUNT, YES_NO
+from hf_persuasion.stats.confirmation import confirm, deal
 
 
 def world(outcome, size=800, **fields):
@@ -92,16 +93,19 @@ def test_words_written_after_the_outcome_teach_nothing():
 
 
 @pytest.mark.parametrize("effect", [3, -3])
-def test_an_effect_in_one_half_alone_is_not_confirmed(effect):
-    requests, _ = world(lambda *_: 0.0)
-    clusters = cluster_numbers(requests)
-    first = (np.random.default_rng(0).permutation(clusters.max() + 1) % 2 == 0)[clusters]
-    assert found(*world(lambda index, own, draw: 10 + draw + effect * first[index] * ("impact" in own))) == []
+def test_an_order_that_tells_in_one_half_alone_is_not_confirmed(effect):
+    first = deal(cluster_numbers(world(lambda *_: 0.0)[0]), 2, 0) == 0
+
+    def outcome(rows):
+        return lambda index, own, draw: 20 + draw + effect * (rows[index] - 0.1) * (own[0] == "impact")
+
+    assert ("first", "impact") in found(*world(outcome(first | True)))
+    assert ("first", "impact") not in found(*world(outcome(first)))
 
 
 def test_what_seems_to_go_with_failure_is_not_listed_as_usual_even_unconfirmed(monkeypatch):
     requests, tags = world(lambda _, own, draw: 10 + draw - ("impact" in own))
-    monkeypatch.setattr("hf_persuasion.analysis.suggestions.evidence._ADDING_LEVEL", 0)
+    monkeypatch.setattr("hf_persuasion.analysis.suggestions.evidence.confirm", lambda p, share: confirm(p * 0 + 1))
     evidence = advice_evidence(requests, tags, AMOUNT, 0)
     assert evidence["findings"] == []
     assert "impact" not in evidence["strategies"]

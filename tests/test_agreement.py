@@ -1,8 +1,8 @@
 """Alpha and kappa against other libraries, their intervals, and the command."""
 
 import json
-import shutil
 from operator import itemgetter
+from pathlib import Path
 
 import krippendorff
 import numpy as np
@@ -118,9 +118,9 @@ def test_the_command_reports_and_writes_what_to_settle(cli, two_sheets):
 
 
 def test_poor_suspect_and_missing_agreement_are_named(cli, two_sheets):
-    fill("ann.xlsx", "copy.xlsx", lambda row: row["strategy"])
+    save_csv(Path("copy.csv"), [row | {"coder": "cy"} for row in read_sheet("ann.xlsx")])
     fill("ann.xlsx", "careless.xlsx", lambda row: "ask" if row["request"] % 2 else "story")
-    shown = cli("agreement", "ann.xlsx", "copy.xlsx", "sheet.xlsx", "--output", "settle.xlsx")
+    shown = cli("agreement", "ann.xlsx", "copy.csv", "sheet.xlsx", "--output", "settle.xlsx")
     assert all(part in shown for part in ("not a copy", "shared by sheet", "nothing to settle"))
     assert "Alpha is below" in cli("agreement", "ann.xlsx", "careless.xlsx")
     assert "sheet labelled 0" in cli("agreement", "ann.xlsx", "sheet.xlsx", status=1)
@@ -129,7 +129,7 @@ def test_poor_suspect_and_missing_agreement_are_named(cli, two_sheets):
 def test_files_of_one_name_are_two_coders_and_a_crowd_shares_a_column(tmp_path, two_sheets):
     sheets = [save_csv(tmp_path / "bo.csv", read_sheet("ann.xlsx")), "bo.xlsx"]
     assert agreement(sheets).summary == agreement(["ann.xlsx", "bo.xlsx"]).summary
-    sheets += [shutil.copy("ann.xlsx", f"{n}.xlsx") for n in range(5)]
+    sheets += [save_csv(tmp_path / "crowd.csv", [r | {"coder": n} for n in "vwxyz" for r in read_sheet("ann.xlsx")])]
     assert agreement(sheets).disagreements[0]["by the coders"] == "ask (6), offer (1)"
 
 

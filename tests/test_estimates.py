@@ -64,7 +64,7 @@ def test_the_command_corrects_shares_finds_a_difference_and_an_effect(cli, tmp_p
     assert offer["ci_low"] < 0.7 < offer["ci_high"]
     assert "more “story” where region is north than where it is South" in printed
     assert "Requests that use “offer” succeed" in printed
-    assert "adjusted for length, by design" in (tmp_path / "study" / "report.html").read_text()
+    assert "holds equal the length, region and other strategies" in (tmp_path / "study" / "report.html").read_text()
 
 
 def test_without_labels_or_outcomes_tags_are_counted_and_no_correction_is_claimed(pipe, tmp_path):
@@ -122,13 +122,13 @@ def test_requests_labelled_halfway_do_not_skew_the_shares(pipe):
         row["strategies"][2:] = [None] * (len(row["sentences"]) - 2)
     result = estimate(seen, pipe)
     assert holds_the_truth(result.shares, rows)
-    assert "67 requests labelled only in part" in " ".join(result.notes)
+    assert "allow for them to be of any strategy" in " ".join(result.notes)
 
 
 def test_whole_requests_stand_in_for_unfinished_ones_of_their_length():
     short, long, unfinished = ["a"] * 2, ["a"] * 8, ["a"] + [None] * 7
     requests = [Request([f"{i}"] * len(own), own) for i, own in enumerate([short] * 100 + [long, unfinished] * 50)]
-    weights = Labels(requests, ["a"], []).request_weights
+    weights = Labels(requests, ["a"], []).whole_weights
     assert weights[[0, 100, 101]] == pytest.approx([1, 2, 0], abs=0.1)
 
 
@@ -193,7 +193,9 @@ def test_labels_that_come_by_the_group_count_by_the_group(pipe):
         for index in range(10)
     ]
     seen = hide(rows, [index for index in range(600) if index // 10 % 3 == 0])
-    plain, grouped = (estimate(seen, pipe, ReadOptions(group=group)).shares for group in (None, "author"))
+    plain, grouped = (
+        estimate(seen, pipe, ReadOptions(group=group, trust_labels=True)).shares for group in (None, "author")
+    )
     assert ((grouped["ci_high"] - grouped["ci_low"]) > 2 * (plain["ci_high"] - plain["ci_low"])).all()
 
 
@@ -201,7 +203,7 @@ def test_the_word_tagger_never_tags_a_cluster_that_it_learned_from():
     rng = random.Random(0)
     words = ["".join(rng.choices("abcdefgh", k=8)) for _ in range(150)]
     labels = Labels([Request([word], [name]) for word in words for name in [rng.choice("ab")] * 2], ["a", "b"], [])
-    assert (tags.word_probabilities(labels, 0).argmax(1) == labels.values.argmax(1)).mean() < 0.65
+    assert (tags.word_tags(labels, 0).values.argmax(1) == labels.values.argmax(1)).mean() < 0.65
 
 
 @pytest.mark.parametrize(
@@ -226,7 +228,8 @@ def test_a_model_is_not_trusted_on_the_labels_that_it_learned_from(pipe, tmp_pat
     if arrays:
         TrainingRows(arrays | {"outcome": fingerprints([])}).save(tmp_path)
     labels = Labels(requests, list(LABELS), [])
-    counted, probabilities, why = tags.tag(labels, load_pipeline(tmp_path), 0)
+    found = tags.tag(labels, load_pipeline(tmp_path), 0)
+    counted, probabilities, why = found.counted.values, found.crossfitted.values, found.unfit
     assert unfit in why if unfit else why is None
     guesses = probabilities.argmax(1)
     assert (guesses == counted.argmax(1)).all() == (not unfit and not folds)

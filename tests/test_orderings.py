@@ -4,19 +4,18 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from experiments.simulation import PLANTED, confirmation_rate, simulate
+from experiments.simulation import PLANTED, confirmation_rate, ranked, simulate
 from scipy import sparse
 from support import ROOT, made_up_rows, write_jsonl
 
 from hf_persuasion import PersuasionPipeline
 from hf_persuasion.analysis.edit_experiment import edit_experiment
 from hf_persuasion.analysis.orderings import orderings, paper_views
-from hf_persuasion.analysis.orderings.ranking import rank_patterns
 from hf_persuasion.data.reader import Reader, ReadOptions
 from hf_persuasion.data.request import Request
 from hf_persuasion.judging.training_rows import TrainingRows, fingerprints
 from hf_persuasion.models.ragged import Segments
-from hf_persuasion.stats.regression import Design, estimate
+from hf_persuasion.stats.regression import Design, slopes
 
 PATTERN = " ".join(PLANTED)
 
@@ -34,7 +33,7 @@ def test_estimates_match_statsmodels():
     covariates, strata = rng.normal(size=(600, 2)), rng.integers(4, size=600)
     present = (rng.random(600) < 0.3 + 0.1 * strata).astype(float)
     outcomes = 0.1 * present + covariates[:, 0] + strata + rng.normal(size=600) * (1 + present)
-    ours = estimate(sparse.csc_array(present[:, None]), Design(outcomes, covariates, strata, np.arange(600)))
+    ours = slopes(sparse.csc_array(present[:, None]), Design(outcomes, covariates, strata, np.arange(600)))
     model = sm.OLS(outcomes, np.column_stack((present, covariates, np.eye(4)[strata])))
     assert ours.effect[0] == pytest.approx(model.fit().params[0])
     assert ours.error[0] == pytest.approx(max(model.fit().bse[0], model.fit(cov_type="HC2").bse[0]), rel=0.01)
@@ -52,7 +51,7 @@ def test_most_runs_confirm_a_planted_ordering():
 
 def test_copies_of_a_request_are_not_more_evidence():
     sequences, outcomes = simulate("shuffled", 0, 500)
-    assert not rank_patterns(sequences * 10, np.tile(outcomes, 10), texts=list(range(500)) * 10)["confirmed"].any()
+    assert not ranked(sequences * 10, np.tile(outcomes, 10), clusters=np.arange(5000) % 500)["confirmed"].any()
 
 
 def test_copies_under_different_authors_are_still_one_cluster(make_model, tokenizer):

@@ -4,6 +4,7 @@ import random
 import re
 import shutil
 import subprocess
+import unicodedata
 from collections import Counter
 
 import openpyxl
@@ -350,9 +351,18 @@ def test_numbered_codes_and_lookalikes_pass(tmp_path):
     assert [request.strategies for request in labelled.corpus.requests[:3]] == [["2"], ["thank"], ["thanks"]]
 
 
+def test_a_sheet_saved_with_decomposed_accents_joins(tmp_path):
+    [row] = sample(["Déjà vu à Orléans."], 1).rows
+    saved = row | {"sentence": unicodedata.normalize("NFD", row["sentence"]), "strategy": "other"}
+    assert (
+        read_labelled(["Déjà vu à Orléans."], None, save_csv(tmp_path / "a.csv", [saved])).corpus.requests[0].labelled
+    )
+
+
 def test_each_copy_of_the_tab_is_a_coder(sheet):
     book = openpyxl.load_workbook(fill(sheet, "both.xlsx", truth))
     book.copy_worksheet(book["Sentences"]).title = "Bo"
+    book["Bo"]["E2"] = "ask" if book["Bo"]["E2"].value != "ask" else "offer"
     book.save("both.xlsx")
     assert agreement("both.xlsx").coders == ["both Sentences", "both Bo"]
     with pytest.raises(ValueError, match="filled sheet"):

@@ -10,14 +10,16 @@ import numpy as np
 import pandas as pd
 import statsmodels.api as sm
 
+from hf_persuasion.analysis.adjustment import Adjustment
 from hf_persuasion.analysis.estimates.labels import Labels
 from hf_persuasion.analysis.estimates.tables import ALL, Outcomes, Tagged, share_tables
-from hf_persuasion.analysis.estimates.tags import tag, word_probabilities
+from hf_persuasion.analysis.estimates.tags import word_tags
 from hf_persuasion.analysis.estimates.words import WordTagger
-from hf_persuasion.analysis.preparation import covariates, written_before
+from hf_persuasion.analysis.preparation import written_before
 from hf_persuasion.bundled import load_pipeline
 from hf_persuasion.data.reader import Reader
 from hf_persuasion.data.request import Request, ordered_strategies
+from hf_persuasion.judging.tags import predict
 from hf_persuasion.models.outcome_kinds import YES_NO
 
 from .common import fill_page, markdown_table, run_once, shared_table, speak_plainly, stored
@@ -74,36 +76,43 @@ def draws(requests: list[Request], trial: Trial, count: int) -> pd.DataFrame:
     usable = np.array([r.outcome is not None and mask.any() for r, mask in zip(requests, kept, strict=True)])
     outcomes = Outcomes(full, kept, usable, YES_NO)
     tagger = WordTagger([text for request in requests for text in request.sentences], full.sentences)
-    fixed = word_probabilities(full, 0, tagger) if trial.tagger == "fixed" else None
+    fixed = word_tags(full, 0, tagger).values if trial.tagger == "fixed" else None
     if trial.tagger == "bundled":
-        fixed = tag(full, load_pipeline(), 0)[1]
+        fixed = predict(load_pipeline("persuasion-hier"), requests).in_codes(full.strategies).values
 
-    def figures(labels: Labels, probabilities: np.ndarray) -> pd.DataFrame:
+    def figures(labels: Labels, probabilities: np.ndarray) -> tuple[pd.DataFrame, int | None]:
         tagged = Tagged(labels, np.eye(len(full.strategies))[probabilities.argmax(1)], probabilities, True)
         shares, differences = share_tables(tagged, groups, list(_GROUPS))
+        effects, found = outcomes.effect_table(tagged)
         parts = {
             "share": shares[shares["group"] == ALL].rename(columns={"share": "value"}),
             "group share": shares[shares["group"] != ALL].rename(columns={"share": "value"}),
             "difference": differences.rename(columns={"difference": "value"}),
-            "effect": outcomes.effect_table(tagged).rename(columns={"effect": "value"}),
+            "effect": effects.rename(columns={"effect": "value"}),
         }
-        return pd.concat([part.assign(figure=name) for name, part in parts.items()], ignore_index=True)
+        table = pd.concat([part.assign(figure=name) for name, part in parts.items()], ignore_index=True)
+        return table, found.reference
 
-    truth, results = figures(full, full.values)["value"], []
+    (truth, reference), results = figures(full, full.values), []
     for seed in range(count):
         rng = np.random.default_rng(seed)
         labels = _hide(full, trial, rng)
         if trial.tagger == "useless":
             probabilities = rng.dirichlet(np.ones(len(full.strategies)), len(full.known))
         else:
-            probabilities = word_probabilities(labels, seed, tagger) if fixed is None else fixed
-        found = figures(labels, probabilities).assign(truth=truth)
+            probabilities = word_tags(labels, seed, tagger).values if fixed is None else fixed
+        found, own_reference = figures(labels, probabilities)
+        found["truth"], effects = truth["value"], found.index[found["figure"] == "effect"]
+        if reference is not None:
+            # Where a turn has one strategy, an effect is a difference from the reference that this sample chose.
+            found.loc[effects[reference], "truth"] = 0
+            found.loc[effects, "truth"] -= found.loc[effects[own_reference], "truth"]
         if labels.unlike_the_rest(probabilities, {"group": groups}):
             # A random sample that is taken for none gets no interval, which counts as a miss.
             found[["ci_low", "ci_high"]] = np.nan
-        for name, widths in _labels_alone(labels, outcomes).items():
+        for name, widths in _labels_alone(labels, outcomes, own_reference).items():
             found.loc[found["figure"] == name, "alone"] = widths
-        results.append(found)
+        results.append(found if reference is None else found.drop(effects[own_reference]))
     return pd.concat(results).eval("held = ci_low - 1e-9 <= truth <= ci_high + 1e-9").eval("width = ci_high - ci_low")
 
 
@@ -114,32 +123,27 @@ def _hide(full: Labels, trial: Trial, rng: np.random.Generator) -> Labels:
     shown = chosen * np.where(rng.random(len(lengths)) < trial.gaps, (lengths + 1) // 2, lengths)
     labels = replace(full)
     labels.clusters = full.clusters
-    labels.values = full.values * (full.sentences.position < shown[full.sentences.owner])[:, None]
+    judged = full.sentences.position < shown[full.sentences.owner]
+    labels.matrix = replace(full.matrix, values=full.values * judged[:, None], judged=judged)
     return labels
 
 
-def _labels_alone(labels: Labels, outcomes: Outcomes) -> dict[str, list[float]]:
+def _labels_alone(labels: Labels, outcomes: Outcomes, reference: int | None) -> dict[str, np.ndarray]:
     """The widths of statsmodels' cluster-robust intervals on the sample by itself."""
 
-    def width(y: np.ndarray, x: np.ndarray, clusters: np.ndarray) -> float:
+    def widths(y: np.ndarray, x: np.ndarray, clusters: np.ndarray) -> np.ndarray:
         with warnings.catch_warnings(action="ignore"):
             fit = sm.OLS(y, x).fit(cov_type="cluster", cov_kwds={"groups": clusters}, use_t=True)
-        return np.ptp(fit.conf_int()[0]) if x[:, 0].any() and y.any() else np.nan
+            return np.where(x.any(0) & y.any(), np.ptp(fit.conf_int(), axis=1), np.nan)
 
     known, rows = labels.known, labels.whole[outcomes.rows]
+    clusters, design = labels.clusters[labels.sentences.owner][known], outcomes.adjustment.design.select(rows)
+    shares = np.concatenate([widths(column, np.ones((known.sum(), 1)), clusters) for column in labels.values[known].T])
+    given = Adjustment.of(list(compress(outcomes.requests, rows)), design.outcomes, design.clusters).design.basis
+    present = outcomes.presence(labels.values)[rows] * (np.arange(len(shares)) != reference)
+    effects = widths(design.outcomes, np.column_stack((present, np.ones(len(given)), given)), design.clusters)
     # Our shares are those of a finite table, so the labels alone get the same credit.
-    unsampled = np.sqrt(1 - known.mean())
-    clusters, given = (
-        labels.clusters[labels.sentences.owner][known],
-        sm.add_constant(covariates(list(compress(outcomes.requests, rows)))[0]),
-    )
-    return {
-        "share": [width(column, np.ones((known.sum(), 1)), clusters) * unsampled for column in labels.values[known].T],
-        "effect": [
-            width(outcomes.targets[rows], np.column_stack((column, given)), outcomes.clusters[rows])
-            for column in outcomes.presence(labels.values)[rows].T
-        ],
-    }
+    return {"share": shares * np.sqrt(1 - known.mean()), "effect": effects[: len(shares)]}
 
 
 def run(trial: Trial, count: int = 200) -> dict[str, dict[str, float]]:

@@ -1,8 +1,11 @@
 """Seeded simulations of the orderings ranking: how often it confirms a false ordering, and a planted one."""
 
 import numpy as np
+import pandas as pd
 
+from hf_persuasion.analysis.adjustment import Adjustment
 from hf_persuasion.analysis.orderings.ranking import rank_patterns
+from hf_persuasion.data.request import Request
 
 NAMES = np.array(["concreteness", "reciprocity", "impact", "credibility", "politeness", "other"])
 PLANTED = ("credibility", "impact", "reciprocity")
@@ -38,8 +41,16 @@ def simulate(scenario: str, seed: int, requests: int = 6000) -> tuple[list[list[
     return sequences, rng.random(requests) < chance
 
 
+def ranked(
+    sequences: list[list[str]], outcomes: np.ndarray, seed: int = 0, clusters: np.ndarray | None = None
+) -> pd.DataFrame:
+    requests, outcomes = [Request(["A sentence."] * len(labels)) for labels in sequences], outcomes.astype(float)
+    adjustment = Adjustment.of(requests, outcomes, np.arange(len(requests)) if clusters is None else clusters)
+    return rank_patterns(sequences, outcomes, adjustment, seed)[0]
+
+
 def confirmed_orderings(scenario: str, seed: int) -> list[str]:
-    patterns = rank_patterns(*simulate(scenario, seed), seed=seed)
+    patterns = ranked(*simulate(scenario, seed), seed)
     return patterns.query("confirmed and kind != 'strategy'")["pattern"].tolist()
 
 

@@ -47,3 +47,9 @@ def as_pipeline(model: Model, device: Any = None) -> PersuasionPipeline:
     if device is not None and choose_device(device) != choose_device(model.device):
         raise InputError(f"this pipeline is on {model.device}, not {device}", "load it there, or give the model's name")
     return model
+
+
+def model_name(pipe: PersuasionPipeline) -> str:
+    """A Hub id, or a folder's name without the path to it."""
+    name = pipe.model.name_or_path
+    return (Path(name).resolve().name if Path(name).is_dir() else name) if name else "an unsaved model"

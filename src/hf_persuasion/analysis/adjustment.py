@@ -1,26 +1,143 @@
-"""What is held equal when requests are compared, as columns with a row a request."""
+"""What is held equal when requests are compared. Estimates, orderings and advice all take it from here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from itertools import combinations
+from typing import Any
 
 import numpy as np
+import pandas as pd
+from scipy import stats
 
-from ..data.context import encoded_columns
+from ..data.corpora.reddit import PRE_ARRANGED
+from ..data.outcomes import outcome_word
 from ..data.request import Request
+from ..stats.correction import Measured
+from ..stats.effects import Effects, effects
+from ..stats.regression import Design
 
 _ROWS_A_KNOT = 100
 _FEWEST_KNOTS, _MOST_KNOTS = 3, 15
+_LONGEST_OWN_TERM, _MOST_LEVELS, _MOST_INTERACTING = 15, 200, 12
+# Requests with exactly the same strategies, or of one date, are compared among themselves if there are this many.
+_MIN_STRATUM = 4
+_ROWS_A_PERIOD, _MIN_MARKED = 10, 5
 
 
-def curve(values: np.ndarray) -> np.ndarray:
+@dataclass
+class Adjustment:
+    """`names` say in words what `design` holds equal, and `lengths` counts each request's sentences."""
+
+    design: Design
+    lengths: np.ndarray
+    names: list[str]
+
+    @classmethod
+    def of(cls, requests: list[Request], targets: np.ndarray, clusters: np.ndarray) -> "Adjustment":
+        """Length, context, time, the experiment, and whether a loan was agreed beforehand."""
+        lengths = np.array([len(request.sentences) for request in requests])
+        texts, times = [request.text for request in requests], [request.time for request in requests]
+        columns, names = [np.log(lengths), _curve(np.log1p(list(map(len, texts))))], ["length"]
+        factors = {}
+        for name, values in _contexts(requests).items():
+            names.append(name)
+            if values.ndim == 1:
+                factors[name] = values
+            else:
+                columns.append(values)
+
+        # One factor may have any number of levels, since strata cost no columns.
+        strata = None
+        if None not in times:
+            names.append("period")
+            columns.append(_curve(stats.rankdata(pd.factorize(pd.Series(times), sort=True)[0]) / len(times)))
+            strata = _periods(times)
+        if any(request.within is not None for request in requests):
+            names.append("experiment")
+            strata = pd.factorize(pd.Series([request.within for request in requests]))[0]
+        if strata is None:
+            widest = max(factors, key=lambda name: factors[name].max(), default=None)
+            strata = np.zeros(len(requests), int) if widest is None else factors.pop(widest)
+        for name, levels in factors.items():
+            if levels.max() >= _MOST_LEVELS:
+                names[names.index(name)] += f" (its {_MOST_LEVELS} commonest values)"
+        columns += map(_indicators, (np.minimum(lengths, _LONGEST_OWN_TERM), *factors.values()))
+
+        arranged = np.array([PRE_ARRANGED.search(text) is not None for text in texts])
+        if arranged.sum() >= _MIN_MARKED:
+            names.append("use of the word “pre-arranged”")
+            columns.append(arranged)
+        return cls(Design(targets, np.column_stack(columns), strata, clusters), lengths, names)
+
+    def strategy_effects(self, mix: np.ndarray, like: Effects | None = None) -> Effects:
+        """`mix` counts each request's sentences of each strategy, and is taken as true."""
+        presence, repeats = (Measured.in_full(part, self.design.clusters) for part in (mix > 0, mix - (mix > 0)))
+        return effects(presence, self.design, self.lengths, repeats, like)
+
+    def holding_mix(self, mix: np.ndarray) -> tuple[Design, Design]:
+        """For setting an order against other orders of the same strategies: a lean design and a strict one.
+
+        The strict one holds the mix fixed exactly where enough requests share it, and by a flexible model elsewhere.
+        """
+        used, total = mix > 0, self.lengths[:, None]
+        lean = self.design.holding(mix, used)
+        together = [used[:, a] & used[:, b] for a, b in combinations(np.argsort(-used.sum(0))[:_MOST_INTERACTING], 2)]
+        strict = lean.holding(mix > 1, mix > 2, mix / total, mix == total, *together)
+        if np.ptp(lean.strata):
+            return lean, strict
+        _, bags, sizes = np.unique(mix, axis=0, return_inverse=True, return_counts=True)
+        return lean, replace(strict, strata=np.where(sizes[bags] >= _MIN_STRATUM, bags, -1))
+
+
+def context_columns(requests: list[Request]) -> list[np.ndarray]:
+    return [_indicators(values) if values.ndim == 1 else values for values in _contexts(requests).values()]
+
+
+def _contexts(requests: list[Request]) -> dict[str, np.ndarray]:
+    """A category as the numbers of its values, commonest first. A number or date as the columns of a curve."""
+    found = {}
+    for name in dict.fromkeys(name for request in requests for name in request.context):
+        values = pd.Series([request.context.get(name) for request in requests], dtype=object)
+        if (missing := values.isna().to_numpy()).all():
+            continue
+        if isinstance(values[~missing].iloc[0], str):
+            keys = values.map(outcome_word)
+            counts = keys.value_counts()
+            # Values that occur once share a level, since a request alone is compared with nothing.
+            found[name] = np.minimum(counts.index.get_indexer(keys), (counts > 1).sum())
+        else:
+            numbers = _as_numbers(values)
+            # Ranks follow a skewed number where it is dense, and the number itself follows it into its tail.
+            found[name] = np.column_stack((_curve(stats.rankdata(numbers) / len(numbers)), numbers, missing))
+    return found
+
+
+def _as_numbers(values: pd.Series) -> np.ndarray:
+    """Standardised, with the mean for those that are missing."""
+    if isinstance(values.dropna().iloc[0], date):
+        moments = pd.to_datetime(values, utc=True)
+        values = (moments - moments.min()).dt.total_seconds()
+    numbers = values.astype(float)
+    return ((numbers - numbers.mean()) / numbers.std()).fillna(0).to_numpy()
+
+
+def _periods(times: Sequence[Any]) -> np.ndarray:
+    """Each time by itself if many requests share one. Otherwise short runs in order of time, within a month."""
+    order, distinct = pd.factorize(pd.Series(times, dtype=object), sort=True)
+    if len(times) > _MIN_STRATUM * len(distinct):
+        return order
+    months = np.array([12 * time.year + time.month if isinstance(time, date) else 0 for time in times])
+    runs = (pd.Series(order).groupby(months).rank(method="min").to_numpy(int) - 1) // _ROWS_A_PERIOD
+    return months * len(times) + runs
+
+
+def _indicators(levels: np.ndarray) -> np.ndarray:
+    return levels[:, None] == np.unique(levels)[:_MOST_LEVELS]
+
+
+def _curve(values: np.ndarray) -> np.ndarray:
     """A piecewise-linear basis, since neither length nor context need act in a straight line."""
     count = int(np.clip(len(values) // _ROWS_A_KNOT, _FEWEST_KNOTS, _MOST_KNOTS))
     knots = np.unique(np.quantile(values, np.arange(count + 1) / (count + 1)))
     return np.maximum(values[:, None] - knots, 0)
-
-
-def context_columns(requests: list[Request]) -> list[np.ndarray]:
-    # A column may be empty throughout the rows that are compared.
-    filled = {name for request in requests for name, value in request.context.items() if value is not None}
-    requests = [Request([], context={k: v for k, v in r.context.items() if k in filled}) for r in requests]
-    return [
-        values if field["kind"] == "category" else np.column_stack((curve(values[:, 0]), values[:, 1]))
-        for field, values in encoded_columns(requests)
-    ]

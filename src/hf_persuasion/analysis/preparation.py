@@ -1,4 +1,4 @@
-"""What every analysis of outcomes does first: drop text written afterwards, and hold length and context fixed."""
+"""What every analysis of outcomes does first: drop text written afterwards, and say what may mislead."""
 
 from dataclasses import replace
 from itertools import compress
@@ -8,7 +8,6 @@ import numpy as np
 from ..data.request import Request
 from ..models.afterwords import afterword_mask
 from ..models.pipeline_persuasion import UNFAMILIAR, PersuasionPipeline
-from .adjustment import context_columns, curve
 from .source import counted
 
 _TRIED = 300
@@ -48,10 +47,3 @@ def cut_to(request: Request, kept: np.ndarray) -> Request:
         return request
     sentences, tags = list(compress(request.sentences, kept)), list(compress(request.tags, kept))
     return replace(request, sentences=sentences, strategies=tags, coders=None)
-
-
-def covariates(requests: list[Request]) -> tuple[np.ndarray, list[str]]:
-    """Columns for length, which come first, and for context; and their names."""
-    length = curve(np.log1p([len(request.text) for request in requests]))
-    names = dict.fromkeys(name for request in requests for name, value in request.context.items() if value is not None)
-    return np.column_stack((length, *context_columns(requests))), ["length", *names]

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ..bundled import model_name
 from ..data.request import Corpus
 from ..labelling.codebook import Codebook
 from ..labelling.strategies import DEFINITIONS
@@ -22,6 +23,8 @@ class Source:
     model: str
     seed: int
     definitions: dict[str, str]
+    outcome_column: str | None
+    successes: list[str]
     files: list[Any] = field(default_factory=list, repr=False)
 
     @classmethod
@@ -29,13 +32,8 @@ class Source:
         cls, corpus: Corpus, pipe: PersuasionPipeline, book: Codebook | None, seed: int, files: list[Any]
     ) -> "Source":
         own = pipe.model.config.definitions | {k: v for k, v in (book.definitions if book else {}).items() if v}
-        return cls(Path(corpus.name).name, len(corpus.requests), model_name(pipe), seed, DEFINITIONS | own, files)
-
-
-def model_name(pipe: PersuasionPipeline) -> str:
-    """A Hub id, or a folder's name without the path to it."""
-    name = pipe.model.name_or_path
-    return (Path(name).resolve().name if Path(name).is_dir() else name) if name else "an unsaved model"
+        table, rows, outcome = Path(corpus.name).name, len(corpus.requests), (corpus.outcome_column, corpus.successes)
+        return cls(table, rows, model_name(pipe), seed, DEFINITIONS | own, *outcome, files)
 
 
 def input_files(data: Any, labels: Any, codebook: Any) -> list[Any]:

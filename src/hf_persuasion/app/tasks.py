@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 import hf_persuasion
 
 from ..analysis.report import summary
-from ..analysis.source import model_name
-from ..bundled import load_pipeline
+from ..bundled import load_pipeline, model_name
 from ..data.formats import file_format
 from ..data.reader import Reader, ReadOptions
 from ..data.reader.preview import distinct_values

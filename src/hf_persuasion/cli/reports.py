@@ -20,6 +20,8 @@ def add_report_arguments(parser: ArgumentParser, model: str | None, described: s
     parser.add_argument("--seed", type=int, default=0, help="chooses the random halves and folds")
     table.add_argument("--context", metavar="COL", action="append", help="adjust for this column; repeatable")
     table.add_argument("--group", metavar="COL", help="requests that share this column's value are not independent")
+    table.add_argument("--time", metavar="COL", help="compare each request with others of its period")
+    table.add_argument("--within", metavar="COL", help="compare only the versions in one experiment")
 
 
 def run_report(command: Callable[..., Any], arguments: Namespace, **options: Any) -> None:

@@ -1,5 +1,6 @@
 """Reads a column of outcomes as successes and failures, or as amounts."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
@@ -77,7 +78,7 @@ def parse_outcomes(
 
 
 def outcome_word(cell: Any) -> str:
-    return " ".join(cell_key(cell).casefold().split())
+    return " ".join(unicodedata.normalize("NFC", cell_key(cell)).casefold().split())
 
 
 def _by_named_values(column: _Column, meanings: dict[str, float], all_must_occur: bool) -> Outcomes:

@@ -81,6 +81,9 @@ class Corpus:
     positive: str | list[str] | None = None
     negative: str | list[str] | None = None
     set_aside: dict[str, int] = field(default_factory=dict)
+    # Where the outcome came from, and the values that meant success, as the table spells them.
+    outcome_column: str | None = None
+    successes: list[str] = field(default_factory=list)
 
     @property
     def kind(self) -> OutcomeKind:

@@ -7,17 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from ..bundled import DEFAULT_MODEL, Model, as_pipeline
+from ..bundled import DEFAULT_MODEL, Model, as_pipeline, model_name
 from ..data.clusters import cluster_numbers
 from ..data.context import context_kinds
 from ..data.reader import Reader, ReadOptions
 from ..data.request import Request, ordered_strategies, with_outcomes
 from ..errors import InputError
 from ..files import PathLike
+from ..labelling.marks import keeping
+from ..labelling.matrix import LabelMatrix
 from ..models.pipeline_persuasion import PersuasionPipeline
 from ..outputs import OutputFile
 from .drift import drift
-from .tags import TagTally, predicted_tags
+from .tags import TagTally, predicted_tags, refuse_own_tags
 from .training_rows import PRIVATE_FILE, TrainingRows, was_seen
 from .verdict import judge_model
 
@@ -45,7 +47,7 @@ def evaluate(
     if read.positive is None and config.positive is not None:
         read = replace(read, positive=config.positive, negative=read.negative or config.negative)
     within = read.within or config.evidence.get("within")
-    read = replace(read, within=within, keep_label=[*(read.keep_label or ()), *config.strategies])
+    read = replace(keeping(read, config.strategies), within=within)
     corpus = Reader(data, read).corpus(config.outcome, context_kinds(config))
     test = [request for request in corpus.requests if request.split == "test"]
     requests = [request for request in test or corpus.requests if request.text.strip()]
@@ -71,6 +73,9 @@ def evaluate(
     new_outcomes, new_labels = _new(pipe, known, "outcome"), _new(pipe, labelled, "labels")
     outcome = judge_model(pipe, new_outcomes, config.evidence.get("baselines")) if new_outcomes else None
     predictions = pipe.predictions(request.pipeline_input() for request in requests)
+    if labels and not read.trust_labels:
+        tags = LabelMatrix.of_machine(f"the model {model_name(pipe)}", config.strategies, predictions.probabilities)
+        refuse_own_tags(LabelMatrix.of_coders(requests, labels), tags, config)
     report = {
         "split": read.split or ("test" if test else None),
         "requests": len(requests),

@@ -7,11 +7,39 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ..bundled import model_name
 from ..data.request import Request
+from ..errors import InputError
+from ..labelling.matrix import LabelMatrix
+from ..models.configuration_persuasion import PersuasionConfig
 from ..models.pipeline_persuasion import PersuasionPipeline
 from ..stats.intervals import Figure, bootstrap
 
 Tags = Sequence[Sequence[Any]]
+
+# A tagger that erred when it was measured does not match people throughout, this many near ties included.
+_FLAWLESS, _NEAR_TIE, _MANY_TIES = 0.95, 0.2, 12
+
+
+def refuse_own_tags(labels: LabelMatrix, predicted: LabelMatrix, config: PersuasionConfig) -> None:
+    """Notices a model's tags that come back as labels without the columns that would give them away."""
+    measured = config.evidence.get("sentences")
+    if not measured or measured["accuracy"]["value"] > _FLAWLESS:
+        return
+    matches = (predicted.likeliest().in_codes(labels.codes).values * labels.values).sum(1)[labels.judged]
+    second, first = np.sort(predicted.values[labels.judged])[:, -2:].T
+    if matches.all() and len(np.unique(first[first - second < _NEAR_TIE])) >= _MANY_TIES:
+        raise InputError(
+            f"all {len(matches):,} labels are the tags of {predicted.name}, even where it was unsure, so no person "
+            "gave them",
+            "leave them out with --label-column none; or if people did give them, say so",
+            "trust_labels",
+        )
+
+
+def predict(pipe: PersuasionPipeline, requests: list[Request]) -> LabelMatrix:
+    found = pipe.predictions({"sentences": request.sentences} for request in requests)
+    return LabelMatrix.of_machine(f"the model {model_name(pipe)}", pipe.model.config.strategies, found.probabilities)
 
 
 def predicted_tags(pipe: PersuasionPipeline, requests: list[Request]) -> list[list[str]]:

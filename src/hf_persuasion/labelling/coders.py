@@ -11,6 +11,7 @@ from ..data.request import Row
 from ..data.writers import table_output
 from ..errors import InputError
 from ..files import PathLike
+from .accidents import TOO_GOOD, refuse_accidents
 from .codebook import Codebook
 from .keys import Key
 from .marks import Mark, as_list, read_marks
@@ -20,8 +21,6 @@ from .workbook import write_sheet
 
 # More coders than this share one column on the sheet of disagreements.
 _CODER_COLUMNS = 6
-# Two people working apart do not agree on this many sentences without a slip.
-_TOO_GOOD = 50
 
 
 @dataclass
@@ -46,6 +45,7 @@ def agreement(
     sheets = as_list(sheets)
     out = None if output is None else table_output(output, inputs=[codebook, *sheets], overwrite=overwrite)
     found = read_marks(sheets, codebook, read)
+    refuse_accidents(found.marks)
     settled = {mark.key for mark in found.marks if mark.settles and mark.label}
     votes: dict[Key, dict[str, str]] = {}
     first: dict[Key, Mark] = {}
@@ -99,7 +99,7 @@ def _copies(votes: dict[Key, dict[str, str]], coders: list[str]) -> list[str]:
     notes = []
     for one, two in combinations(coders[:_CODER_COLUMNS], 2):
         same = [labels[one] == labels[two] for labels in votes.values() if one in labels and two in labels]
-        if len(same) >= _TOO_GOOD and all(same):
+        if len(same) >= TOO_GOOD and all(same):
             notes.append(f"{one} and {two} agree on every sentence. Check that one is not a copy of the other.")
     return notes
 

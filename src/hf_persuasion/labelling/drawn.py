@@ -1,11 +1,13 @@
 """How the labelled requests were chosen, as far as the sheets record it."""
 
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 
 from ..data.request import Request
-from .keys import Identity, Key
+from .keys import Identity, Key, identities
 from .marks import Mark
 from .sheets import Draw
 
@@ -20,6 +22,8 @@ class Drawn:
     draws: list[Draw] = field(default_factory=list)
     # Drawn at random, whether filled in or not.
     requests: list[int] = field(default_factory=list)
+    # Those of them that a coder got to, and so labelled or skipped.
+    reached: list[int] = field(default_factory=list)
     # Labelled, with no record of how they were chosen, such as the table's own labels.
     others: list[int] = field(default_factory=list)
     # The drawn sentences, those that nobody labelled, and those that a tie between coders left unlabelled.
@@ -44,6 +48,7 @@ def describe_draws(requests: Sequence[Request], marks: Sequence[Mark], index_of:
         drawn.sentences += len(request.sentences)
         drawn.tied += sum(open_ones)
         drawn.unfilled += len(open_ones) - sum(open_ones)
+    reached: set[int] = set()
     for draw in drawn.draws:
         if len(requests) > draw.total * (1 + _TOLERATED):
             drawn.doubts.append(
@@ -52,15 +57,39 @@ def describe_draws(requests: Sequence[Request], marks: Sequence[Mark], index_of:
         own = [mark for mark in picked if mark.pick and mark.pick.draw == draw]
         labelled, skipped = _labelled_and_skipped(own)
         # Coders may fill each other's gaps, or each take a stretch of their own.
-        coders = {mark.coder for mark in own}
-        skipped = min(skipped, sum(_labelled_and_skipped([m for m in own if m.coder == name])[1] for name in coders))
+        coders = [[mark for mark in own if mark.coder == name] for name in {mark.coder for mark in own}]
+        skipped = min(skipped, sum(_labelled_and_skipped(marks)[1] for marks in coders))
+        for marks in coders:
+            reached |= _reached(marks, draw, requests, index_of)
         if skipped > _TOLERATED * (labelled + skipped):
             files = " and ".join(dict.fromkeys(Path(mark.file).name for mark in own))
             drawn.doubts.append(
                 f"In {files}, about {skipped:,} sentences were skipped or deleted among the {labelled:,} with labels, "
                 "and what coders skip is seldom random. Sort by request, and fill the gaps."
             )
+    drawn.reached, drawn.requests = sorted(reached), sorted(indices | reached)
     return drawn
+
+
+def _reached(
+    marks: Sequence[Mark], draw: Draw, requests: Sequence[Request], index_of: Mapping[Identity, int]
+) -> set[int]:
+    """The requests from a coder's first label to the last. Those whose rows were deleted are found by the lottery."""
+    filled = [mark.pick.number for mark in marks if mark.pick and mark.label]
+    first, last = min(filled, default=0), max(filled, default=0)
+    picks = sorted({m.pick.number: m.key.request for m in marks if m.pick and first <= m.pick.number <= last}.items())
+    reached = {index_of[identity] for _, identity in picks}
+    if gaps := [(before, after - at - 1) for (at, before), (after, _) in pairwise(picks) if after > at + 1]:
+        taken = set(index_of.values())
+        tickets = sorted(
+            (draw.lottery_number(identity), index)
+            for index, identity in enumerate(identities(requests))
+            if index not in taken and requests[index].text.strip() and not requests[index].labelled
+        )
+        for before, missing in gaps:
+            start = bisect_right(tickets, draw.lottery_number(before), key=lambda ticket: ticket[0])
+            reached |= {index for _, index in tickets[start : start + missing]}
+    return reached
 
 
 def _labelled_and_skipped(marks: Sequence[Mark]) -> tuple[int, int]:

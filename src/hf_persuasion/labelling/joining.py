@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,9 +12,11 @@ from ..data.request import Corpus, Request, duplicate_key
 from ..errors import InputError
 from ..models.splitter import Span
 from ..progress import log
-from .codebook import Codebook, Speller, some_of
+from .accidents import refuse_accidents, refuse_disputed_table, refuse_settled_alone
+from .codebook import Codebook, Speller
 from .drawn import Drawn, describe_draws
-from .keys import Identity, identities, sentences_at, spans_of
+from .keys import sentences_at, spans_of
+from .locating import locate
 from .marks import Mark, Marks, keeping, labels_by_coder, read_marks
 from .reliability import summarise
 
@@ -27,6 +29,8 @@ class Labelled:
     codebook: Codebook | None
     codes: list[str]
     drawn: Drawn
+    # On labels that cannot be counted beside the rest.
+    notes: list[str] = field(default_factory=list)
 
     @cached_property
     def agreement(self) -> dict[str, Any] | None:
@@ -41,38 +45,68 @@ class Labelled:
 
 
 def read_labelled(
-    data: Any, read: ReadOptions | None = None, labels: Any = (), codebook: Any = None, **corpus_options: Any
+    data: Any,
+    read: ReadOptions | None = None,
+    labels: Any = (),
+    codebook: Any = None,
+    *,
+    comparable: bool = False,
+    **corpus_options: Any,
 ) -> Labelled:
-    """Read a table with the labels of its sheets. `corpus_options` go to `Reader.corpus`."""
-    found = read_labels(labels, codebook)
+    """Read a table with the labels of its sheets. `corpus_options` go to `Reader.corpus`.
+
+    Labels that are to be counted must be `comparable`: those from before a code was added are then set aside.
+    """
+    # SciPy comes with the extras that these commands need, and `sample` does without.
+    from . import rounds
+
+    found, read = read_labels(labels, codebook), read or ReadOptions()
     for name in found.unfilled:
         log.warning("%s has no labels. Is it the copy that was filled in?", name)
-    return join(Reader(data, keeping(read, found.codes)).corpus(**corpus_options), found)
+    corpus = Reader(data, keeping(read, found.codes)).corpus(**corpus_options)
+    notes: list[str] = []
+    spell_own_labels(corpus, found.codes)
+    if comparable:
+        found, notes = rounds.comparable(found)
+        rounds.refuse_older_own_labels(corpus, found)
+    unnamed = [request for request in corpus.requests if request.labelled and not request.coders]
+    labelled = join(corpus, found)
+    if not read.trust_labels:
+        refuse_disputed_table(corpus.name, [agrees for request in unnamed for agrees in _verdicts(request)])
+    labelled.notes = notes
+    return labelled
+
+
+def _verdicts(request: Request) -> list[bool]:
+    """For each sentence that the table and a sheet both label, whether some coder agrees with the table."""
+    sentences = zip(*(request.coders or {}).values(), strict=True)
+    return [own in others for own, *others in sentences if own and any(others)]
 
 
 def read_labels(labels: Any, codebook: Any) -> Marks:
     try:
-        return read_marks(labels, codebook)
+        found = read_marks(labels, codebook)
     except InputError as error:
         if error.option is None:
             raise
         # That option would change how the table is read, and not these files.
         raise InputError(error.cause, "mend that file: a sheet, or a table with text and strategy") from None
+    refuse_accidents(found.marks)
+    return found
 
 
 def join(corpus: Corpus, found: Marks) -> Labelled:
     """A sentence takes the label that settled it, or else its coders' commonest. A tie leaves it unlabelled."""
-    if found.codes:
-        _spell_own_labels(corpus, found.codes)
-    index_of = _locate(found.marks, corpus)
+    placed, index_of = locate(found.marks, corpus)
+    refuse_settled_alone(placed, corpus.requests, index_of)
     by_request: dict[int, list[Mark]] = {}
-    for mark in found.marks:
+    for mark in placed:
         if mark.key.request in index_of:
             by_request.setdefault(index_of[mark.key.request], []).append(mark)
     for index, marks in by_request.items():
-        if any(mark.label for mark in marks):
+        if any(mark.label or mark.ballot for mark in marks):
             _join_request(corpus.requests[index], marks)
-    drawn = describe_draws(corpus.requests, found.marks, index_of)
+    drawn = describe_draws(corpus.requests, placed, index_of)
     if drawn.sentences:
         log.info(
             f"The sheets hold {len(drawn.requests):,} requests: {drawn.sentences - drawn.unfilled - drawn.tied:,} "
@@ -81,58 +115,12 @@ def join(corpus: Corpus, found: Marks) -> Labelled:
     return Labelled(corpus, found.codebook, found.codes, drawn)
 
 
-def _spell_own_labels(corpus: Corpus, codes: Sequence[str]) -> None:
+def spell_own_labels(corpus: Corpus, codes: Sequence[str]) -> None:
     speller = Speller(codes)
-    for request in corpus.requests:
+    for request in corpus.requests if codes else ():
         for labels in (request.strategies or [], *(request.coders or {}).values()):
             labels[:] = [label and speller.spell(label, f"{corpus.name}, row {request.row}") for label in labels]
     speller.refuse_strays()
-
-
-def _locate(marks: Sequence[Mark], corpus: Corpus) -> dict[Identity, int]:
-    """Find each request of the sheets in the table. One that has labels must be there."""
-    copies: dict[str, dict[int, int]] = {}
-    for index, (digest, copy) in enumerate(identities(corpus.requests) if marks else ()):
-        copies.setdefault(digest, {})[copy] = index
-    by_id = {
-        (digest, corpus.requests[index].id): index
-        for digest, indices in copies.items()
-        if len({corpus.requests[index].id for index in indices.values()}) == len(indices) > 1
-        for index in indices.values()
-    }
-    index_of = {}
-    lost: dict[tuple[str, Identity], list[Mark]] = {}
-    for mark in marks:
-        digest, copy = identity = mark.key.request
-        if digest not in copies:
-            if mark.label:
-                lost.setdefault((mark.file, identity), []).append(mark)
-        elif identity not in index_of:
-            # Copies may have come or gone since. The id then tells which is meant, or else the first stands in.
-            index_of[identity] = by_id.get((digest, mark.cells()["id"]), copies[digest].get(copy, copies[digest][0]))
-    if lost:
-        named = some_of((_name_lost(rows, corpus.requests) for rows in lost.values()), len(lost))
-        if not index_of:
-            cause = f"no request of {marks[0].file} is in {corpus.name} as it was labelled: {named}"
-            raise InputError(cause, "give the table and the text column that it was drawn from")
-        cause = f"text has changed in {corpus.name} since it was labelled: {named}"
-        raise InputError(cause, "restore the text, or clear the labels in those rows")
-    return index_of
-
-
-def _name_lost(marks: list[Mark], requests: Sequence[Request]) -> str:
-    """The sheet's rows, and the table's row with the same id or most of the same words."""
-    cells = marks[0].cells()
-    words = set((cells["whole_request"] or cells["sentence"]).split())
-
-    def likeness(request: Request) -> float:
-        own = set(request.text.split())
-        return (request.id is not None and request.id == cells["id"]) + len(words & own) / len(words | own)
-
-    nearest = max(requests, key=likeness)
-    now = f"now row {nearest.row} of the table" if likeness(nearest) >= 0.5 else "not in the table"
-    rows = ", ".join(str(mark.row) for mark in marks[:12]) + ", …" * (len(marks) > 12)
-    return f"{marks[0].file}, row{'s' * (len(marks) > 1)} {rows} ({now})"
 
 
 def _join_request(request: Request, marks: Sequence[Mark]) -> None:
@@ -153,6 +141,9 @@ def _join_request(request: Request, marks: Sequence[Mark]) -> None:
         name = f"{coder} (sheet)" if coder in coders else str(coder)
         coders = coders | {name: _labels_at(spans, own)}
     request.coders = coders or None
+    for coder in dict.fromkeys(mark.coder for mark in marks if mark.ballot):
+        cast = [replace(mark, label=mark.ballot) for mark in marks if mark.ballot and mark.coder == coder]
+        request.ballots = (request.ballots or {}) | {coder: _labels_at(spans, cast)}
     request.strategies = [final or majority(votes) for final, *votes in zip(settled, *coders.values(), strict=True)]
 
 

@@ -5,10 +5,12 @@ order of the rows, and however the text is split into sentences.
 """
 
 import re
+import unicodedata
 import zlib
 from collections import Counter
 from collections.abc import Sequence
 from hashlib import blake2b
+from itertools import chain
 from typing import NamedTuple
 
 from ..data.request import Request
@@ -76,7 +78,9 @@ def read_key(cell: str, shown: str) -> tuple[Key | None, bool]:
         return None, False
     copy, start, end, sentences = map(int, found.groups()[1:])
     key = Key(Identity(found[1], copy), (start, end), sentences)
-    return key, cell == write_key(key, shown) or cell == write_key(key, "")
+    # Saving may also store accents the other way.
+    forms = chain([shown, ""], (unicodedata.normalize(form, shown) for form in ("NFC", "NFD")))
+    return key, any(cell == write_key(key, form) for form in forms)
 
 
 def _gist(sentence: str) -> bytes:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,9 @@ class Mark:
     ballot: str | None = field(default=None, kw_only=True)
     pick: Pick | None = None
     settles: bool = False
+    # The codes on the sheet when it was drawn, and whether the file names its coder.
+    offered: tuple[str, ...] = ()
+    named: bool = False
 
     @property
     def place(self) -> str:
@@ -55,6 +59,12 @@ class Marks:
     codes: list[str] = field(default_factory=list)
     # The sheets without a single label.
     unfilled: list[str] = field(default_factory=list)
+    # The codes in each workbook's own codebook, to which its coder may have added.
+    carried: dict[str, list[str]] = field(default_factory=dict)
+
+    def among_codes(self, written: Iterable[str]) -> set[str]:
+        speller = Speller(self.codes)
+        return {speller.spell(code, "") for code in written}
 
 
 def read_marks(sources: Any, codebook: Any = None, read: ReadOptions | None = None) -> Marks:
@@ -74,7 +84,8 @@ def read_marks(sources: Any, codebook: Any = None, read: ReadOptions | None = No
             found.marks += marks
             if not any(mark.label for mark in marks):
                 found.unfilled.append(table.name)
-        if codebook is None and (carried := _carried_codebook(source)):
+        if carried := _carried_codebook(source):
+            found.carried |= {table.name: list(carried.definitions) for table in tables}
             found.codes += [code for code in carried.definitions if code not in found.codes]
             definitions |= {code: text for code, text in carried.definitions.items() if text}
             examples |= carried.examples
@@ -142,7 +153,7 @@ def _sheet_marks(table: Table, coder: str, codes: list[str]) -> list[Mark]:
     if lost := {KEY_COLUMN, "sentence", "strategy"} - set(map(column_key, table.columns)):
         raise InputError(f"{table.name} has lost its column {min(lost)!r}", "put it back under that name")
     marks, problems = [], []
-    offers: dict[str, None] = {}
+    offers: dict[str, tuple[str, ...]] = {}
     for number, cells in sheet_rows(table):
         label = cells.get("strategy") or None
         key, fits = read_key(cells.get(KEY_COLUMN, ""), cells.get("sentence", ""))
@@ -151,16 +162,18 @@ def _sheet_marks(table: Table, coder: str, codes: list[str]) -> list[Mark]:
             problems.append(f"row {number}: {problem}")
         elif key and fits:
             drawn, shown = cells.get("drawn", ""), {name: cells.get(name) for name in _SHOWN}
-            name = cells.get("coder") or coder
-            marks.append(Mark(key, label, name, table.name, number, shown.copy, read_pick(drawn), drawn == TO_SETTLE))
-            offers[cells.get("codes", "")] = None
+            name, offer = cells.get("coder"), cells.get("codes", "")
+            if offer not in offers:
+                offers[offer] = tuple(filter(None, map(str.strip, offer.split(CODE_SEPARATOR))))
+            mark = Mark(key, label, name or coder, table.name, number, shown.copy, read_pick(drawn), drawn == TO_SETTLE)
+            mark.offered, mark.named = offers[offer], bool(name)
+            marks.append(mark)
     if problems:
         raise InputError(
             f"{table.name}, {some_of(problems, len(problems))}",
             "undo the edit or the sort of only some columns (the same seed draws a clean sheet), or clear those labels",
         )
-    listed = (code.strip() for offer in offers for code in offer.split(CODE_SEPARATOR))
-    codes += [code for code in dict.fromkeys(listed) if code and code not in codes]
+    codes += [code for code in dict.fromkeys(chain(*offers.values())) if code not in codes]
     return marks
 
 
@@ -176,7 +189,7 @@ def _table_marks(source: Any, coder: str, read: ReadOptions) -> Iterator[Mark]:
             for name, votes in (request.ballots or {}).items():
                 yield Mark(key, None, name, corpus.name, request.row or 0, cells, ballot=votes[position])
             for name, tags in coders.items():
-                yield Mark(key, tags[position], name, corpus.name, request.row or 0, cells)
+                yield Mark(key, tags[position], name, corpus.name, request.row or 0, cells, named=name != coder)
 
 
 def _carried_codebook(sheet: Any) -> Codebook | None:

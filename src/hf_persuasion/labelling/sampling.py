@@ -1,8 +1,6 @@
 """Draws a random sample of whole requests for coders to label."""
 
-import re
 from dataclasses import dataclass
-from hashlib import blake2b
 from typing import Any
 
 from ..data.reader import ReadOptions
@@ -12,14 +10,12 @@ from ..errors import InputError
 from ..files import PathLike
 from .built_in import EXAMPLES
 from .codebook import Codebook
-from .joining import Labelled, join, read_labels
+from .joining import Labelled, join, read_labels, spell_own_labels
 from .keys import identities, sentence_keys
 from .marks import as_list, keeping, read_requests
 from .sheets import Draw, Pick, sentence_cells
-from .strategies import DEFINITIONS
+from .strategies import DEFINITIONS, catch_all
 from .workbook import write_sheet
-
-_CATCH_ALL = re.compile(r"(?i)(others?|none?|no|neutral|nothing|misc\w*|0)(\b|_)")
 
 
 @dataclass
@@ -49,23 +45,24 @@ def sample(
     labels = as_list(labels)
     out = None if output is None else table_output(output, inputs=[data, codebook, *labels], overwrite=overwrite)
     found = read_labels(labels, codebook)
-    labelled = join(read_requests(data, keeping(read, found.codes)), found)
+    corpus = read_requests(data, keeping(read, found.codes))
+    spell_own_labels(corpus, found.codes)
+    labelled = join(corpus, found)
     requests = labelled.corpus.requests
     eligible, notes = _eligible(labelled, bool(labels))
     if size > len(eligible):
         notes.append(f"Only {len(eligible):,} requests could be drawn, so the sheet holds them all.")
     draw = Draw(min(size, len(eligible)), len(eligible), len(requests), seed)
 
-    # A lottery number that depends on the text alone gives one sample whatever the order of rows or the libraries.
     known = identities(requests)
-    eligible.sort(key=lambda index: blake2b("{} {} {}".format(seed, *known[index]).encode(), digest_size=8).digest())
+    eligible.sort(key=lambda index: draw.lottery_number(known[index]))
     rows = [
         {"request": number, **sentence_cells(requests[index], position, key), "drawn": str(Pick(number, draw))}
         for number, index in enumerate(eligible[:size], 1)
         for position, key in sentence_keys(requests[index], known[index]).items()
     ]
     offered = labelled.codebook or _implied_codebook(labelled.codes, requests)
-    if not any(map(_CATCH_ALL.match, offered.definitions)):
+    if catch_all(offered.definitions) is None:
         notes.append("If a sentence can fit none of the codes, add one such as 'other': an empty cell means not done.")
     if out:
         write_sheet(out, rows, offered)

@@ -2,12 +2,13 @@
 
 import re
 from functools import lru_cache
+from hashlib import blake2b
 from typing import NamedTuple
 
 from ..data.request import Request, Row
 from ..models.markup import strip_markup
 from ..printable import printable
-from .keys import Key, write_key
+from .keys import Identity, Key, write_key
 
 KEY_COLUMN = "sentence_key"
 CODEBOOK_TAB = "Codebook"
@@ -25,6 +26,10 @@ class Draw(NamedTuple):
     eligible: int
     total: int
     seed: int
+
+    def lottery_number(self, request: Identity) -> bytes:
+        """The lowest are drawn. It depends on the text alone, so the order of rows or the libraries do not matter."""
+        return blake2b("{} {} {}".format(self.seed, *request).encode(), digest_size=8).digest()
 
 
 class Pick(NamedTuple):
@@ -45,8 +50,7 @@ def read_pick(cell: str) -> Pick | None:
 
 def sentence_cells(request: Request, position: int, key: Key) -> Row:
     """The cells that show a sentence and tie it to the table."""
-    sentence = _one_line(request.sentences[position])
-    shown = sentence if len(sentence) <= _LONGEST_SENTENCE else f"{sentence[:_LONGEST_SENTENCE]}…"
+    shown = shown_sentence(request.sentences[position])
     return {
         "id": request.id,
         "position": position + 1,
@@ -54,6 +58,11 @@ def sentence_cells(request: Request, position: int, key: Key) -> Row:
         "whole_request": _surroundings(request.sentences, position),
         KEY_COLUMN: write_key(key, shown),
     }
+
+
+def shown_sentence(sentence: str) -> str:
+    line = _one_line(sentence)
+    return line if len(line) <= _LONGEST_SENTENCE else f"{line[:_LONGEST_SENTENCE]}…"
 
 
 def _surroundings(sentences: list[str], position: int) -> str:

@@ -1,6 +1,7 @@
 """What each strategy means, and the colour that shows it."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 
 DEFINITIONS = {
     "other": "Uses none of the strategies: a bare title or name, a link, boilerplate, small talk.",
@@ -23,6 +24,8 @@ DEFINITIONS = {
     "ask": "Puts the request to the reader (give, lend, sign, share, come, help), or says how to do it.",
 }
 
+_CATCH_ALL = re.compile(r"(?i)(others?|none?|no|neutral|nothing|misc\w*|0)(\b|_)")
+
 # Mid-tones that read on light and dark backgrounds, in the order of DEFINITIONS.
 _PALETTE = (
     "#8b929c",
@@ -37,6 +40,11 @@ _PALETTE = (
     "#dd63a8",
     "#f0701e",
 )
+
+
+def catch_all(codes: Iterable[str]) -> str | None:
+    """The code for sentences that fit no other."""
+    return min(filter(_CATCH_ALL.match, codes), key=lambda code: code != "other", default=None)
 
 
 def colours(strategies: Sequence[str]) -> dict[str, str]:

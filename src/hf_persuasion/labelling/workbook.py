@@ -31,7 +31,8 @@ _ADVICE = (
     "Give each sentence the one strategy that fits it best. An empty cell means not done yet.",
     "Work from the top and skip nothing: the requests are in random order, so you may stop after any of them.",
     "You may sort and filter whole rows, add columns and save as CSV. Do not edit the sentences or grey columns.",
-    f"To add a strategy, insert a row for it above the last one on the tab {CODEBOOK_TAB}.",
+    f"To add a strategy, insert a row for it above the last one on the tab {CODEBOOK_TAB}, and go back over "
+    "the sentences that you have done. Earlier sheets count only once the same is done for them.",
 )
 _BORDER_RULES = (TIES, *(f"{codes.capitalize()}? {rule}" for codes, rule in BORDERS.items()))
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import stats
 
-from .regression import indicators
+from .regression import indicators, likeness
 
 
 def imbalance(weights: np.ndarray, clusters: np.ndarray, features: np.ndarray) -> np.ndarray:
@@ -16,9 +16,7 @@ def imbalance(weights: np.ndarray, clusters: np.ndarray, features: np.ndarray) -
     if not drawn.var():
         return np.ones(features.shape[1])
     members = indicators(clusters)
-    sizes = members.sum(1)
-    pairs = np.square(members @ drawn).sum() - np.square(drawn).sum()
-    together = np.clip(pairs / drawn.var() / max((sizes * (sizes - 1)).sum(), 1), 0, 1)
+    together = likeness(drawn, members)
     scores = []
     for values in features.T:
         ranks = stats.rankdata(values) - (len(values) + 1) / 2

@@ -1,6 +1,7 @@
 """Adjusted effects of many patterns at once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy import linalg, sparse, stats
@@ -9,26 +10,56 @@ ALPHA = 0.05
 
 _PATTERNS_AT_ONCE = 64
 _MIN_DEGREES_OF_FREEDOM = 20
-_MIN_DISTINCT_TEXTS = 3
+_MIN_CLUSTERS = 3
 # Below this, what is adjusted for all but decides who has the pattern, and there is nothing to compare.
 _MIN_INFORMATION = 1.0
 
 
 @dataclass
 class Design:
-    """A row a request. Requests are compared within a stratum; those with one `texts` value are not independent."""
+    """A row a request. Requests are compared within a stratum, and those of one cluster are not independent."""
 
     outcomes: np.ndarray
     covariates: np.ndarray
     strata: np.ndarray
-    texts: np.ndarray
+    clusters: np.ndarray
 
     def select(self, rows: np.ndarray) -> "Design":
-        return Design(self.outcomes[rows], self.covariates[rows], self.strata[rows], self.texts[rows])
+        return Design(self.outcomes[rows], self.covariates[rows], self.strata[rows], self.clusters[rows])
+
+    def holding(self, *columns: np.ndarray) -> "Design":
+        return replace(self, covariates=np.column_stack((self.covariates, *columns)))
+
+    def residual(self, values: np.ndarray) -> np.ndarray:
+        """What the strata and covariates leave of each column."""
+        values = self.centred(values)
+        return values - self.basis @ (self.basis.T @ values)
+
+    def centred(self, values: np.ndarray) -> np.ndarray:
+        return values - self.members.T @ (self.members @ values / self.members.sum(1)[:, None])
+
+    @cached_property
+    def members(self) -> sparse.csr_array:
+        return indicators(self.strata)
+
+    @cached_property
+    def basis(self) -> np.ndarray:
+        """Orthonormal, and without the columns that hold only rounding errors."""
+        columns = self.centred(self.covariates.astype(float))
+        return linalg.orth(columns * (np.abs(columns).max(0) > 1e-9), rcond=1e-9)
+
+    @property
+    def leverage(self) -> np.ndarray:
+        return self.members.T @ (1 / self.members.sum(1)) + np.square(self.basis).sum(1)
+
+    @property
+    def freedom(self) -> int:
+        """What is left once one more column is fitted."""
+        return len(self.outcomes) - self.members.shape[0] - self.basis.shape[1] - 1
 
 
 @dataclass
-class Estimates:
+class Slopes:
     """A value a pattern, NaN where it cannot be estimated."""
 
     effect: np.ndarray
@@ -47,50 +78,42 @@ class Estimates:
         return stats.t.isf(ALPHA / 2, self.degrees) * self.error
 
 
-def estimate(present: sparse.csc_array, design: Design) -> Estimates:
+def slopes(present: sparse.csc_array, design: Design) -> Slopes:
     """Regress the outcome on each column of `present` in turn, with the covariates and a term for each stratum.
 
     This is statsmodels' OLS by way of Frisch-Waugh-Lovell, which projects the covariates out once for all patterns.
     The error is the larger of the classical and the cluster-robust one: each is too small in some rare-pattern case.
+    The classical one allows for how alike a cluster's outcomes are at large.
     """
-    strata, texts = indicators(design.strata), indicators(design.texts)
-    sizes = strata.sum(1)
-
-    def centred(values: np.ndarray) -> np.ndarray:
-        return values - strata.T @ (strata @ values / sizes[:, None])
-
     effect, error, degrees = np.full((3, present.shape[1]), np.nan)
     if len(design.outcomes) < _MIN_DEGREES_OF_FREEDOM:
-        return Estimates(effect, error, degrees)
-    basis = span(centred(design.covariates))
-
-    def residual(values: np.ndarray) -> np.ndarray:
-        values = centred(values)
-        return values - basis @ (basis.T @ values)
-
-    outcomes = residual(design.outcomes[:, None])
-    freedom = len(outcomes) - len(sizes) - basis.shape[1] - 1
+        return Slopes(effect, error, degrees)
+    outcomes, freedom = design.residual(design.outcomes[:, None]), design.freedom
     if freedom < _MIN_DEGREES_OF_FREEDOM or np.abs(outcomes).max() < 1e-9:
-        return Estimates(effect, error, degrees)
-    leverage = strata.T @ (1 / sizes) + np.square(basis).sum(1)
-    inflation = 1 / np.sqrt(np.maximum(1 - leverage, 0.01))[:, None]
-    degrees = np.minimum(freedom, ((texts @ present) > 0).sum(0) - 1.0)
+        return Slopes(effect, error, degrees)
+    clusters, inflation = indicators(design.clusters), 1 / np.sqrt(np.maximum(1 - design.leverage, 0.01))[:, None]
+    degrees = np.minimum(freedom, ((clusters @ present) > 0).sum(0) - 1.0)
+    alike = likeness(outcomes, clusters)
 
     for start in range(0, present.shape[1], _PATTERNS_AT_ONCE):
         columns = slice(start, start + _PATTERNS_AT_ONCE)
-        patterns = residual(present[:, columns].toarray())
+        patterns = design.residual(present[:, columns].toarray())
         information = np.einsum("ij,ij->j", patterns, patterns)
-        information[(information < _MIN_INFORMATION) | (degrees[columns] < _MIN_DISTINCT_TEXTS - 1)] = np.nan
-        effect[columns] = slopes = (outcomes.T @ patterns)[0] / information
-        scores = texts @ (patterns * (outcomes - slopes * patterns) * inflation)
+        information[(information < _MIN_INFORMATION) | (degrees[columns] < _MIN_CLUSTERS - 1)] = np.nan
+        effect[columns] = (outcomes.T @ patterns)[0] / information
+        scores = clusters @ (patterns * (outcomes - effect[columns] * patterns) * inflation)
         robust = np.einsum("ij,ij->j", scores, scores) / information**2
-        error[columns] = np.sqrt(np.maximum(robust, np.square(outcomes).sum() / freedom / information))
-    return Estimates(effect, error, degrees, np.square(outcomes).sum(), freedom)
+        spread = (1 - alike) * information + alike * np.square(clusters @ patterns).sum(0)
+        classical = np.square(outcomes).sum() / freedom * np.maximum(spread, information) / information**2
+        error[columns] = np.sqrt(np.maximum(robust, classical))
+    return Slopes(effect, error, degrees, np.square(outcomes).sum(), freedom)
 
 
-def span(columns: np.ndarray) -> np.ndarray:
-    """An orthonormal basis, without the columns that hold only rounding errors."""
-    return linalg.orth(columns * (np.abs(columns).max(0) > 1e-9), rcond=1e-9)
+def likeness(values: np.ndarray, members: sparse.csr_array) -> float:
+    """The correlation of centred values within the clusters whose `members` are given, from 0 to 1."""
+    sizes, squares = members.sum(1), np.square(values)
+    pairs = np.square(members @ values).sum() - squares.sum()
+    return float(np.clip(pairs / squares.mean() / max((sizes * (sizes - 1)).sum(), 1), 0, 1))
 
 
 def indicators(groups: np.ndarray) -> sparse.csr_array:

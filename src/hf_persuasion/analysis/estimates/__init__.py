@@ -7,12 +7,15 @@ import numpy as np
 import pandas as pd
 
 from ...bundled import DEFAULT_MODEL, Model, as_pipeline
+from ...data.outcomes import outcome_word
 from ...data.reader import ReadOptions, with_corpus_context
 from ...data.request import Corpus, Request, ordered_strategies
 from ...errors import InputError
 from ...files import PathLike
+from ...judging.tags import predict, refuse_own_tags
 from ...judging.training_rows import was_seen
 from ...labelling.joining import Labelled, read_labelled
+from ...labelling.matrix import LabelMatrix, Origin
 from ...models.outcome_kinds import OutcomeKind
 from ...models.pipeline_persuasion import PersuasionPipeline
 from ..preparation import cluster_note, unfamiliar_note, written_before
@@ -22,10 +25,14 @@ from . import phrases
 from .labels import MIN_LABELLED, Labels
 from .result import Estimates
 from .tables import ALL, EFFECT_COLUMNS, Outcomes, Tagged, share_tables
-from .tags import OTHER_STRATEGIES, tag
+from .tags import OTHER_STRATEGIES, tag, word_tags
 
 MAX_GROUPS = 60
 _MIN_OUTCOMES = 30
+# From this many labels up, some relation to the text would show. Coders who reach this alpha prove one too.
+_TELLING_LABELS, _TELLING_ALPHA = 150, 0.4
+# A tag that a model gives this often to the labelled sentences, and coders never, was not on offer to them.
+_NOT_OFFERED = 10
 
 
 def estimate(
@@ -46,22 +53,32 @@ def estimate(
     if output is not None:
         report_folder(Estimates, output, files, overwrite)
     read = with_corpus_context(data, read or ReadOptions())
-    labelled = read_labelled(data, read, labels, codebook, context_kinds={by: "category"} if by else None)
+    labelled = read_labelled(
+        data, read, labels, codebook, comparable=True, context_kinds={by: "category"} if by else {}
+    )
     corpus, pipe = labelled.corpus, as_pipeline(model, device)
     rows = [index for index, request in enumerate(corpus.requests) if request.text.strip()]
     if not rows:
         raise InputError(f"{corpus.name}: every request is blank", "name the column with the text", "text_column")
     requests = [corpus.requests[index] for index in rows]
     groups, names = _groups(requests, by) if by else (None, [])
-    if by and by not in read.context:
-        for request in requests:
-            request.context = {name: value for name, value in request.context.items() if name != by}
-
-    drawn = np.flatnonzero(np.isin(rows, labelled.drawn.requests)).tolist()
-    known = Labels(requests, _strategies(labelled, pipe), drawn)
-    tags, probabilities, unfit = tag(known, pipe, seed)
-    doubt = _doubt(known, labelled.drawn.doubts, probabilities, {} if groups is None else {str(by): groups})
-    notes = _label_notes(known, corpus, doubt is None)
+    predicted = None if labelled.codes else predict(pipe, requests)
+    drawn, reached = (
+        np.flatnonzero(np.isin(rows, own)).tolist() for own in (labelled.drawn.requests, labelled.drawn.reached)
+    )
+    known = Labels(requests, _strategies(labelled, requests, pipe, predicted), drawn, reached)
+    tagging = tag(known, pipe, seed, predicted)
+    if not read.trust_labels and tagging.unfit is None and tagging.counted.origin is Origin.MACHINE:
+        refuse_own_tags(known.matrix, tagging.crossfitted, pipe.model.config)
+    tags, probabilities = (own.in_codes(known.strategies).values for own in (tagging.counted, tagging.crossfitted))
+    unfit, doubt = (
+        tagging.unfit,
+        _doubt(known, labelled.drawn.doubts, probabilities, {} if groups is None else {str(by): groups}),
+    )
+    if not (doubt or read.trust_labels):
+        doubt = _unrelated(known, labelled, probabilities, seed)
+    tagger = tagging.counted if doubt else tagging.crossfitted
+    notes = labelled.notes + _label_notes(known, corpus, doubt is None)
     if doubt and unfit != OTHER_STRATEGIES:
         notes += unfamiliar_note(pipe, requests)
     if doubt and known.known.mean() > 0.5:
@@ -82,7 +99,11 @@ def estimate(
         sentences=len(known.known),
         labelled_requests=int(known.touched.sum()),
         labelled_sentences=int(known.known.sum()),
-        accuracy=_accuracy(tagged),
+        skipped_sentences=int(known.skipped.sum()),
+        tagger=tagger.name,
+        untaggable=[code for code in known.strategies if code not in tagger.codes],
+        accuracy=_accuracy(tagger, tagged),
+        commonest=float(known.values[known.known].mean(0).max()) if known.known.any() else None,
         draws=labelled.drawn.draws,
         agreement=labelled.agreement,
         notes=notes,
@@ -96,30 +117,36 @@ def estimate(
 
 
 def _groups(requests: list[Request], by: str) -> tuple[np.ndarray, list[str]]:
-    """Values that differ only in case or spacing are one group, under the commonest spelling."""
+    """Values that differ only in how they are written are one group, under the commonest spelling."""
     values = [" ".join((request.context[by] or "(empty)").split()) for request in requests]
-    spelling = {value.casefold(): value for value, _ in reversed(Counter(values).most_common())}
+    spelling = {outcome_word(value): value for value, _ in reversed(Counter(values).most_common())}
     if len(spelling) > MAX_GROUPS:
         cause = f"{by!r} has {len(spelling):,} values, and at most {MAX_GROUPS} groups are compared"
         raise InputError(cause, "add a column of broader groups, and name that", "by")
     keys = sorted(spelling, key=lambda key: (0, float(key), key) if key.isdecimal() else (1, 0, key))
     number = {key: index for index, key in enumerate(keys)}
     names = [f"{spelling[key]} ({by})" if key == ALL else spelling[key] for key in keys]
-    return np.array([number[value.casefold()] for value in values]), names
+    return np.array([number[outcome_word(value)] for value in values]), names
 
 
-def _strategies(labelled: Labelled, pipe: PersuasionPipeline) -> list[str]:
-    """The codebook's, or else the model's where the labels are among them, so that one never seen is estimated too."""
-    requests, modelled = labelled.corpus.requests, list(pipe.model.config.strategies)
+def _strategies(
+    labelled: Labelled, requests: list[Request], pipe: PersuasionPipeline, predicted: LabelMatrix | None
+) -> list[str]:
+    """The codes on offer. Where nothing records them, the model's rare ones count too, though no label shows them."""
+    modelled = list(pipe.model.config.strategies)
     votes = [Request(r.sentences, own) for r in requests for own in (r.coders or {}).values()]
     used = ordered_strategies(requests + votes)
-    if labelled.codebook is None:
-        return modelled if set(used) <= set(modelled) else used
-    codes = list(labelled.codebook.definitions)
-    if not used and not set(modelled) <= set(codes):
-        cause = f"the model tags other strategies ({', '.join(modelled)}) than the codebook's, and nothing is labelled"
-        raise InputError(cause, "give filled sheets", "labels")
-    return codes
+    if predicted is None:
+        if not used and not set(modelled) <= set(labelled.codes):
+            cause = (
+                f"the model tags other strategies ({', '.join(modelled)}) than the codebook's, and nothing is labelled"
+            )
+            raise InputError(cause, "give filled sheets", "labels")
+        return labelled.codes
+    if not set(used) <= set(modelled):
+        return used
+    times = predicted.likeliest().values[LabelMatrix.of_coders(requests, modelled).judged].sum(0)
+    return [code for code, seen in zip(modelled, times, strict=True) if code in used or seen < _NOT_OFFERED]
 
 
 def _doubt(labels: Labels, recorded: list[str], tags: np.ndarray, groups: dict[str, np.ndarray]) -> str | None:
@@ -138,11 +165,25 @@ def _doubt(labels: Labels, recorded: list[str], tags: np.ndarray, groups: dict[s
     return None
 
 
-def _accuracy(tagged: Tagged) -> float | None:
+def _unrelated(labels: Labels, labelled: Labelled, tags: np.ndarray, seed: int) -> str | None:
+    counts = labels.values.sum(0)
+    if labels.known.all() or counts.sum() < _TELLING_LABELS or counts.sum() - counts.max() < _TELLING_LABELS / 3:
+        return None
+    if labels.follow(tags) or (labelled.agreement and (labelled.agreement["alpha"]["value"] or 0) > _TELLING_ALPHA):
+        return None
+    if labels.follow(word_tags(labels, seed).values):
+        return None
+    return (
+        "The labels bear no relation to their sentences that the tagger or the words can show, as when a column is "
+        "sorted or pasted apart from its rows. Check them, and if they are right, say so with --trust-labels."
+    )
+
+
+def _accuracy(tagger: LabelMatrix, tagged: Tagged) -> float | None:
     labels = tagged.labels
     if labels.known.all() or not tagged.correctable:
         return None
-    return float(labels.values[labels.known, tagged.probabilities[labels.known].argmax(1)].mean())
+    return float((labels.values * tagger.likeliest().in_codes(labels.strategies).values).sum() / labels.known.sum())
 
 
 def _label_notes(labels: Labels, corpus: Corpus, corrected: bool) -> list[str]:
@@ -154,8 +195,11 @@ def _label_notes(labels: Labels, corpus: Corpus, corrected: bool) -> list[str]:
         return notes
     if labels.scattered:
         notes.append("Most labelled requests are labelled only in part. That can correct shares, but nothing else.")
-    elif partly := int((labels.touched & ~labels.whole).sum()):
-        notes.append(f"Set aside: the labels of {counted(partly, 'request')} labelled only in part.")
+    elif skipped := int(labels.skipped.sum()):
+        notes.append(
+            f"In the labelled sample, {counted(skipped, 'sentence')} had no label. The shares' intervals allow for "
+            "them to be of any strategy, so labelling them would narrow those. Effects rest on the whole requests."
+        )
     if tied := int((labels.known & (labels.values.max(1) < 1)).sum()):
         notes.append(f"The coders are tied on {counted(tied, 'sentence')}, counted in equal parts for each code.")
     if not labels.drawn and not labels.known.all():
@@ -195,6 +239,7 @@ def _add_outcomes(result: Estimates, tagged: Tagged, kind: OutcomeKind, pipe: Pe
         )
         return
     outcomes = Outcomes(labels, kept, usable, kind)
-    result.kind, result.outcomes, result.adjusted_for = kind, values, outcomes.adjusted_for
-    result.effects = outcomes.effect_table(tagged)
+    result.kind, result.outcomes, result.adjusted_for = kind, values, outcomes.adjustment.names
+    result.effects, found = outcomes.effect_table(tagged)
+    result.reference = None if found.reference is None else labels.strategies[found.reference]
     result.phrases = phrases.rank_phrases(outcomes.requests, outcomes.design_given(tagged), seed)

@@ -1,15 +1,17 @@
 """The labels as arrays, how many rows each stands for, and whether they can pass for a random sample."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress
 
 import numpy as np
+from scipy import stats
 from sklearn.linear_model import LogisticRegression
 
 from ...data.clusters import cluster_numbers
 from ...data.request import Request
+from ...labelling.matrix import LabelMatrix
 from ...models.ragged import Segments
 from ...stats.balance import imbalance
 from ...stats.regression import indicators
@@ -19,15 +21,21 @@ from ..adjustment import context_columns
 MIN_LABELLED = 10
 # The chance that a random sample is taken for none.
 _FALSE_ALARMS = 0.001
+_RELATED = 0.01
+# With more than this share of a table's requests labelled, or of those requests' sentences, the rest were skipped.
+_NEARLY_ALL_REQUESTS, _MOST_SENTENCES = 0.9, 0.7
 
 
 @dataclass
 class Labels:
-    """`drawn` are the indices of the requests that sheets record as drawn at random."""
+    """`drawn` are the indices of the requests that sheets record as drawn at random, and `reached` are those of
+    them that a coder got to.
+    """
 
     requests: list[Request]
     strategies: list[str]
     drawn: list[int]
+    reached: list[int] = field(default_factory=list)
 
     @cached_property
     def sentences(self) -> Segments:
@@ -41,25 +49,20 @@ class Labels:
     def draws(self) -> np.ndarray:
         """The clusters of the labelled requests by themselves. A chain through unlabelled ones joins no labels."""
         numbers = np.zeros(len(self.requests), int)
-        numbers[self.touched] = cluster_numbers(list(compress(self.requests, self.touched)))
+        numbers[self.sampled] = cluster_numbers(list(compress(self.requests, self.sampled)))
         return numbers
 
     @cached_property
-    def values(self) -> np.ndarray:
-        """A row a sentence and a column a strategy. Ties fall on hard sentences, so they are split, not dropped."""
-        values = np.zeros((len(self.sentences.owner), len(self.strategies)))
-        column = {name: index for index, name in enumerate(self.strategies)}
-        for request, start in zip(self.requests, self.sentences.starts, strict=True):
-            if request.strategies or request.coders:
-                for row, (tag, *votes) in enumerate(zip(request.tags, *(request.coders or {}).values(), strict=True)):
-                    chosen = [tag] if tag else list(filter(None, votes))
-                    for name in chosen:
-                        values[start + row, column[name]] += 1 / len(chosen)
-        return values
+    def matrix(self) -> LabelMatrix:
+        return LabelMatrix.of_coders(self.requests, self.strategies)
 
-    @cached_property
+    @property
+    def values(self) -> np.ndarray:
+        return self.matrix.values
+
+    @property
     def known(self) -> np.ndarray:
-        return self.values.sum(1) > 0
+        return self.matrix.judged
 
     @cached_property
     def touched(self) -> np.ndarray:
@@ -73,23 +76,39 @@ class Labels:
     def scattered(self) -> bool:
         """Whether single sentences were labelled rather than requests, which says nothing of what a request lacks."""
         several = self.sentences.lengths > 1
-        return bool(2 * (self.whole & several).sum() < (self.touched & several).sum())
+        mostly_partial = 2 * (self.whole & several).sum() < (self.touched & several).sum()
+        return bool(mostly_partial and self.known.sum() < _MOST_SENTENCES * self.sentences.lengths[self.touched].sum())
+
+    @cached_property
+    def sampled(self) -> np.ndarray:
+        """The requests that were meant to be labelled."""
+        if not self.drawn and self.touched.mean() > _NEARLY_ALL_REQUESTS:
+            return np.ones(len(self.requests), bool)
+        return self.touched | np.isin(np.arange(len(self.requests)), self.reached)
+
+    @cached_property
+    def skipped(self) -> np.ndarray:
+        return self.sampled[self.sentences.owner] & ~self.known & (not self.scattered)
 
     @cached_property
     def request_weights(self) -> np.ndarray:
-        """A partly labelled request is set aside, and whole ones of like length stand in for it."""
-        weights, lengths = self.whole.astype(float), self.sentences.lengths
+        drawn = self.sampled & np.isin(np.arange(len(self.requests)), self.drawn)
+        if drawn.sum() < MIN_LABELLED:
+            return self.sampled.astype(float)
+        # The sheets were drawn from the rows without labels, so the table's own labels stand only for themselves.
+        own = self.sampled & ~drawn
+        return own + drawn * (~own).sum() / drawn.sum()
+
+    @cached_property
+    def whole_weights(self) -> np.ndarray:
+        """Only a whole request shows which strategies it lacks, so those stand in for partial ones of like length."""
+        weights, lengths = self.request_weights * self.whole, self.sentences.lengths
         open_to_gaps = self.touched & (lengths > 1)
         if 0 < self.whole[open_to_gaps].sum() < open_to_gaps.sum():
             sizes = np.log(lengths[open_to_gaps])[:, None]
             weights[open_to_gaps] /= (
                 LogisticRegression().fit(sizes, self.whole[open_to_gaps]).predict_proba(sizes)[:, 1]
             )
-        drawn = np.isin(np.arange(len(weights)), self.drawn)
-        if (drawn & self.whole).sum() >= MIN_LABELLED:
-            # The sheets were drawn from the rows without labels, so the table's own labels stand only for themselves.
-            own = self.whole & ~drawn
-            weights = np.where(own, 1, weights * (~own).sum() / weights[drawn].sum())
         return weights
 
     @cached_property
@@ -116,6 +135,12 @@ class Labels:
         level = _FALSE_ALARMS / len(features)
         differs = [imbalance(weights, clusters, values).min() * values.shape[1] < level for values in features.values()]
         return list(compress(features, differs))
+
+    def follow(self, tags: np.ndarray) -> bool:
+        """Whether the labels go with these cross-fitted probabilities, past chance."""
+        labels, guesses = (values[self.known] - values[self.known].mean(0) for values in (self.values, tags))
+        sums = indicators(self.draws[self.sentences.owner][self.known]) @ (labels * guesses).sum(1)
+        return bool(stats.ttest_1samp(sums, 0, alternative="greater").pvalue < _RELATED)
 
     def lie_together(self) -> bool:
         """Whether labelled requests come in runs of rows that no cluster explains."""

@@ -20,18 +20,23 @@ def methods(result: "Estimates") -> str:
     if len(result.differences):
         parts.append(f"Groups by {result.by} were compared in pairs, with Newcombe's intervals.")
     if result.kind:
-        how = "by design-based supervised learning (Egami et al. 2023), with Fieller intervals"
+        how = (
+            "The regression was corrected by design-based supervised learning (Egami et al. 2023), with Fieller's "
+            "intervals in place of Wald's, and on the requests that were labelled in full."
+        )
         if result.exact or not result.effects["corrected"].all():
-            how = f"taking the {'labels' if result.exact else 'tags'} as true"
+            how = f"The {'labels' if result.exact else 'tags'} were taken as true."
+        words = Wording(result.kind)
         parts.append(
-            f"For the {len(result.outcomes):,} requests with an outcome, {Wording(result.kind).scale} was regressed "
-            f"linearly on the presence of each strategy in turn, adjusted for {listed(result.adjusted_for)}, {how}. "
-            "Text added after the outcome was removed first. Words and word pairs were screened in a random half of "
-            "the clusters and tested in the other, adjusted also for the strategies as labelled or predicted."
+            f"{words.outcome(result.source)} It is known for {counted(len(result.outcomes), 'request')}, whose text "
+            f"from after the outcome was removed. {result.comparison.method(words)} {how} Words and word pairs were "
+            "screened in a random half of the clusters and tested in the other, with the same held equal and the "
+            "strategies as labelled or predicted."
         )
     if result.kind or len(result.differences):
         parts.append(
-            "Intervals are cluster-robust, and false discoveries were held to 5% in each table (Benjamini-Hochberg)."
+            "Intervals are cluster-robust. By Holm's method, the chance of any false confirmation was held to 5% among "
+            "the differences between groups, and to 5% among the effects, split evenly between strategies and phrases."
         )
     return " ".join([*parts, software(result.source)])
 
@@ -57,14 +62,16 @@ def _labels(result: "Estimates") -> list[str]:
 def _shares(result: "Estimates") -> str:
     if result.exact:
         return "Shares of sentences are plain counts of the labels."
-    tagger = "a logistic regression on words, cross-fitted in ten folds"
-    if not result.unfit_model:
-        tagger = f"the model {result.source.model}"
     if result.doubt:
-        return f"Sentences were tagged by {tagger}, and no figure is corrected for its errors. {result.doubt}"
+        return f"Sentences were tagged by {result.tagger}, and no figure is corrected for its errors. {result.doubt}"
+    skipped = f". They let the sample's {counted(result.skipped_sentences, 'skipped sentence')} be of any strategy"
     return (
-        f"Every sentence was tagged by {tagger}. On labels that it had not learned from, its accuracy was "
-        f"{percent(result.accuracy or 0)}. Shares of sentences were corrected for its errors by prediction-powered "
-        "inference with a tuned weight (Angelopoulos et al. 2023), taking the labelled requests as a random sample. "
-        "Their 95% intervals are for the share that labelling the whole table would give."
+        f"Every sentence was tagged by {result.tagger}. On labels that it had not learned from, its accuracy was "
+        f"{percent(result.accuracy or 0)} (the commonest label makes up {percent(result.commonest or 0)}). Shares of "
+        "sentences were corrected for its errors by prediction-powered inference (Angelopoulos et al. 2023), taking "
+        "the labelled requests as a random sample. Unlike in the ppi_py package, the predictions' weight is a "
+        "regression slope, fitted leaving out one cluster at a time and not capped at 1. The 95% intervals are for "
+        "the share that labelling this whole table would give, so they have a finite-population correction. They are "
+        "cluster-robust, use Student's t, lean to the skewed side as Wilson's do, allow for two errors that the "
+        f"sample missed, and stop at what the labels alone prove{skipped if result.skipped_sentences else ''}."
     )

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..report.page import Example, Page, Plot, Point, Table
-from ..report.wording import LIKELY, NOT_CAUSES, Wording, listed, number, percent, q_value, yes_or_no
+from ..report.wording import ADJUSTED_P, LIKELY, NOT_CAUSES, Wording, listed, number, percent, q_value, yes_or_no
 from ..source import counted
 from .methods import methods
 from .tables import ALL
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from .result import Estimates
 
 _TOLD, _PLOTTED, _GROUPS_PLOTTED, _EXAMPLES = 4, 12, 8, 6
-_Q_VALUE = "The q-value is the p-value adjusted for the number of comparisons; under 0.05 is confirmed."
 _UNMEASURED = "too few labels"
 
 
@@ -43,14 +42,17 @@ def page(result: "Estimates") -> Page:
 
 
 def _used(result: "Estimates") -> list[str]:
-    labels = f"{result.labelled_requests:,} of them {'has' if result.labelled_requests == 1 else 'have'} labels"
     lines = [
         f"Used: {result.requests:,} of {counted(result.source.rows, 'request')}, with "
-        f"{counted(result.sentences, 'sentence')}; {labels}."
+        f"{counted(result.sentences, 'sentence')}. Labelled: {counted(result.labelled_requests, 'request')}, with "
+        f"{counted(result.labelled_sentences, 'sentence')}."
     ]
     if result.kind:
-        overall = Wording(result.kind).overall(result.outcomes)
-        lines.append(f"Set against the outcome: {counted(len(result.outcomes), 'request')}; {overall}.")
+        words = Wording(result.kind)
+        lines.append(
+            f"Set against the outcome: {counted(len(result.outcomes), 'request')}; {words.overall(result.outcomes)}. "
+            f"{words.outcome(result.source)} {result.comparison.held_equal}"
+        )
     if result.unfit_model:
         lines.append(
             f"The model {result.unfit_model}, so a simple word tagger, fitted to the labels, stands in for it. "
@@ -58,9 +60,13 @@ def _used(result: "Estimates") -> list[str]:
         )
     if result.accuracy is not None:
         lines.append(
-            f"The tagger matches {percent(result.accuracy)} of the labels that it has not learned from. "
+            f"The tagger is {result.tagger}. It matches {percent(result.accuracy)} of the labels that it has not "
+            f"learned from, where always guessing the commonest would match {percent(result.commonest or 0)}. "
             "Corrected figures allow for its errors; uncorrected ones just count tags."
         )
+    if result.untaggable and not result.exact:
+        basis = "Nothing is known of those" if result.doubt else "Their figures rest on the labels alone"
+        lines.append(f"The tagger cannot give {listed([f'“{code}”' for code in result.untaggable])}. {basis}.")
     return lines + result.notes
 
 
@@ -130,10 +136,10 @@ def _add_groups(report: Page, result: "Estimates") -> None:
         "Difference": lambda row: _UNMEASURED if np.isnan(row.q_value) else f"{points(row.difference)} points",
         "95% interval": lambda row: f"{points(row.ci_low)} to {points(row.ci_high)} points",
         **({} if result.doubt else {"Uncorrected": lambda row: f"{points(row.uncorrected)} points"}),
-        "q-value": q_value,
+        "Adjusted p": q_value,
         "Confirmed": yes_or_no,
     }
-    caption = f"In percentage points of sentences. {_Q_VALUE}"
+    caption = f"In percentage points of sentences. {ADJUSTED_P}"
     report.tables.append(Table("differences.csv", "Differences between groups", caption, gaps, columns))
     if gaps.empty:
         return
@@ -174,15 +180,15 @@ def _add_groups(report: Page, result: "Estimates") -> None:
 
 def _add_effects(report: Page, result: "Estimates") -> None:
     effects = result.effects
-    table = Table("effects.csv", "Strategies and the outcome", _Q_VALUE, effects, {})
+    table = Table("effects.csv", "Strategies and the outcome", ADJUSTED_P, effects, {})
     report.tables.append(table)
     if not result.kind:
         return
-    words, corrected, alike = Wording(result.kind), effects["corrected"].all(), listed(result.adjusted_for)
+    words, corrected, others = Wording(result.kind), effects["corrected"].all(), result.comparison.without
     tested = effects.dropna(subset="q_value")
     for row in tested[tested["confirmed"]].sort_values("q_value").head(_TOLD).itertuples():
         subject = f"Requests {'that use' if corrected else 'in which the tagger sees'} “{row.strategy}”"
-        report.findings.append(words.finding(subject, row, "similar requests without it"))
+        report.findings.append(words.finding(subject, row, others))
     if (more := tested["confirmed"].sum() - _TOLD) > 0:
         report.findings[-1] += f" The plot below shows {more} more."
     if not tested["confirmed"].any():
@@ -190,12 +196,11 @@ def _add_effects(report: Page, result: "Estimates") -> None:
         report.findings.append(f"No reliable signal: no strategy was confirmed to go with {words.good}. {unseen}")
     report.reading_aid += f" {NOT_CAUSES}"
 
-    caption = f"Requests that use a strategy, against those of the same {alike} that do not."
-    caption += " Using one strategy can mean leaving out another, and that is part of its difference."
+    caption = f"Requests that use a strategy, against {others}."
     caption += " As several are tried, an interval can miss zero and still not be confirmed."
     if not corrected:
         caption += " Not corrected: the tagger's guesses are taken as true."
-    if untested := effects["strategy"][effects["q_value"].isna()].tolist():
+    if untested := [name for name in effects["strategy"][effects["q_value"].isna()] if name != result.reference]:
         caption += f" Too rare or too common{' in the labels' * int(corrected)} to measure: {listed(untested)}."
     ranked = tested.sort_values("effect", ascending=False).itertuples()
     points = [words.point(row.strategy, row, row.uncorrected if corrected else np.nan) for row in ranked]
@@ -212,7 +217,7 @@ def _add_effects(report: Page, result: "Estimates") -> None:
 
 
 def _add_phrases(report: Page, result: "Estimates") -> None:
-    caption = f"Suggested by one half of the requests. Every figure is from the other half. {_Q_VALUE}"
+    caption = f"Suggested by one half of the requests. Every figure is from the other half. {ADJUSTED_P}"
     table = Table("phrases.csv", "Words and phrases", caption, result.phrases, {})
     report.tables.append(table)
     if not result.kind:

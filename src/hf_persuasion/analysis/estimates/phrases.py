@@ -9,8 +9,8 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 from ...data.request import Request
 from ...models.markup import strip_markup
-from ...stats.multiplicity import deal, q_values
-from ...stats.regression import ALPHA, Design, estimate, indicators, span
+from ...stats.confirmation import confirm, deal
+from ...stats.regression import Design, indicators, slopes
 from .words import WORD
 
 COLUMNS = ("phrase", "requests", "rate", "effect", "ci_low", "ci_high", "q_value", "confirmed", "example")
@@ -22,16 +22,16 @@ _CANDIDATES, _MOST_OVERLAP, _EXAMPLE_CHARACTERS = 40, 0.6, 240
 
 def rank_phrases(requests: list[Request], design: Design, seed: int) -> pd.DataFrame:
     """Every figure comes from the half that had no say in choosing the phrase, so being chosen does not inflate it."""
-    finding = deal(design.texts, 2, seed) == 0
+    finding = deal(design.clusters, 2, seed) == 0
     first, second = ([requests[i] for i in np.flatnonzero(rows)] for rows in (finding, ~finding))
     phrases, directions = _candidates(first, design.select(finding))
     if not phrases or not second:
         return pd.DataFrame(columns=COLUMNS).astype({"confirmed": bool})
     judging = design.select(~finding)
     present = sparse.csc_array(CountVectorizer(analyzer=_phrases, vocabulary=phrases).transform(second), dtype=float)
-    found, uses = estimate(present, judging), present.sum(0)
+    found, uses = slopes(present, judging), present.sum(0)
     tested = (_independent_uses(present, judging) >= MIN_USES) & ~np.isnan(found.effect)
-    q = q_values(np.where(tested, found.p_value, np.nan))
+    q, confirmed = confirm(np.where(tested, found.p_value, np.nan))
     table = pd.DataFrame(
         {
             "phrase": phrases,
@@ -41,7 +41,7 @@ def rank_phrases(requests: list[Request], design: Design, seed: int) -> pd.DataF
             "ci_low": found.effect - found.margin,
             "ci_high": found.effect + found.margin,
             "q_value": q,
-            "confirmed": (q < ALPHA) & (found.effect * directions > 0),
+            "confirmed": confirmed & (found.effect * directions > 0),
         }
     )[tested]
     table["example"] = [
@@ -58,10 +58,10 @@ def _candidates(requests: list[Request], design: Design) -> tuple[list[str], np.
     except ValueError:
         # No phrase is common enough.
         return [], np.zeros(0)
-    basis = span(np.column_stack((np.ones(len(requests)), design.covariates - design.covariates.mean(0))))
-    residuals = design.outcomes - basis @ (basis.T @ design.outcomes)
+    residuals = design.residual(design.outcomes[:, None])[:, 0]
     uses = present.sum(0)
-    information = np.maximum(uses - np.square(present.T @ basis).sum(1), 1)
+    between = (design.members @ present).power(2).T @ (1 / design.members.sum(1))
+    information = np.maximum(uses - between - np.square(present.T @ design.basis).sum(1), 1)
     scores = present.T @ residuals / np.sqrt(information) / (residuals.std() + 1e-9)
     scores[_independent_uses(present, design) < MIN_USES] = 0
     leading = np.argsort(-np.abs(scores), kind="stable")[: min(10 * _CANDIDATES, (np.abs(scores) > 2).sum())]
@@ -79,7 +79,7 @@ def _candidates(requests: list[Request], design: Design) -> tuple[list[str], np.
 
 
 def _independent_uses(present: sparse.csc_array, design: Design) -> np.ndarray:
-    return ((indicators(design.texts) @ present) > 0).sum(0)
+    return ((indicators(design.clusters) @ present) > 0).sum(0)
 
 
 def _phrases(request: Request) -> set[str]:

@@ -8,6 +8,7 @@ import pandas as pd
 from ...labelling.sheets import Draw
 from ...models.outcome_kinds import OutcomeKind
 from ..report.page import Page
+from ..report.wording import Comparison
 from ..source import Source
 from .page import page
 
@@ -32,8 +33,13 @@ class Estimates:
     sentences: int
     labelled_requests: int
     labelled_sentences: int
-    # How often the cross-fitted tags match the labels.
+    skipped_sentences: int
+    # What tagged the sentences, and the codes that it cannot give.
+    tagger: str
+    untaggable: list[str]
+    # How often its cross-fitted tags match the labels, and how often the commonest label would.
     accuracy: float | None
+    commonest: float | None
     draws: list[Draw]
     agreement: dict[str, Any] | None
     notes: list[str]
@@ -41,6 +47,12 @@ class Estimates:
     kind: OutcomeKind | None = None
     outcomes: list[Any] = field(default_factory=list, repr=False)
     adjusted_for: list[str] = field(default_factory=list)
+    # The strategy that the others are set against, where requests seldom use several.
+    reference: str | None = None
+
+    @property
+    def comparison(self) -> Comparison:
+        return Comparison(self.adjusted_for, self.reference)
 
     @property
     def exact(self) -> bool:

@@ -9,10 +9,12 @@ from scipy import sparse
 
 from ...data.request import Request
 from ...models.outcome_kinds import OutcomeKind
-from ...stats.correction import Intervals, Sample, Shares, effects
-from ...stats.multiplicity import q_values
-from ...stats.regression import ALPHA, Design, indicators
-from ..preparation import covariates, cut_to
+from ...stats.confirmation import HALF, confirm
+from ...stats.correction import Intervals, Measured, Shares
+from ...stats.effects import Effects, effects
+from ...stats.regression import Design, indicators
+from ..adjustment import Adjustment
+from ..preparation import cut_to
 from .labels import MIN_LABELLED, Labels
 
 ALL = "all"
@@ -44,10 +46,12 @@ def share_tables(tagged: Tagged, groups: np.ndarray | None, names: list[str]) ->
     labels, corrected = tagged.labels, tagged.correctable
     owner, clusters = labels.sentences.owner, labels.clusters[labels.sentences.owner]
     if corrected:
-        shares = Shares(Sample(labels.values, tagged.probabilities, labels.sentence_weights, clusters))
+        shares = Shares(
+            Measured(labels.values, tagged.probabilities, labels.sentence_weights, clusters, labels.skipped)
+        )
     else:
-        shares = Shares(_taken_as_true(tagged.counted, clusters))
-    used = (labels.sentences.total(labels.sentence_weights > 0) > 0) & corrected
+        shares = Shares(Measured.in_full(tagged.counted, clusters))
+    used = labels.touched & corrected
     parts = []
     for numbers, titles in [(np.zeros(len(used), int), [ALL])] + ([] if groups is None else [(groups, names)]):
         general, gaps = shares.in_general(numbers[owner])
@@ -64,7 +68,7 @@ def share_tables(tagged: Tagged, groups: np.ndarray | None, names: list[str]) ->
     first, second = np.array(list(combinations(range(len(titles)), 2)), dtype=int).reshape(-1, 2).T
     keys = {"group": [titles[index] for index in first], "other_group": [titles[index] for index in second]}
     differences = _table(keys, labels.strategies, "difference", gaps, counted[first] - counted[second], corrected)
-    return pd.concat(parts, ignore_index=True), _tested(differences, gaps)
+    return pd.concat(parts, ignore_index=True), _tested(differences, gaps, share=1)
 
 
 class Outcomes:
@@ -73,9 +77,9 @@ class Outcomes:
     def __init__(self, labels: Labels, kept: list[np.ndarray], usable: np.ndarray, kind: OutcomeKind) -> None:
         self.rows = np.flatnonzero(usable)
         self.requests: list[Request] = [cut_to(labels.requests[row], kept[row]) for row in self.rows]
-        self.targets = kind.targets([request.outcome for request in self.requests])
-        self.covariates, self.adjusted_for = covariates(self.requests)
-        self.clusters = np.unique(labels.clusters[self.rows], return_inverse=True)[1]
+        targets = kind.targets([request.outcome for request in self.requests])
+        clusters = np.unique(labels.clusters[self.rows], return_inverse=True)[1]
+        self.adjustment = Adjustment.of(self.requests, targets, clusters)
         sentences = np.arange(len(labels.known))
         self._members = sparse.csr_array((np.concatenate(kept).astype(float), (labels.sentences.owner, sentences)))[
             self.rows
@@ -85,30 +89,31 @@ class Outcomes:
         """The chance that each request uses each strategy, from that of each sentence."""
         return -np.expm1(self._members @ np.log(np.maximum(1 - values, 1e-20)))
 
-    def effect_table(self, tagged: Tagged) -> pd.DataFrame:
+    def effects(
+        self, labels: np.ndarray, predictions: np.ndarray, weights: np.ndarray, like: Effects | None = None
+    ) -> Effects:
+        design, both = self.adjustment.design, (labels, predictions)
+        presence = [self.presence(values) for values in both]
+        repeats = [self._members @ values - present for values, present in zip(both, presence, strict=True)]
+        first, further = (Measured(known, guessed, weights, design.clusters) for known, guessed in (presence, repeats))
+        return effects(first, design, self.adjustment.lengths, further, like)
+
+    def effect_table(self, tagged: Tagged) -> tuple[pd.DataFrame, Effects]:
         labels = tagged.labels
-        weights, known = labels.request_weights[self.rows], self.presence(labels.values)
+        weights = labels.whole_weights[self.rows]
         corrected = (
             tagged.correctable and not labels.scattered and labels.independent(self.rows[weights > 0]) >= MIN_LABELLED
         )
-        found = counted = effects(
-            _taken_as_true(self.presence(tagged.counted), self.clusters), self.targets, self.covariates
-        )
-        if corrected:
-            sample = Sample(known, self.presence(tagged.probabilities), weights, self.clusters)
-            found = effects(sample, self.targets, self.covariates)
+        found = self.effects(labels.values, tagged.probabilities, weights) if corrected else None
+        counted = self.effects(tagged.counted, 0 * tagged.counted, np.ones(len(weights)), found)
+        found = found or counted
         table = _tested(_table({}, labels.strategies, "effect", found, counted.value, corrected), found)
-        return table.assign(labelled_uses=(known[weights > 0] > 0).sum(0) * corrected)
+        return table.assign(labelled_uses=(self.presence(labels.values)[weights > 0] > 0).sum(0) * corrected), found
 
     def design_given(self, tagged: Tagged) -> Design:
         """Holds the strategies fixed too, by label where there is one and as predicted elsewhere."""
         best = np.where(tagged.labels.known[:, None], tagged.labels.values, tagged.probabilities)
-        given = np.column_stack((self.covariates, self.presence(best)))
-        return Design(self.targets, given, np.zeros(len(self.rows), int), self.clusters)
-
-
-def _taken_as_true(tags: np.ndarray, clusters: np.ndarray) -> Sample:
-    return Sample(tags, np.zeros(tags.shape), np.ones(len(tags)), clusters)
+        return self.adjustment.design.holding(self.presence(best))
 
 
 def _table(
@@ -122,6 +127,6 @@ def _table(
     ).assign(corrected=corrected)
 
 
-def _tested(table: pd.DataFrame, found: Intervals) -> pd.DataFrame:
-    q = q_values(found.p_value.ravel())
-    return table.assign(q_value=q, confirmed=q < ALPHA)
+def _tested(table: pd.DataFrame, found: Intervals, share: float = HALF) -> pd.DataFrame:
+    adjusted, confirmed = confirm(found.p_value.ravel(), share=share)
+    return table.assign(q_value=adjusted, confirmed=confirmed)

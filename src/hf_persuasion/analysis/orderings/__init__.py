@@ -7,9 +7,8 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from ...bundled import DEFAULT_MODEL, Model, as_pipeline
+from ...bundled import DEFAULT_MODEL, Model, as_pipeline, model_name
 from ...data.clusters import cluster_numbers
-from ...data.corpora.reddit import PRE_ARRANGED
 from ...data.reader import Reader, ReadOptions, with_corpus_context
 from ...data.request import Corpus, Request, ordered_strategies
 from ...errors import InputError
@@ -17,12 +16,13 @@ from ...files import PathLike
 from ...judging.tags import predicted_tags
 from ...judging.training_rows import was_seen
 from ...labelling.joining import read_labelled
-from ...models.outcome_kinds import YES_NO, OutcomeKind
+from ...models.outcome_kinds import OutcomeKind
 from ...models.pipeline_persuasion import FAMILIAR, PersuasionPipeline
-from ..preparation import cluster_note, covariates, cut_to, unfamiliar_note, written_before
+from ..adjustment import Adjustment
+from ..preparation import cluster_note, cut_to, unfamiliar_note, written_before
 from ..report import report_folder, write_report
 from ..report.page import Page
-from ..source import LEFT_OUT, Source, counted, input_files, model_name, set_aside_note
+from ..source import LEFT_OUT, Source, counted, input_files, set_aside_note
 from . import paper_views
 from .page import page
 from .paper_views import PaperViews
@@ -31,7 +31,7 @@ from .ranking import rank_patterns
 # The 2020 paper's method needs its model's attention to strategy against content.
 PAPER_MODEL = "persuasion-vae"
 
-_MIN_MARKED, _MIN_ATTENDED = 5, 100
+_MIN_ATTENDED = 100
 
 
 @dataclass
@@ -48,6 +48,8 @@ class Orderings:
     patterns: pd.DataFrame
     transitions: pd.DataFrame
     adjusted_for: list[str]
+    # The strategy that single ones are set against, where requests seldom use several.
+    reference: str | None
     paper: PaperViews | None
     notes: list[str]
 
@@ -74,8 +76,9 @@ def orderings(
     files = input_files(data, labels, codebook)
     if output is not None:
         report_folder(Orderings, output, files, overwrite)
-    labelled = read_labelled(data, with_corpus_context(data, read or ReadOptions()), labels, codebook)
+    labelled = read_labelled(data, with_corpus_context(data, read or ReadOptions()), labels, codebook, comparable=True)
     corpus, notes = _with_outcomes(labelled.corpus)
+    notes += labelled.notes
     pipe = as_pipeline(model or DEFAULT_MODEL, device)
     same_codebook = set(ordered_strategies(corpus.requests)) <= set(pipe.model.config.strategies)
     kept = written_before(corpus.requests, notes)
@@ -90,16 +93,13 @@ def orderings(
             f"{corpus.name}: no request is left to analyse. {' '.join(notes)}", "give more, or another model", "model"
         )
 
-    given, adjusted_for = covariates(requests)
-    arranged = np.array([PRE_ARRANGED.search(request.text) is not None for request in requests])
-    if arranged.sum() >= _MIN_MARKED:
-        given = np.column_stack((given, arranged))
-        adjusted_for.append('whether a request says "pre-arranged"')
     sequences: list[Any] = [request.strategies for request in requests]
     outcomes, clusters = np.array([request.outcome for request in requests]), cluster_numbers(requests)
-    patterns = rank_patterns(
-        sequences, outcomes, corpus.kind is YES_NO, np.column_stack((given, model_tagged)), clusters, seed
-    )
+    adjustment = Adjustment.of(requests, corpus.kind.targets(outcomes), clusters)
+    if np.ptp(model_tagged.astype(int)):
+        adjustment.design = adjustment.design.holding(model_tagged)
+        adjustment.names.append("source of labels")
+    patterns, reference = rank_patterns(sequences, outcomes, adjustment, seed)
     notes += cluster_note(clusters) + unfamiliar_note(pipe, list(compress(requests, model_tagged)))
     paper = _paper_views(before, wholes, pipe if model else as_pipeline(PAPER_MODEL, device)) if same_codebook else None
     result = Orderings(
@@ -110,7 +110,8 @@ def orderings(
         int(clusters.max()) + 1,
         patterns,
         paper_views.transitions(sequences),
-        adjusted_for,
+        adjustment.names,
+        reference,
         paper,
         notes,
     )

@@ -6,7 +6,7 @@ import pandas as pd
 
 from ...data.request import ordered_strategies
 from ..report.page import Example, Grid, Page, Plot, Point, Table
-from ..report.wording import LIKELY, NOT_CAUSES, Wording, listed, percent, software
+from ..report.wording import ADJUSTED_P, LIKELY, NOT_CAUSES, Comparison, Wording, percent, software
 from ..source import LEFT_OUT, counted
 from .paper_views import PaperViews
 from .ranking import END, MIN_REQUESTS, START, pattern_name
@@ -15,13 +15,18 @@ if TYPE_CHECKING:
     from . import Orderings
 
 _TOLD, _PLOTTED, _MAPPED, _EXAMPLES, _EXAMPLE_CHARACTERS = 6, 16, 10, 4, 900
-_CONFIRMED = "A pattern is confirmed if one half of the requests suggests it and it holds in the other."
+_CONFIRMED = (
+    "A confirmed pattern is unlikely to be chance, even allowing for how many were tried. An ordering must also be "
+    "found in one half of the requests and hold in the other."
+)
 
 
 def page(result: "Orderings") -> Page:
     words, patterns, strategies = Wording(result.kind), result.patterns, ordered_strategies(result.requests)
     ordered, single = patterns[patterns["kind"] != "strategy"], patterns[patterns["kind"] == "strategy"]
     spelled = {pattern_name([name]): name for name in strategies} | {START: "(start)", END: "(end)"}
+
+    comparison = Comparison(result.adjusted_for, spelled.get(result.reference or ""))
 
     def in_words(pattern: str) -> str:
         return " → ".join(spelled.get(name, name) for name in pattern.split())
@@ -40,8 +45,8 @@ def page(result: "Orderings") -> Page:
     report = Page(
         title=f"Which orderings of strategies go with {words.good}?",
         source=result.source,
-        used=_used(result, words),
-        findings=_findings(ordered, single, words, spelled, len(result.requests)),
+        used=_used(result, words, comparison),
+        findings=_findings(ordered, single, words, spelled, len(result.requests), comparison),
         reading_aid=f"{LIKELY} {_CONFIRMED} {NOT_CAUSES}",
         strategies=strategies,
         plots=[
@@ -55,7 +60,7 @@ def page(result: "Orderings") -> Page:
             ),
             plot(
                 "Single strategies",
-                "Requests that use a strategy (counted in brackets), against similar ones that do not.",
+                f"Requests that use a strategy (counted in brackets), against {comparison.without}.",
                 single,
             ),
         ],
@@ -68,13 +73,12 @@ def page(result: "Orderings") -> Page:
             Table(
                 "patterns.csv",
                 "Every tested pattern",
-                f"{counted(len(ordered), 'ordering')} and {len(single)} single strategies. The q-value is the p-value "
-                "adjusted for the number of tests.",
+                f"{counted(len(ordered), 'ordering')} and {len(single)} single strategies. {ADJUSTED_P}",
                 patterns,
                 columns | words.columns(),
             )
         ],
-        methods=_methods(result, words, len(ordered), len(single)),
+        methods=_methods(result, words, comparison, len(ordered), len(single)),
     )
     if len(ordered):
         _add_transitions(report, result.transitions)
@@ -83,11 +87,12 @@ def page(result: "Orderings") -> Page:
     return report
 
 
-def _used(result: "Orderings", words: Wording) -> list[str]:
+def _used(result: "Orderings", words: Wording, comparison: Comparison) -> list[str]:
     used, own = len(result.requests), len(result.requests) - result.model_labelled
     overall = words.overall([request.outcome for request in result.requests])
     reasons = [note for note in result.notes if note.startswith(LEFT_OUT)]
     lines = [" ".join([f"Used: {used:,} of {counted(result.source.rows, 'request')}; {overall}.", *reasons])]
+    lines += [words.outcome(result.source), comparison.held_equal]
     lines += [note for note in result.notes if note not in reasons]
     lines.append(
         f"Labels: {own:,} of these requests are labelled by coders, and {result.model_labelled:,} are model-labelled."
@@ -100,13 +105,18 @@ def _used(result: "Orderings", words: Wording) -> list[str]:
 
 
 def _findings(
-    ordered: pd.DataFrame, single: pd.DataFrame, words: Wording, spelled: dict[str, str], used: int
+    ordered: pd.DataFrame,
+    single: pd.DataFrame,
+    words: Wording,
+    spelled: dict[str, str],
+    used: int,
+    comparison: Comparison,
 ) -> list[str]:
     def finding(row: Any) -> str:
         names = row.pattern.split()
         middle = ", then ".join(spelled.get(name, name) for name in names if name not in (START, END))
         verb = "open with" if names[0] == START else "end with" if names[-1] == END else "use"
-        others = "similar requests without it" if row.kind == "strategy" else "similar requests in another order"
+        others = comparison.without if row.kind == "strategy" else comparison.reordered
         return words.finding(f"Requests that {verb} {middle}", row, others, f"; {row.requests:,} requests")
 
     confirmed = ordered[ordered["confirmed"]]
@@ -230,16 +240,16 @@ def _add_attention(report: Page, paper: PaperViews, words: Wording, in_words: An
     )
 
 
-def _methods(result: "Orderings", words: Wording, orderings: int, singles: int) -> str:
+def _methods(result: "Orderings", words: Wording, comparison: Comparison, orderings: int, singles: int) -> str:
     return (
         f"We analysed {counted(len(result.requests), 'request')} of {result.source.rows:,}, without text added after "
         f"the outcome. In {result.model_labelled:,} of them, sentences were tagged by the model "
         f"{result.source.model}, with no correction for its errors. We tested the {orderings} sequences of two or "
         f"three strategies (counting a request's start and end) and the {singles} single strategies that occur in at "
-        f"least {MIN_REQUESTS} requests and are missing from comparable ones. For each, {words.scale} was regressed "
-        f"linearly on its presence, adjusted for {listed([*result.adjusted_for, 'the mix of strategies'])}. Copies of "
-        f"a text and requests of one group were treated as dependent ({counted(result.clusters, 'cluster')}), and 95% "
-        "intervals use the larger of the classical and the cluster-robust error. A pattern was confirmed if it "
-        "replicated between two random halves of the clusters (cross-screening at a family-wise 5%) and had a "
-        f"Benjamini-Hochberg q under 0.05. {software(result.source)}"
+        f"least {MIN_REQUESTS} requests and are missing from comparable ones. {words.outcome(result.source)} "
+        f"{comparison.method(words)} Each sequence was added in turn, with the mix of strategies held equal too. "
+        f"Copies of a text and requests of one group were treated as dependent ({counted(result.clusters, 'cluster')}),"
+        " and 95% intervals use the larger of the classical and the cluster-robust error. The chance of any false "
+        "confirmation was held to 5% by Holm's method, split evenly between sequences and strategies. A sequence also "
+        f"had to replicate between two random halves of the clusters. {software(result.source)}"
     )

@@ -1,6 +1,7 @@
 """Figures in words, the same in every report."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
@@ -12,6 +13,7 @@ from ..source import Source
 from .page import Point
 
 LIKELY = '"Likely" gives the 95% confidence interval, and points are percentage points.'
+ADJUSTED_P = "The adjusted p-value allows for the number of comparisons, and must be under 0.05 to confirm."
 NOT_CAUSES = "These are associations, not causes: writers who do one thing differently may differ in other ways too."
 
 
@@ -58,6 +60,11 @@ class Wording:
         mean = self.mean(float(np.mean(outcomes)))
         return f"{mean} of them succeeded" if self.binary else f"their mean outcome is {mean}"
 
+    def outcome(self, source: Source) -> str:
+        successes = listed([f"“{value}”" for value in source.successes])
+        meaning = f"where success is {successes}" if self.binary else "taken as an amount"
+        return f"The outcome is the column “{source.outcome_column}”, {meaning}."
+
     def size(self, effect: float, sign: str = "") -> str:
         return number(self.kind.change(effect), sign) + self.unit
 
@@ -84,6 +91,40 @@ class Wording:
         return {
             "Adjusted difference": lambda row: self.size(row.effect, "+"),
             "95% interval": self.interval,
-            "q-value": q_value,
+            "Adjusted p": q_value,
             "Confirmed": yes_or_no,
         }
+
+
+@dataclass
+class Comparison:
+    """What an effect holds equal, in the same words for the log, the findings and the methods."""
+
+    adjusted_for: list[str]
+    reference: str | None
+
+    @property
+    def alike(self) -> str:
+        return listed([*self.adjusted_for, "other strategies"])
+
+    @property
+    def held_equal(self) -> str:
+        return f"Held equal: {self.alike}."
+
+    @property
+    def without(self) -> str:
+        others = "without it" if self.reference is None else f"with “{self.reference}” instead"
+        return f"requests {others} that have the same {self.alike}"
+
+    @property
+    def reordered(self) -> str:
+        return f"requests in another order that have the same {listed([*self.adjusted_for, 'strategies'])}"
+
+    def method(self, words: Wording) -> str:
+        reference = f" Requests seldom differ in how many they use, so “{self.reference}” is the reference."
+        return (
+            f"We regressed {words.scale} linearly on the presence of all strategies together, so that each effect "
+            f"holds equal the {self.alike}.{'' if self.reference is None else reference} Where the number of uses of "
+            "one strategy went with the outcome, another's p-value is the larger of those with and without that "
+            "number held equal."
+        )

@@ -19,6 +19,7 @@ from .entries import Entry, is_placeholder, merge_codings, read_entries
 from .labels import add_labels
 from .looks import counts_up, is_id_name
 from .options import ReadOptions, as_values
+from .own_output import holds_own_tags
 
 __all__ = ["Entry", "ReadOptions", "Reader", "with_corpus_context"]
 
@@ -122,6 +123,10 @@ class Reader:
             raise self._empty()
         rows = [row for entry in entries for _, row in entry.rows]
         labels = LabelColumn(columns, rows)
+        self._remarks = []
+        if labels.name and holds_own_tags(columns, labels.name, rows):
+            self._remarks.append(f"{labels.name!r} holds a model's tags, which are not labels")
+            labels.name = None
         entries = merge_codings(columns, entries) if labels.name else entries
         requests = []
         for entry in entries:
@@ -130,7 +135,6 @@ class Reader:
             sentences = entry.sentences
             requests.append(Request(sentences, **known) if sentences else Request.from_text(entry.text or "", **known))
 
-        self._remarks = []
         if gone := [cell for row in rows if is_placeholder(cell := row.get(columns.sentence or columns.text or ""))]:
             self._remarks.append(f"missing texts such as {gone[0]!r}: {len(gone):,}")
         if labels.name:
@@ -162,7 +166,10 @@ class Reader:
         values, corpus.outcome, corpus.set_aside = self._parse([entries[index] for index in filled], column, parse)
         for index, value in zip(filled, values, strict=True):
             corpus.requests[index].outcome = value
+        corpus.outcome_column = column
         if corpus.outcome == "binary":
+            won = (self._cell(entries[i], column)[1] for i, value in zip(filled, values, strict=True) if value)
+            corpus.successes = list({outcome_word(cell): cell_key(cell) for cell in won}.values())
             self._remarks.append(f"successes: {values.count(1):,}, failures: {values.count(0):,}")
         elif corpus.outcome:
             self._remarks.append(f"amounts: {len(values) - values.count(None):,}")

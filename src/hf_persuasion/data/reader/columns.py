@@ -82,6 +82,11 @@ class Columns:
         """Prodigy and Label Studio write an item again for each annotation of it."""
         return bool(self.answer or self.first("annotation_id"))
 
+    @property
+    def is_sentence_output(self) -> bool:
+        """Whether `analyze` wrote this table, with a row a sentence."""
+        return {"position", "text", "strategy"} <= self.by_key.keys() and any(key[:2] == "p_" for key in self.by_key)
+
     def settle(self) -> None:
         """Choose the columns that make a request."""
         options = self.options
@@ -107,6 +112,8 @@ class Columns:
             return None, None, self.find(options.sentence_column, option="sentence_column")
         if options.text_column:
             return self.find(options.text_column, option="text_column"), None, None
+        if self.is_sentence_output:
+            return None, None, self.find("text")
         text, sentences = self.find(None, "text", option="text_column"), self.find(None, "sentences")
         sentence = self.find(None, "sentence", option="sentence_column")
         if not (text or sentences or sentence):

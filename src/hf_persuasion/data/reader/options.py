@@ -39,6 +39,8 @@ class ReadOptions:
     separator: str | None = None
     # What is a request in plain text: each of its "lines", or the "whole".
     txt: str | None = None
+    # Whether people gave the labels, each to its sentence, however much they look like a machine's or misplaced.
+    trust_labels: bool = False
 
 
 def as_values(given: str | Sequence[str] | None) -> list[str]:

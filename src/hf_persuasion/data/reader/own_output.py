@@ -1,0 +1,36 @@
+"""Recognises the tags that `analyze` wrote, which are never to be taken for people's labels."""
+
+from collections.abc import Sequence
+
+from ...errors import InputError
+from ..formats import column_key
+from ..request import Row
+from ..values import cell_key, parse_numbers
+from .columns import Columns
+
+_PROBABILITY, _ADDED = "p_", "persuasion_"
+
+
+def holds_own_tags(columns: Columns, name: str, rows: Sequence[Row]) -> bool:
+    """Whether the label column is to be left unread. One that was named as labels, or was edited, stops the run."""
+    options, place = columns.options, f"{columns.table.name}: {name!r}"
+    probabilities = [own for own in columns.table.columns if column_key(own).startswith(_PROBABILITY)]
+    beside_them = column_key(name) == "strategy" and len(probabilities) > 1 and columns.is_sentence_output
+    if options.trust_labels or not (beside_them or column_key(name).startswith(_ADDED)):
+        return False
+    if beside_them:
+        cells = ([row.get(own) for row in rows] for own in probabilities)
+        chances = zip(*(parse_numbers(column, columns.table.semicolons) for column in cells), strict=True)
+        codes = [column_key(own).removeprefix(_PROBABILITY) for own in probabilities]
+        labels = (column_key(cell_key(row.get(name))) for row in rows)
+        changed = sum(
+            bool(label) and dict(zip(codes, own, strict=True)).get(label) != max(own, key=lambda chance: chance or 0)
+            for label, own in zip(labels, chances, strict=True)
+        )
+        if changed:
+            cause = f"{place} holds a model's tags, {changed:,} of them changed. Nothing shows which a person has read"
+            fix = "put people's labels in a column of their own; or if a person has checked every row, say so"
+            raise InputError(cause, fix, "trust_labels")
+        if options.label_column is None:
+            return True
+    raise InputError(f"{place} holds a model's tags, not people's labels", "name it", "prediction_column")
