@@ -11,7 +11,7 @@ from support import ROOT, made_up_rows
 from hf_persuasion.data.writers import write_rows
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-LAYERS = ["stats", "models", "data", "labelling", "judging", "analysis", "hub", "training", "app", "cli"]
+LAYERS = ["stats", "models", "data", "labelling", "coding", "judging", "analysis", "hub", "training", "app", "cli"]
 
 
 def blocks(page):

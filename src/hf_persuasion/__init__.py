@@ -24,6 +24,7 @@ _EXPORTS = {
     "load_pipeline": ("bundled.load_pipeline", None),
     "agreement": ("labelling.coders.agreement", None),
     "analyze": ("analysis.tagging.analyze", None),
+    "code": ("coding.code", None),
     "compare": ("analysis.comparison.compare", None),
     "dataset": ("hub.export.export_dataset", "hub"),
     "demo": ("app.launch", "demo"),

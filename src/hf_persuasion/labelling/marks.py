@@ -129,6 +129,9 @@ def open_sheets(source: Any, read: ReadOptions | None = None) -> list[Table]:
         if error.option != "sheet" or read.sheet:
             raise
         tables = [replace(open_tab(tab), name=f"{source}, tab {tab}") for tab in error.choices]
+    for columns in (set(map(column_key, table.columns)) for table in tables):
+        if {KEY_COLUMN, "prediction"} <= columns and not columns & {"strategy", "whole_request"}:
+            raise InputError(f"{source} holds a model's labels, which go with --predictions", "give people's here")
     return [as_filled_in(table, read) for table in tables if _SIGNS & set(map(column_key, table.columns))]
 
 
