@@ -10,7 +10,7 @@ from hf_persuasion.analysis.report import render_report, write_report
 from hf_persuasion.analysis.report.page import Plot, Point
 from hf_persuasion.analysis.report.wording import number
 from hf_persuasion.errors import InputError
-from hf_persuasion.models.pipeline_persuasion import UNFAMILIAR
+from hf_persuasion.models.reasons import UNFAMILIAR
 
 HOSTILE = "=<b>x</b>\x1b\"'"
 

@@ -12,8 +12,7 @@ from hf_persuasion.analysis.suggestions.advisor import Advisor
 from hf_persuasion.analysis.suggestions.edits import new_edit
 from hf_persuasion.data.reader import Reader
 from hf_persuasion.data.request import STRATEGIES, Request
-from hf_persuasion.models.pipeline_persuasion import ALL_AFTERWORDS, NO_SIGNAL, NOTES
-from hf_persuasion.models.scored import FAMILIAR, TOO_SHORT, UNFAMILIAR
+from hf_persuasion.models.reasons import ALL_AFTERWORDS, FAMILIAR, NO_SIGNAL, TOO_SHORT, UNFAMILIAR, notes
 from hf_persuasion.models.splitter import MAX_CHARACTERS
 
 RENT = "I need $150 for rent. My hours were cut at the shop."
@@ -305,15 +304,16 @@ def test_why_there_is_no_score_decides_what_advice_is_left(monkeypatch, reason, 
     def results(pipe, inputs, **options):
         for result in pipe(inputs):
             sentences = [sentence | {"label": "other"} for sentence in result["sentences"]]
-            yield {"score": None, "note": NOTES[reason], "sentences": sentences}
+            yield {"score": None, "note": note, "sentences": sentences}
 
     monkeypatch.setattr("hf_persuasion.analysis.suggestions.honest_results", results)
     pipe = load_pipeline()
+    note = notes(pipe.model.config)[reason]
     pipe.model.config.evidence["advice"] = LOANS | {"findings": [finding("has", "impact")]}
     result = suggest(text, pipe)
     assert {offer["score_change"] for offer in result["suggestions"]} == changes
-    assert (result["note"] or "").startswith(NOTES[reason] or "")
-    assert changes or result["note"] == NOTES[reason]
+    assert (result["note"] or "").startswith(note or "")
+    assert changes or result["note"] == note
 
 
 def test_a_model_without_evidence_says_so():

@@ -7,7 +7,8 @@ import numpy as np
 
 from ..data.request import Request
 from ..models.afterwords import afterword_mask
-from ..models.pipeline_persuasion import UNFAMILIAR, PersuasionPipeline
+from ..models.pipeline_persuasion import PersuasionPipeline
+from ..models.reasons import UNLIKE
 from .source import counted
 
 _TRIED = 300
@@ -37,7 +38,7 @@ def cluster_note(clusters: np.ndarray) -> list[str]:
 def unfamiliar_note(pipe: PersuasionPipeline, requests: list[Request]) -> list[str]:
     """For requests whose tags nothing corrects."""
     tried = [{"sentences": request.sentences} for request in requests[:: len(requests) // _TRIED + 1]]
-    if not tried or (pipe.predictions(tried).reasons == UNFAMILIAR).mean() < 0.5:
+    if not tried or np.isin(pipe.predictions(tried).reasons, UNLIKE).mean() < 0.5:
         return []
     return ["Most of this text is unlike what the model learned from, so its tags may mean little."]
 

@@ -8,7 +8,7 @@ from ..data.request import Request
 from ..models.configuration_persuasion import PersuasionConfig
 from ..models.context import as_number, category_name
 from ..models.pipeline_persuasion import Predictions
-from ..models.scored import TOO_SHORT, UNFAMILIAR
+from ..models.reasons import TOO_SHORT, UNLIKE
 
 # A change is reported if it is this large and also more than chance explains.
 _SHARE, _MIX, _DEVIATIONS, _BIAS = 0.1, 0.15, 0.5, 0.1
@@ -18,7 +18,7 @@ def profile(requests: list[Request], predictions: Predictions, config: Persuasio
     """A few averages of the requests, for a checkpoint to keep."""
     lengths = np.log1p([len(request.text) for request in requests])
     return {
-        "unscored": float(np.isin(predictions.reasons, (TOO_SHORT, UNFAMILIAR)).mean()),
+        "unscored": float(np.isin(predictions.reasons, (TOO_SHORT, *UNLIKE)).mean()),
         "log_length": float(lengths.mean()),
         "log_length_sd": float(lengths.std()),
         "strategies": predictions.probabilities.mean(0, float).round(4).tolist(),

@@ -6,8 +6,8 @@ import numpy as np
 
 from ..data.request import Request
 from ..models.configuration_persuasion import PersuasionConfig
-from ..models.pipeline_persuasion import NO_SIGNAL, PersuasionPipeline
-from ..models.scored import FAMILIAR
+from ..models.pipeline_persuasion import PersuasionPipeline
+from ..models.reasons import FAMILIAR, NO_SIGNAL
 from .baselines import BASE_RATE, Baselines, Weights
 from .outcomes import Dependence, compare_scores
 

@@ -9,7 +9,7 @@ from transformers import PreTrainedConfig
 from .outcome_kinds import YES_NO, OutcomeKind, outcome_kind
 from .privacy import check_shareable
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 TASK = "persuasion"
 
 _INSTALLED = __name__.startswith("hf_persuasion.")
@@ -75,6 +75,10 @@ class PersuasionConfig(PreTrainedConfig):
     outcome_encoder: dict[str, Any] | None = None
     # Whether the model has learned which text is like its own, so that the pipeline can decline to score the rest.
     abstains: bool = False
+    # How many kinds of other text it tells its own from. Format 2 had none, and went by text at large.
+    contrasts: int = 0
+    # Whose requests the score was learned from, as a phrase. Formats 1 and 2 did not record it.
+    learned_from: str = "the requests that it was trained on"
     # What held-out requests showed: "outcome" (the figures and verdict), "advice" and "pairs".
     evidence: dict[str, Any] = field(default_factory=dict)
 
@@ -93,7 +97,8 @@ class PersuasionConfig(PreTrainedConfig):
                 f"{FORMAT_VERSION}; upgrade hf-persuasion"
             )
         if self.format_version == 1:
-            self.update(self.format_1 | {"format_version": FORMAT_VERSION})
+            self.update(self.format_1)
+        self.format_version = FORMAT_VERSION
         if _INSTALLED:
             # With this key, pipeline() asks to trust remote code even though the task is registered.
             kwargs.pop("custom_pipelines", None)

@@ -11,13 +11,14 @@ from transformers import PreTrainedModel, initialization
 
 from .configuration_persuasion import PersuasionConfig
 from .context import context_size, encode_context
+from .familiarity import Familiarity
 from .outcome import Calibration, EncoderOutcome, LinearOutcome
 
 # Imported so that saving a model also copies the pipeline's file.
 from .pipeline_persuasion import PersuasionPipeline  # noqa: F401
 from .privacy import check_shareable
 from .ragged import Batch, on_device
-from .scored import Familiarity, ScoredText
+from .scored import ScoredText
 from .states import Assessment, PersuasionOutput, RequestStates, SentenceStates
 from .tokenization_persuasion import PersuasionTokenizer
 
@@ -59,7 +60,7 @@ class PersuasionModel(PreTrainedModel):
         self.dropout_rate = config.dropout
         self.calibration = Calibration()
         self.seen = Fingerprints(config)
-        self.familiarity = Familiarity(config.vocab_size) if config.abstains else None
+        self.familiarity = Familiarity(config.vocab_size, config.contrasts) if config.abstains else None
         self.linear = self.outcome_encoder = None
         if config.outcome and config.pair_buckets:
             sizes = config.vocab_size, config.pair_buckets, context_size(config.context)

@@ -14,7 +14,7 @@ from transformers import Pipeline
 from .inputs import Parsed, parse_request
 from .privacy import check_shareable
 from .ragged import Batch, as_array
-from .scored import FAMILIAR, TOO_SHORT, UNFAMILIAR
+from .reasons import ALL_AFTERWORDS, BLANK, FAMILIAR, NO_OUTCOME, NO_SIGNAL, TOO_SHORT, notes
 
 Result = dict[str, Any]
 
@@ -22,17 +22,6 @@ DEFAULT_BATCH_SIZE = 1024
 # Closing a batch by size keeps memory flat however long the requests are.
 _BATCH_CHARACTERS = 240_000
 _OPTIONS = ("top_k", "truncation", "max_length", "padding")
-
-BLANK, ALL_AFTERWORDS, NO_OUTCOME, NO_SIGNAL = range(3, 7)
-NOTES = {
-    FAMILIAR: None,
-    TOO_SHORT: "The request has too few words that the model can read to be judged.",
-    UNFAMILIAR: "The wording is too unlike the requests that the model learned from.",
-    BLANK: "The request is blank.",
-    ALL_AFTERWORDS: "All of the request is marked as an edit or update, which a score leaves out.",
-    NO_OUTCOME: "The model was trained without outcomes.",
-    NO_SIGNAL: "The model did not reliably beat its base rate on held-out requests.",
-}
 
 # Once a block this large has been freed, glibc keeps a batch's memory for the next instead of faulting it in again.
 np.empty(30 << 20, np.uint8)
@@ -42,7 +31,7 @@ np.empty(30 << 20, np.uint8)
 class Predictions:
     """Results as arrays, with a row a sentence, but for `scores` and `reasons` (a request) and the last two (a token).
 
-    Every request has a score here. Its reason, a key of `NOTES`, says whether that may be shown.
+    Every request has a score here. Its reason, a key of `notes`, says whether that may be shown.
     """
 
     probabilities: np.ndarray
@@ -165,9 +154,10 @@ class PersuasionPipeline(Pipeline):
             for sentence, row, order in zip(sentences, probabilities.tolist(), ranked, strict=True):
                 sentence["probabilities"] = {names[label]: row[label] for label in order}
         scores = [None] * len(requests) if model_outputs.scores is None else model_outputs.scores.tolist()
+        said = notes(self.model.config) if model_outputs.reasons.any() else {FAMILIAR: None}
         bounds = pairwise(accumulate([len(spans) for _, spans, _ in requests], initial=0))
         return [
-            {"score": None if reason else score, "note": NOTES[reason], "sentences": sentences[start:end]}
+            {"score": None if reason else score, "note": said[reason], "sentences": sentences[start:end]}
             for score, reason, (start, end) in zip(scores, model_outputs.reasons.tolist(), bounds, strict=True)
         ]
 

@@ -1,21 +1,18 @@
-"""The part of a request that its score reads, and whether the model knows such text."""
+"""The part of a request that its score reads."""
 
 from dataclasses import dataclass
 
 import numpy as np
-import torch
-from torch import Tensor, nn
-from transformers import initialization
 
-from .ragged import Batch, Segments, as_array
+from .ragged import Batch, Segments
 
-MARK, NUMBER, WORD = range(3)
-FAMILIAR, TOO_SHORT, UNFAMILIAR = range(3)
+# Checkpoints store each token's kind. Slight words, such as "the" and "thanks", came with format 3.
+MARK, NUMBER, WORD, SLIGHT = range(4)
 
 
 @dataclass
 class ScoredText:
-    """`whole` less what should not move a score: afterwords, repeated and one-word sentences, and trailing marks."""
+    """`whole` less what should not move a score: afterwords, repeats, sentences that say nothing, trailing marks."""
 
     whole: Batch
     # Which sentences of `whole` are kept, as a mask and as indices.
@@ -31,7 +28,7 @@ class ScoredText:
             is_word, says_enough = np.ones(len(batch.ids), bool), sentences.lengths > 1
         else:
             kinds = kinds.take(batch.ids)
-            is_word, says_enough = kinds != MARK, _two_different(batch.ids, kinds == WORD, sentences)
+            is_word, says_enough = kinds != MARK, _says_enough(batch.ids, kinds, sentences)
         is_word[ends] = False
         # Sentences with the same words have the same sum of cubes, and others all but never do.
         spread = (batch.ids * 0x5851F42D4C957F2D + 0x14057B7EF767814F) * is_word
@@ -67,34 +64,7 @@ class ScoredText:
         return Batch(ended, Segments(lengths + 1), Segments(np.ones_like(lengths)))
 
 
-class Familiarity(nn.Module):
-    """`fit` is how much more usual each token was in training than in text at large, as a log ratio."""
-
-    kinds: Tensor
-    fit: Tensor
-    threshold: Tensor
-
-    def __init__(self, vocab_size: int) -> None:
-        super().__init__()
-        self.register_buffer("kinds", torch.empty(vocab_size, dtype=torch.uint8))
-        self.register_buffer("fit", torch.empty(vocab_size))
-        self.register_buffer("threshold", torch.empty(1))
-
-    def reset_parameters(self) -> None:
-        initialization.constant_(self.kinds, WORD)
-        initialization.zeros_(self.fit)
-        initialization.constant_(self.threshold, -1.0)
-
-    def forward(self, words: Batch) -> np.ndarray:
-        """Give FAMILIAR or UNFAMILIAR for each request."""
-        return (self.mean_fit(words, as_array(self.fit)) < self.threshold.item()) * UNFAMILIAR
-
-    def mean_fit(self, words: Batch, fit: np.ndarray) -> np.ndarray:
-        """Each request's mean over its words and numbers."""
-        tokens, counted = words.request_tokens, self.kinds.numpy(force=True).take(words.ids) != MARK
-        return tokens.total(fit.take(words.ids) * counted) / np.maximum(tokens.total(counted), 1)
-
-
-def _two_different(ids: np.ndarray, among: np.ndarray, sentences: Segments) -> np.ndarray:
-    highest = np.maximum.reduceat(ids * among, sentences.starts)
-    return sentences.total(among & (ids != highest.repeat(sentences.lengths))) > 0
+def _says_enough(ids: np.ndarray, kinds: np.ndarray, sentences: Segments) -> np.ndarray:
+    """Whether each sentence has two different words, not both slight."""
+    highest = np.maximum.reduceat(ids * (kinds == WORD), sentences.starts)
+    return (sentences.total((kinds >= WORD) & (ids != highest.repeat(sentences.lengths))) * highest) > 0

@@ -13,6 +13,7 @@ from ..models.modeling_persuasion import PersuasionModel
 from ..models.pipeline_persuasion import PersuasionPipeline
 from ..models.ragged import Batch
 from ..models.tokenization_persuasion import PersuasionTokenizer
+from .familiarity import CONTRASTS, whose_requests
 from .pretrained import described, pretrained_encoder
 from .privacy import common, shareable_context, source_counts, source_numbers
 from .settings import WORD_LAYERS, Settings
@@ -41,6 +42,8 @@ def describe_outcome(known: list[Request], sources: np.ndarray, corpus: Corpus, 
         "negative_amounts": bool(targets.min() < 0),
         "context": shareable_context(known, sources),
         "abstains": True,
+        "contrasts": CONTRASTS,
+        "learned_from": whose_requests(corpus.name),
         "request_layer": "gru" if attends else "pooled",
     }
 

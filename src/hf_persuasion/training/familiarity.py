@@ -1,74 +1,185 @@
 """Learns which text is like the training requests, and where to stop giving scores."""
 
 import unicodedata
-from typing import Any
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import torch
-from tokenizers.models import WordLevel
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
 
 from ..models.modeling_persuasion import PersuasionModel
-from ..models.scored import MARK, NUMBER, WORD
+from ..models.reasons import RECOGNISED
+from ..models.scored import MARK, NUMBER, SLIGHT, WORD
 from ..models.tokenization_persuasion import PersuasionTokenizer
+from .background import FOREIGN, LOANS, PIZZA, filled, genres, has_english_vocabulary, spellings
 from .examples import Examples
+from .privacy import common, source_counts
 
-# This share of the training requests would get no score, had each been new.
-_DECLINED = 0.0125
-# However rare a token, it counts against a request by no more than the log of this.
-_FLOOR = 0.1
-# A single character stands far earlier in a vocabulary than its use warrants.
-_CHARACTER_RANK = 50
+# These genres, with the fewest tokens that is usual in each, get a contrast each. One more is against all together.
+_RIVALS = {LOANS: 20, PIZZA: 20, FOREIGN: 1, "conversation": 1, "headlines": 1, "small talk": 1}
+CONTRASTS = len(_RIVALS) + 1
+# Had each been new, these shares of the training requests would fail a rival's contrast, and the last one.
+_DECLINED_BY_RIVALS, _DECLINED_BY_ALL = 0.017, 0.014
+# A rival that claims more of the training requests than this is their own genre.
+_OWN_GENRE = 0.13
+# In the last contrast each token must bring this share of the usual evidence, so that length alone does not pass it.
+_TOLL = 0.55
+_FOLDS, _MOST_REQUESTS, _DRAWN_TOKENS, _SMOOTHING = 4, 6000, 500_000, 0.05
+# How much evidence it takes to say that a text is in another language, a loan request or a request for pizza.
+_RECOGNISED_AT = {FOREIGN: 2.0, LOANS: 2.5, PIZZA: 3.0}
+# Courtesies and the words that hold a sentence together. A sentence of these alone says nothing of the request.
+_SLIGHT_WORDS = """
+    thank thanks thankyou thx ty cheers please hi hello hey dear everyone everybody guys folks all very much so
+    really kindly anyway anyways well ok okay yes yeah oh lol i me my we us our you your it its this that these those
+    there here a an the and or but is am are was were be been s m re to of in on at for as too then just""".split()
+_WHOSE = {
+    "borrow": "loan requests on Reddit's r/Borrow",
+    "raop": "requests on Reddit's Random Acts of Pizza",
+    "kiva": "loan descriptions on Kiva",
+    "kiva-forum": "messages in Kiva's team forums",
+}
+
+
+def whose_requests(table: str) -> str:
+    """The phrase may be published, so it names a file without its folder."""
+    return _WHOSE.get(table) or f"the requests in {Path(table).resolve().name if Path(table).exists() else table}"
 
 
 def learn_token_kinds(model: PersuasionModel, tokenizer: PersuasionTokenizer) -> None:
     assert model.familiarity is not None
-    kinds = np.array([_kind(token) for token in _spellings(tokenizer)])
+    slight = set(_SLIGHT_WORDS)
+    kinds = np.array([SLIGHT if token.lower() in slight else _kind(token) for token in spellings(tokenizer)])
     kinds[tokenizer.all_special_ids] = MARK
     # An unknown token weighs against a request, but is no word that the model can read.
     kinds[tokenizer.unk_token_id] = NUMBER
     model.familiarity.kinds.copy_(torch.as_tensor(kinds))
 
 
-def learn_familiarity(model: PersuasionModel, tokenizer: PersuasionTokenizer, examples: Examples) -> np.ndarray:
-    """Set the table and its threshold, and say which of these requests would get no score if it were new."""
-    familiarity, config = model.familiarity, model.config
-    assert familiarity is not None
-    parts = [model.scored_text(part.batch).words for part in examples.in_parts()]
-    size = config.vocab_size
-    counts: Any = sum(
-        np.bincount(np.unique(w.request_tokens.owner * size + w.ids) % size, minlength=size) for w in parts
-    )
-    counts *= familiarity.kinds.numpy(force=True) != MARK
-    counts[config.unk_token_id] = 0
-    expected = max(np.sum(counts), 1) * _at_large(tokenizer)
+def learn_familiarity(
+    model: PersuasionModel, tokenizer: PersuasionTokenizer, examples: Examples, sources: np.ndarray
+) -> np.ndarray:
+    """Set the table and its thresholds, and say which of these requests would get no score if it were new."""
+    assert model.familiarity is not None
+    counts = token_counts(model, examples)
+    unscored = counts.sum(1) == 0
+    if unscored.all():
+        return unscored
+    own, others = _Own(counts[~unscored], sources[~unscored]), genres(tokenizer)
+    everything = np.mean(list(others.values()), 0)
+    rivals = [own.against(others[name], everything, shortest) for name, shortest in _RIVALS.items()]
+    alike = {name for name, rival in zip(_RIVALS, rivals, strict=True) if (rival.held_out < 0).mean() > _OWN_GENRE}
+    # A contrast with no weights and a wide margin passes every text.
+    passed = _Contrast(np.zeros(counts.shape[1]), 100.0, np.full(len(own.roots), np.inf))
+    rivals = [passed if name in alike else rival for name, rival in zip(_RIVALS, rivals, strict=True)]
 
-    def fits(counts: np.ndarray) -> np.ndarray:
-        return np.log(_FLOOR + (counts * (counts > 1) + 0.1) / expected)
+    rest = own.against(np.mean([shares for name, shares in others.items() if name not in alike], 0), everything)
+    toll = _TOLL * max((rest.held_out / own.roots).mean(), 0)
+    rest = _Contrast(rest.weights - toll, rest.intercept, rest.held_out - toll * own.roots)
 
-    # Each request is measured against all the others, so no row need be held out.
-    without_own = fits(counts - 1)
-    means = np.concatenate([familiarity.mean_fit(words, without_own) for words in parts])
-    short = np.concatenate([words.requests.lengths == 0 for words in parts])
-    usual = means if short.all() else means[~short]
+    nearest = np.min([rival.held_out for rival in rivals], 0)
+    least, least_of_rest = _least(nearest, _DECLINED_BY_RIVALS), _least(rest.held_out, _DECLINED_BY_ALL)
+    columns = [(rival.weights, least - rival.intercept) for rival in rivals]
+    columns.append((rest.weights, least_of_rest - rest.intercept))
+    columns += _recognisers(others, alike if has_english_vocabulary(tokenizer) else set(others))
+    fit = np.column_stack([weights for weights, _ in columns])
+    fit[model.config.sep_token_id] = 0
+    model.familiarity.fit.copy_(torch.as_tensor(fit))
+    model.familiarity.threshold.copy_(torch.tensor([threshold for _, threshold in columns]))
+    unscored[~unscored] = (nearest < least) | (rest.held_out < least_of_rest)
+    return unscored
+
+
+def token_counts(model: PersuasionModel, examples: Examples) -> sparse.csr_array:
+    """How often the scored part of each request has each token."""
+    rows = []
+    for part in examples.in_parts():
+        words = model.scored_text(part.batch).words
+        spoken = words.ids != model.config.sep_token_id
+        places = words.request_tokens.owner[spoken], words.ids[spoken]
+        rows.append(sparse.csr_array((np.ones(spoken.sum()), places), shape=(len(part), model.config.vocab_size)))
+    return sparse.vstack(rows, format="csr")
+
+
+def common_shares(counts: sparse.csr_array, sources: np.ndarray) -> np.ndarray:
+    """Each token's share of the text, or zero if too few sources use it."""
+    rows, tokens = counts.nonzero()
+    return counts.sum(0) * (common(source_counts(sources[rows], tokens, counts.shape[1])) > 0) / counts.sum()
+
+
+@dataclass
+class _Contrast:
+    """The log odds that a text is of the training kind are `intercept` plus its weights' sum over its length's root."""
+
+    weights: np.ndarray
+    intercept: float
+    # Those of each training request, from a fit without its source.
+    held_out: np.ndarray
+
+
+class _Own:
+    """The training requests, and what the rest of them say for each fold."""
+
+    def __init__(self, counts: sparse.csr_array, sources: np.ndarray) -> None:
+        self.rng, self.lengths = np.random.default_rng(0), counts.sum(1).astype(int)
+        self.roots, self.rows = np.sqrt(self.lengths), _scaled(counts)
+        folds = self.rng.permutation(sources.max() + 1)[sources] % _FOLDS
+        # Where a fold leaves nothing to learn from, its requests are judged by the whole.
+        self.checked = [folds == fold for fold in np.unique(folds)]
+        learned = [np.flatnonzero(~fold | fold.all()) for fold in self.checked] + [np.arange(len(folds))]
+        self.lessons = [
+            (self.rows[self.rng.permutation(rows)[:_MOST_REQUESTS]], common_shares(counts[rows], sources[rows]))
+            for rows in learned
+        ]
+
+    def against(self, genre: np.ndarray, everything: np.ndarray, shortest: int = 1) -> _Contrast:
+        """Tell the requests from texts of the same lengths that are drawn from the genre's tokens."""
+        count = int(np.clip(4 * len(self.lengths), 500, _MOST_REQUESTS))
+        count = min(count, 100 + int(_DRAWN_TOKENS / self.lengths.mean()))
+        owners = np.arange(count).repeat(self.rng.choice(self.lengths, count).clip(shortest))
+        places = owners, self.rng.choice(len(genre), len(owners), p=genre)
+        drawn = _scaled(sparse.csr_array((np.ones(len(owners)), places), shape=(count, len(genre))))
+        *fits, whole = (_regress(rows, shares, drawn, genre, everything) for rows, shares in self.lessons)
+        held_out = np.zeros(len(self.roots))
+        for fold, (weights, intercept) in zip(self.checked, fits, strict=True):
+            held_out[fold] = self.rows[fold] @ weights + intercept
+        return _Contrast(*whole, held_out)
+
+
+def _regress(
+    own: sparse.csr_array, shares: np.ndarray, drawn: sparse.csr_array, genre: np.ndarray, everything: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """Logistic regression on tokens scaled by their log ratio. The rare ones share a weight, so none is given away."""
+    usual, known = (everything + genre) / 2, shares > 0
+    ratios = np.log(((1 - _SMOOTHING) * filled(shares, usual) + _SMOOTHING * usual) / genre)
+    basis = sparse.hstack(
+        (sparse.diags_array(ratios, format="csc")[:, known], np.column_stack((ratios * ~known, 0.3 * ratios)))
+    ).tocsr()
+    features = sparse.vstack((own, drawn), format="csr") @ basis
+    features.indices, features.indptr = sparse.safely_cast_index_arrays(features)
+    model = LogisticRegression(C=5, class_weight="balanced", solver="liblinear", random_state=0)
+    model.fit(features, np.arange(features.shape[0]) < own.shape[0])
+    return basis @ model.coef_[0], float(model.intercept_[0])
+
+
+def _recognisers(others: dict[str, np.ndarray], unnamed: set[str]) -> list[tuple[np.ndarray, float]]:
+    """A column for each of RECOGNISED: how much likelier a token is in that genre than in any other."""
+    assert len(_RECOGNISED_AT) == len(RECOGNISED)
+    columns = []
+    for name, threshold in _RECOGNISED_AT.items():
+        rest = np.mean([shares for other, shares in others.items() if other != name], 0)
+        columns.append((np.log(others[name] / rest) * (name not in unnamed), threshold))
+    return columns
+
+
+def _least(held_out: np.ndarray, share: float) -> float:
     # Requests that follow one template would otherwise leave no room for any other way to say the same.
-    threshold = min(np.quantile(usual, _DECLINED), np.median(usual) - abs(np.median(usual)) / 2)
-    familiarity.fit.copy_(torch.as_tensor(fits(counts)))
-    familiarity.threshold.fill_(float(threshold))
-    return short | (means < threshold)
+    return float(min(np.quantile(held_out, share, method="lower"), np.median(held_out) / 4))
 
 
-def _at_large(tokenizer: PersuasionTokenizer) -> np.ndarray:
-    """Each token's share of text at large: by Zipf's law, since a pretrained vocabulary is in order of use."""
-    if isinstance(tokenizer.backend_tokenizer.model, WordLevel):
-        return np.full(len(tokenizer), 1 / len(tokenizer))
-    ranked = np.array([len(token) > 1 and token[0] not in "[<" for token in _spellings(tokenizer)])
-    return 0.1 / (2 + np.where(ranked, ranked.cumsum(), _CHARACTER_RANK))
-
-
-def _spellings(tokenizer: PersuasionTokenizer) -> list[str]:
-    """Without the marks that say whether a piece starts a word."""
-    tokens = tokenizer.convert_ids_to_tokens(list(range(len(tokenizer))))
-    return [(token or "").removeprefix("##").lstrip("▁ĠĊ") for token in tokens]
+def _scaled(counts: sparse.csr_array) -> sparse.csr_array:
+    return sparse.diags_array(counts.sum(1) ** -0.5) @ counts
 
 
 def _kind(token: str) -> int:

@@ -68,7 +68,7 @@ def fit_model(
         if start and attends:
             held.test = list(compress(held.test, ~was_seen(start, held.test, "tagger")))
         examples = Examples.encode(held.train + held.validation, pipe.tokenizer, config)
-        unscored = learn_familiarity(pipe.model, pipe.tokenizer, examples.select(np.arange(len(held.train))))
+        unscored = learn_familiarity(pipe.model, pipe.tokenizer, examples.select(np.arange(len(held.train))), sources)
         outcome = fit_outcome(pipe, OutcomeRows(held, examples, sources, unscored), bool(leaks), settings, workspace)
         outcome.choice["encoder"] = _public_name(outcome.choice.get("encoder"))
     sentences = tagger.verdict

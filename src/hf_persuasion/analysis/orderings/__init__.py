@@ -17,7 +17,8 @@ from ...judging.tags import predicted_tags
 from ...judging.training_rows import was_seen
 from ...labelling.joining import read_labelled
 from ...models.outcome_kinds import OutcomeKind
-from ...models.pipeline_persuasion import FAMILIAR, PersuasionPipeline
+from ...models.pipeline_persuasion import PersuasionPipeline
+from ...models.reasons import FAMILIAR
 from ..adjustment import Adjustment
 from ..preparation import cluster_note, cut_to, unfamiliar_note, written_before
 from ..report import report_folder, write_report

@@ -11,8 +11,8 @@ from ...data.request import Request, Row
 from ...data.writers import table_output, write_content
 from ...files import PathLike
 from ...judging.training_rows import honest_results
-from ...models.pipeline_persuasion import ALL_AFTERWORDS, NOTES, PersuasionPipeline, Result
-from ...models.scored import TOO_SHORT, UNFAMILIAR
+from ...models.pipeline_persuasion import PersuasionPipeline, Result
+from ...models.reasons import ALL_AFTERWORDS, TOO_SHORT, UNLIKE, notes
 from ...progress import progress
 from ..result_columns import extended_table
 from ..tagging import ScoringJob, jobs
@@ -31,7 +31,6 @@ _COLUMNS: dict[str, type | None] = {
     "persuasion_note": str,
     "persuasion_advice": str,
 }
-_UNLIKE_TRAINING = (NOTES[TOO_SHORT], NOTES[UNFAMILIAR])
 
 
 def suggest(draft: str | Mapping[str, Any], model: Model = DEFAULT_MODEL, *, device: Any = None) -> Result:
@@ -95,22 +94,25 @@ def _cells(result: Result) -> Row:
 
 def _suggest_each(drafts: Iterable[Any], pipe: PersuasionPipeline) -> Iterator[Result]:
     advisor = Advisor(pipe.model.config)
+    reason_of = {note: reason for reason, note in notes(pipe.model.config).items()}
     # Format 1 and a tagger without outcomes do not say whether a text is like those that they learned from.
     tells = pipe.model.familiarity is not None and pipe.model.config.outcome is not None
     requests, ahead = tee(_as_running_text(draft, pipe) for draft in drafts)
     for request, result in zip(requests, honest_results(pipe, ahead, top_k=2), strict=True):
         text = request["text"]
-        suggestions, remark = _advice(text, result, advisor, tells)
+        suggestions, remark = _advice(text, result, reason_of.get(result["note"]), advisor, tells)
         score, why = score_unless_unfinished(text, result)
         yield {"score": score, "suggestions": suggestions, "note": " ".join(filter(None, (why, remark))) or None}
 
 
-def _advice(text: str, result: Result, advisor: Advisor, tells: bool) -> tuple[list[Row], str | None]:
+def _advice(
+    text: str, result: Result, reason: int | None, advisor: Advisor, tells: bool
+) -> tuple[list[Row], str | None]:
     if len(result["sentences"]) > MAX_SENTENCES or len(text) > MAX_LENGTH:
         return [], f"Declined: the draft has more than {MAX_SENTENCES} sentences or {MAX_LENGTH:,} characters."
-    if not result["sentences"] or result["note"] == NOTES[ALL_AFTERWORDS]:
+    if not result["sentences"] or reason == ALL_AFTERWORDS:
         return [], None
-    familiar = result["note"] not in _UNLIKE_TRAINING
+    familiar = reason not in (TOO_SHORT, *UNLIKE)
     if not familiar and not (advisor.voice_is_usual and wording.is_own_request(text) and wording.is_english(text)):
         return [], None
     if not tells and not (wording.is_english(text) if advisor.voice_is_usual else any(map(str.isalpha, text))):
