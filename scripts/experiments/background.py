@@ -60,7 +60,7 @@ def background() -> dict[str, np.ndarray]:
     learn_token_kinds(model, tokenizer)
 
     def counted(requests: list[Request]) -> np.ndarray:
-        counts = token_counts(model, Examples.encode(requests, tokenizer, model.config))
+        _, counts = token_counts(model, Examples.encode(requests, tokenizer, model.config))
         return common_shares(counts, cluster_numbers(requests, near_copies=True))
 
     shares = {name: np.mean(list(map(counted, corpora)), 0) for name, corpora in _corpora().items()}

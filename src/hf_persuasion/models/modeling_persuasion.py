@@ -82,7 +82,7 @@ class PersuasionModel(PreTrainedModel):
         raise NotImplementedError
 
     def scored_text(self, batch: Batch) -> ScoredText:
-        return ScoredText.of(batch, None if self.familiarity is None else self.familiarity.kinds.numpy(force=True))
+        return ScoredText.of(batch, None) if self.familiarity is None else self.familiarity(batch)
 
     def assess(self, batch: Batch, sentences: SentenceStates) -> Assessment:
         """Run the request level on the sentences that a score reads."""

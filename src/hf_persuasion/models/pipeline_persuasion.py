@@ -15,6 +15,7 @@ from .inputs import Parsed, parse_request
 from .privacy import check_shareable
 from .ragged import Batch, as_array
 from .reasons import ALL_AFTERWORDS, BLANK, FAMILIAR, NO_OUTCOME, NO_SIGNAL, TOO_SHORT, notes
+from .scored import ScoredText
 
 Result = dict[str, Any]
 
@@ -114,14 +115,14 @@ class PersuasionPipeline(Pipeline):
             None if shares is None else as_array(shares),
             batch.sentences.lengths,
             scores,
-            self._reasons(batch, assessment.text.words),
+            self._reasons(batch, assessment.text),
             batch.ids,
             as_array(sentences.word_attention),
         )
 
-    def _reasons(self, batch: Batch, words: Batch) -> np.ndarray:
-        config, familiarity = self.model.config, self.model.familiarity
-        reasons = np.full(len(batch.requests), FAMILIAR) if familiarity is None else familiarity(words)
+    def _reasons(self, batch: Batch, text: ScoredText) -> np.ndarray:
+        config, words = self.model.config, text.words
+        reasons = np.full(len(batch.requests), FAMILIAR) if text.reasons is None else text.reasons
         if not words.requests.none_empty:
             reasons[words.requests.lengths == 0] = TOO_SHORT
             if batch.afterword is not None:

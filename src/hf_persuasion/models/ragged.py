@@ -61,7 +61,7 @@ class Segments:
         kind = np.int64 if values.dtype == bool else values.dtype
         if self.none_empty:
             return np.add.reduceat(values, self.starts, dtype=kind)
-        totals, filled = np.zeros(len(self), kind), self.lengths > 0
+        totals, filled = np.zeros((len(self), *values.shape[1:]), kind), self.lengths > 0
         totals[filled] = np.add.reduceat(values, self.starts[filled], dtype=kind)
         return totals
 

@@ -1,5 +1,6 @@
 """The part of a request that its score reads."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +20,12 @@ class ScoredText:
     kept: np.ndarray
     rows: np.ndarray
     words: Batch
+    # For each sentence of `whole`, whether it has words enough to say something.
+    says_enough: np.ndarray
+    # Which sentences of `whole` are left out for being unlike the training requests' own, as indices.
+    asides: Sequence[int] = ()
+    # For each request, FAMILIAR or one of UNLIKE, where the model can tell.
+    reasons: np.ndarray | None = None
 
     @classmethod
     def of(cls, batch: Batch, kinds: np.ndarray | None) -> "ScoredText":
@@ -51,7 +58,17 @@ class ScoredText:
             kept,
             kept.nonzero()[0],
             Batch(ids, Segments(lengths[kept]), Segments(batch.requests.total(kept)), batch.context),
+            says_enough,
         )
+
+    def leave_out(self, asides: np.ndarray) -> None:
+        """`asides` marks sentences of `words`."""
+        words, stays = self.words, ~asides
+        self.asides, self.rows = self.rows[asides].tolist(), self.rows[stays]
+        self.kept[self.asides] = False
+        ids = words.ids.compress(stays.repeat(words.sentences.lengths))
+        sentences, requests = Segments(words.sentences.lengths[stays]), Segments(words.requests.total(stays))
+        self.words = Batch(ids, sentences, requests, words.context)
 
     def as_passages(self, separator: int) -> Batch:
         """Each request as one sentence for a pretrained encoder, with its marks, but none twice running."""

@@ -11,17 +11,20 @@ from sklearn.linear_model import LogisticRegression
 
 from ..models.modeling_persuasion import PersuasionModel
 from ..models.reasons import RECOGNISED
-from ..models.scored import MARK, NUMBER, SLIGHT, WORD
+from ..models.scored import MARK, NUMBER, SLIGHT, WORD, ScoredText
 from ..models.tokenization_persuasion import PersuasionTokenizer
 from .background import FOREIGN, LOANS, PIZZA, filled, genres, has_english_vocabulary, spellings
 from .examples import Examples
 from .privacy import common, source_counts
 
 # These genres, with the fewest tokens that is usual in each, get a contrast each. One more is against all together.
-_RIVALS = {LOANS: 20, PIZZA: 20, FOREIGN: 1, "conversation": 1, "headlines": 1, "small talk": 1}
+# The first also judges single sentences.
+_RIVALS = {"small talk": 1, LOANS: 20, PIZZA: 20, FOREIGN: 1, "conversation": 1, "headlines": 1}
 CONTRASTS = len(_RIVALS) + 1
 # Had each been new, these shares of the training requests would fail a rival's contrast, and the last one.
 _DECLINED_BY_RIVALS, _DECLINED_BY_ALL = 0.017, 0.014
+# This share of their sentences would be left out as asides.
+_ASIDES = 0.05
 # A rival that claims more of the training requests than this is their own genre.
 _OWN_GENRE = 0.13
 # In the last contrast each token must bring this share of the usual evidence, so that length alone does not pass it.
@@ -32,7 +35,7 @@ _RECOGNISED_AT = {FOREIGN: 2.0, LOANS: 2.5, PIZZA: 3.0}
 # Courtesies and the words that hold a sentence together. A sentence of these alone says nothing of the request.
 _SLIGHT_WORDS = """
     thank thanks thankyou thx ty cheers please hi hello hey dear everyone everybody guys folks all very much so
-    really kindly anyway anyways well ok okay yes yeah oh lol i me my we us our you your it its this that these those
+    really anyway anyways well ok okay yes yeah oh lol i me my we us our you your it its this that these those
     there here a an the and or but is am are was were be been s m re to of in on at for as too then just""".split()
 _WHOSE = {
     "borrow": "loan requests on Reddit's r/Borrow",
@@ -62,7 +65,7 @@ def learn_familiarity(
 ) -> np.ndarray:
     """Set the table and its thresholds, and say which of these requests would get no score if it were new."""
     assert model.familiarity is not None
-    counts = token_counts(model, examples)
+    sentences, counts = token_counts(model, examples)
     unscored = counts.sum(1) == 0
     if unscored.all():
         return unscored
@@ -86,20 +89,22 @@ def learn_familiarity(
     fit = np.column_stack([weights for weights, _ in columns])
     fit[model.config.sep_token_id] = 0
     model.familiarity.fit.copy_(torch.as_tensor(fit))
-    model.familiarity.threshold.copy_(torch.tensor([threshold for _, threshold in columns]))
+    aside = _least(_scaled(sentences) @ fit[:, 0], _ASIDES)
+    model.familiarity.threshold.copy_(torch.tensor([*(threshold for _, threshold in columns), aside]))
     unscored[~unscored] = (nearest < least) | (rest.held_out < least_of_rest)
     return unscored
 
 
-def token_counts(model: PersuasionModel, examples: Examples) -> sparse.csr_array:
-    """How often the scored part of each request has each token."""
-    rows = []
-    for part in examples.in_parts():
-        words = model.scored_text(part.batch).words
-        spoken = words.ids != model.config.sep_token_id
-        places = words.request_tokens.owner[spoken], words.ids[spoken]
-        rows.append(sparse.csr_array((np.ones(spoken.sum()), places), shape=(len(part), model.config.vocab_size)))
-    return sparse.vstack(rows, format="csr")
+def token_counts(model: PersuasionModel, examples: Examples) -> tuple[sparse.csr_array, sparse.csr_array]:
+    """How often each token is in each sentence that says something, and in each request."""
+    assert model.familiarity is not None
+    words = ScoredText.of(examples.batch, model.familiarity.kinds.numpy(force=True)).words
+    spoken, size = words.ids != model.config.sep_token_id, model.config.vocab_size
+    sentences, requests = (
+        sparse.csr_array((np.ones(spoken.sum()), (parts.owner[spoken], words.ids[spoken])), shape=(len(parts), size))
+        for parts in (words.sentences, words.request_tokens)
+    )
+    return sentences, requests
 
 
 def common_shares(counts: sparse.csr_array, sources: np.ndarray) -> np.ndarray:
