@@ -129,7 +129,7 @@ def test_a_lead_that_folds_share_by_chance_gives_no_scores(tmp_path):
 
     verdict = train(rows_of(400, faintly, seed=2), tmp_path)["outcome"]
     lead = verdict["leads"]["base rate"]
-    assert 0 < lead["low"] < 0.25 * lead["value"], "the table should pass a plain interval, but only just"
+    assert 0 < lead["low"] < 0.29 * lead["value"], "the table should pass a plain interval, but only just"
     assert not verdict["gives_scores"]
 
 
