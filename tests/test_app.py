@@ -18,6 +18,7 @@ from support import close_to
 from hf_persuasion import checkpoint
 from hf_persuasion.app import workshop as limits
 from hf_persuasion.app.choices import Choices
+from hf_persuasion.app.endpoint import GIVES
 from hf_persuasion.app.problems import FIELDS, explain, plain
 from hf_persuasion.app.rendering import pieces
 from hf_persuasion.app.settings import read_context
@@ -47,7 +48,7 @@ def test_twenty_clients_each_get_their_own_answer(app, bundled):
     client = Client(app.url, verbose=False, analytics_enabled=False)
     with ThreadPoolExecutor(20) as pool:
         answers = list(pool.map(lambda text: client.predict(text, "Loan request", api_name="/analyze"), texts))
-    assert set(answers[0]) == {"score", "note", "sentences", "suggestions"}
+    assert set(answers[0]) == set(GIVES) >= {"score", "note", "sentences", "suggestions"}
     for answer, expected in zip(answers, bundled(texts), strict=True):
         assert [answer["score"], answer["sentences"]] == close_to([expected["score"], expected["sentences"]])
     with pytest.raises(AppError, match="Asking a favour"):

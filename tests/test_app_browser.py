@@ -246,7 +246,7 @@ def test_two_versions_stand_side_by_side(page, bundled):
     page.get_by_label("Version 2").fill(other := f"{RENT} I will repay $170 on Friday.")
     button(page, "Compare").click()
     expect(page.locator(".score")).to_have_text([f"{result['score']:.0%}" for result in bundled([RENT, other])])
-    expect(page.locator(".verdict")).to_contain_text(re.compile("Too close to call|likeliest"))
+    expect(page.locator(".verdict")).to_contain_text("No winner is named")
     page.get_by_label("Version 1").fill("Thanks!")
     expect(shown(page, ".stale")).to_be_visible()
 

@@ -2,6 +2,7 @@ import json
 import re
 
 import pytest
+from advice_support import LOANS, added, advise, finding, review
 from hypothesis import given
 from hypothesis import strategies as st
 from support import LABELS, ROOT, TEXTS, close_to, made_up_rows, read_jsonl
@@ -11,7 +12,7 @@ from hf_persuasion.analysis.suggestions import apply_edit, diff, suggest, sugges
 from hf_persuasion.analysis.suggestions.advisor import Advisor
 from hf_persuasion.analysis.suggestions.edits import new_edit
 from hf_persuasion.data.reader import Reader
-from hf_persuasion.data.request import STRATEGIES, Request
+from hf_persuasion.data.request import Request
 from hf_persuasion.models.reasons import ALL_AFTERWORDS, FAMILIAR, NO_SIGNAL, TOO_SHORT, UNFAMILIAR, notes
 from hf_persuasion.models.splitter import MAX_CHARACTERS
 
@@ -19,56 +20,29 @@ RENT = "I need $150 for rent. My hours were cut at the shop."
 REPAY = "I will repay [amount] by [date]."
 OFFER = "In return I can [what you can offer]."
 ADD = new_edit("add", "reciprocity", OFFER)
-LOANS = {
-    "requests": 900,
-    "strategies": {"concreteness": 0.97, "reciprocity": 0.56, "politeness": 0.48, "other": 0.5, "emotion": 0.1},
-    "details": {"repayment date": 0.62, "amount": 0.5},
-    "own_voice": True,
-    "tested": 800,
-    "findings": [],
-}
-
-
-def finding(shape, *strategies, effect=0.08):
-    interval = {"low": effect - 0.03, "high": effect + 0.04}
-    return {"shape": shape, "strategies": strategies, "effect": effect, "requests": 1234} | interval
-
-
-def advisor(strategies=STRATEGIES, definitions=None, **evidence):
-    evidence = {"advice": LOANS | evidence}
-    return Advisor(HierarchicalConfig(strategies=list(strategies), definitions=definitions or {}, evidence=evidence))
-
-
-def advise(text, labels=None, familiar=True, **options):
-    sentences = Request.from_text(text).sentences
-    tagged = zip(sentences, labels or ["concreteness"] * len(sentences), strict=True)
-    return advisor(**options).advise(text, [{"text": own, "label": label} for own, label in tagged], familiar)
-
-
-def added(*arguments, **options):
-    return [offer["edit"]["sentence"] for offer in advise(*arguments, **options)]
+PROOF = "I can show [your record or proof]."
 
 
 @pytest.fixture(scope="module")
 def pipe():
-    pipe = load_pipeline()
+    pipe = load_pipeline("persuasion-hier")
     pipe.model.config.evidence = pipe.model.config.evidence | {"advice": LOANS}
     return pipe
 
 
 def test_without_a_finding_it_asks_for_what_is_usual_and_claims_nothing():
-    repay, thanks = advise(RENT)
+    repay, thanks, proof = offers = advise(RENT)
     assert repay["text"] == f"{RENT} {REPAY}"
-    assert re.match(r"6 in 10 requests .* say when they will repay", repay["reason"])
-    assert thanks["reason"].startswith("5 in 10")
-    assert [(offer["score_change"], offer["finding"]) for offer in (repay, thanks)] == [(None, None)] * 2
-    assert "no edit was confirmed" in advisor().note([repay, thanks])
+    assert re.search(r"6 in 10 requests .* say when they will repay", repay["reason"])
+    assert "5 in 10" in thanks["reason"]
+    assert "in 10" not in proof["reason"]
+    assert [(offer["score_change"], offer["finding"]) for offer in offers] == [(None, None)] * 3
+    assert "no edit was confirmed" in review(RENT).note
 
 
-def test_a_complete_draft_is_fine_even_where_one_sentence_does_several_things():
-    assert advise("I need $150 for rent and will pay it back on Friday, thanks.") == []
-    assert advisor().note([]).startswith("The draft is fine")
-    assert added("I need $150 for rent. I will pay you back. Thanks.") == [REPAY]
+def test_a_complete_draft_gets_no_edit_even_where_one_sentence_does_several_things():
+    assert advise("I need $150 for rent, can send proof and will pay it back on Friday, thanks.") == []
+    assert added("I need $150 for rent. I will pay you back. Thanks.") == [REPAY, PROOF]
 
 
 def test_it_does_not_ask_for_what_a_sentence_may_already_do():
@@ -76,7 +50,7 @@ def test_it_does_not_ask_for_what_a_sentence_may_already_do():
 
     def asks(text, chance):
         sentences = [{"text": text, "label": "other", "probabilities": {"impact": chance}}]
-        return bool(Advisor(config).advise(text, sentences))
+        return bool(Advisor(config).advise(text, sentences).suggestions)
 
     assert asks("I need a van.", 0.1)
     assert not asks("I need a van.", 0.4)
@@ -84,18 +58,18 @@ def test_it_does_not_ask_for_what_a_sentence_may_already_do():
 
 
 def test_a_gain_is_the_findings_estimate_and_comes_first():
-    findings = [finding("has", "emotion"), finding("has", "impact", effect=0.12)]
-    impact, emotion, usual = advise(RENT, findings=findings)
-    assert [offer["score_change"] for offer in (impact, emotion, usual)] == [0.12, 0.08, None]
+    findings = [finding("has", "emotion"), finding("has", "identity", effect=0.12)]
+    identity, emotion, usual = advise(RENT, findings=findings)
+    assert [offer["score_change"] for offer in (identity, emotion, usual)] == [0.12, 0.08, None]
     assert re.search(r"1,234 requests.*\+8.0 points.*\+5.0 points to \+12.0 points", emotion["reason"])
-    assert advisor(findings=findings).note([impact]) is None
-    for options in ({"labels": ["impact", "emotion"]}, {"familiar": False}):
+    assert "no gain" not in review(RENT, findings=findings).note
+    for options in ({"labels": ["identity", "emotion"]}, {"familiar": False}):
         assert {offer["score_change"] for offer in advise(RENT, findings=findings, **options)} == {None}
 
 
 def test_what_goes_with_failure_is_neither_added_nor_deleted():
     findings = [finding("has", "politeness", effect=-0.1), finding("has", "concreteness", effect=-0.1)]
-    assert added(RENT, findings=findings) == [REPAY]
+    assert added(RENT, findings=findings) == [REPAY, PROOF]
 
 
 @pytest.mark.parametrize(
@@ -129,7 +103,7 @@ def test_a_users_codebook_is_advised_in_its_own_words():
     evidence = dict.fromkeys(names, 0.7)
     sentences = [{"text": "Lend a hand.", "label": "ask"}]
     config = HierarchicalConfig(evidence={"advice": LOANS | {"strategies": evidence}}, **options)
-    proof, title = Advisor(config).advise("Lend a hand.", sentences)
+    proof, title = Advisor(config).advise("Lend a hand.", sentences).suggestions
     assert "7 in 10" in proof["reason"]
     assert "Says who else helped" in proof["reason"]
     assert "Uses a title" in title["reason"]
@@ -262,6 +236,12 @@ def test_no_edit_deletes_invents_or_merges_paragraphs(parts, rng):
             assert len(re.split(r"\n\s*\n", edited)) == len(re.split(r"\n\s*\n", text))
 
 
+def test_the_note_says_that_a_score_is_no_grade_to_raise(pipe):
+    result = suggest(RENT, pipe)
+    assert result["score_note"] is None
+    assert "not a grade" in result["note"] == result["advice_note"]
+
+
 def test_a_blank_is_never_scored_or_offered_twice(pipe):
     first = suggest(RENT, pipe)
     assert first["score"] == pytest.approx(pipe(RENT)["score"])
@@ -286,7 +266,8 @@ def test_a_blank_is_never_scored_or_offered_twice(pipe):
 def test_what_is_no_request_gets_a_note_and_no_advice(pipe, text):
     result = suggest(text, pipe)
     assert result["suggestions"] == []
-    assert "fine" not in result["note"]
+    assert result["checklist"] == []
+    assert result["note"]
 
 
 @pytest.mark.parametrize(
@@ -307,9 +288,9 @@ def test_why_there_is_no_score_decides_what_advice_is_left(monkeypatch, reason, 
             yield {"score": None, "note": note, "sentences": sentences}
 
     monkeypatch.setattr("hf_persuasion.analysis.suggestions.honest_results", results)
-    pipe = load_pipeline()
+    pipe = load_pipeline("persuasion-hier")
     note = notes(pipe.model.config)[reason]
-    pipe.model.config.evidence["advice"] = LOANS | {"findings": [finding("has", "impact")]}
+    pipe.model.config.evidence["advice"] = LOANS | {"findings": [finding("has", "credibility")]}
     result = suggest(text, pipe)
     assert {offer["score_change"] for offer in result["suggestions"]} == changes
     assert (result["note"] or "").startswith(note or "")
@@ -318,10 +299,10 @@ def test_why_there_is_no_score_decides_what_advice_is_left(monkeypatch, reason, 
 
 def test_a_model_without_evidence_says_so():
     config = HierarchicalConfig(strategies=list(LABELS))
-    offers = Advisor(config).advise("Lend a hand.", [{"text": "Lend a hand.", "label": "ask"}])
+    *_, offers, note = Advisor(config).advise("Lend a hand.", [{"text": "Lend a hand.", "label": "ask"}])
     assert [(offer["edit"]["about"], offer["score_change"]) for offer in offers] == [(n, None) for n in LABELS[1:]]
     assert not any(" in 10" in offer["reason"] for offer in offers)
-    assert "carries no findings" in Advisor(config).note(offers)
+    assert "carries no findings" in note
 
 
 def test_a_table_gets_what_each_draft_gets_alone(pipe):
@@ -341,6 +322,9 @@ def test_a_file_gains_suggestions_and_plain_advice(cli, tmp_path):
     assert [row["id"] for row in rows] == ["001", "002", "003"]
     offers = [(offer, row["persuasion_advice"]) for row in rows for offer in row["persuasion_suggestions"]]
     assert offers
+    for row in rows:
+        lacking = [own["point"] for own in row["persuasion_checklist"] if not own["found"]]
+        assert (row["persuasion_not_found"] or "") == "; ".join(lacking)
     assert all(offer["edit"]["sentence"] in cell and offer["reason"] in cell for offer, cell in offers)
 
 

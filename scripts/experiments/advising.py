@@ -69,7 +69,7 @@ def claimed_gains(world: str, seed: int, size: int = 2000) -> list[Row]:
     claims = []
     for labels in DRAFTS:
         sentences = [{"text": SENTENCES[name].format(n=12), "label": name} for name in labels]
-        offers = advisor.advise(" ".join(sentence["text"] for sentence in sentences), sentences)
+        offers = advisor.advise(" ".join(sentence["text"] for sentence in sentences), sentences).suggestions
         claims += [offer for offer in offers if offer["score_change"] is not None]
     return claims
 

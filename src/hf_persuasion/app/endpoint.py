@@ -4,7 +4,7 @@ from html import escape
 
 import gradio as gr
 
-from ..analysis.suggestions import suggest
+from ..analysis.suggestions import GENRES, suggest
 from ..models.pipeline_persuasion import Result
 from ..models.splitter import MAX_CHARACTERS
 from .problems import explain
@@ -15,6 +15,10 @@ MAX_QUEUE = 64
 GIVES = {
     "score": "The chance of success from 0 to 1, or a predicted amount. It is null where the model has none to give.",
     "note": "Why there is no score, and what the advice rests on; or null.",
+    "score_note": "The first half of the note, about the score; or null.",
+    "advice_note": "Its second half, about the advice; or null.",
+    "genre": f"What the text was read as: {', '.join(GENRES)}; or null if it is no appeal.",
+    "checklist": "Each point that was looked for, whether it was found, and the sentence that meets it.",
     "sentences": "Each sentence's text, start and end, its strategy as label, and the confidence in that as score.",
     "suggestions": "Up to three edits, each with the edited text, a reason, and the finding that backs it, if any.",
 }
@@ -37,7 +41,7 @@ def endpoint(shelf: Shelf) -> gr.Blocks:
             raise gr.Error(escape(str(explain(error)["message"])), print_exception=False) from None
 
     settings, described = list(shelf.offered), (f"{name}: {words}" for name, words in parameters(shelf).items())
-    description = " ".join(("Tag and score one request, and suggest edits.", *described))
+    description = " ".join(("Tag, check and score one appeal, and suggest edits.", *described))
     # Nobody sees these components. They give the parameters their names, types and valid values.
     with gr.Blocks(title="Persuasion", analytics_enabled=False) as blocks:
         inputs = [gr.Textbox(label="Request text"), gr.Radio(settings, value=settings[0], label="Setting")]

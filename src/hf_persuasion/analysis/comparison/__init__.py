@@ -1,5 +1,6 @@
-"""Ranks versions of one text, as far as the model's held-out record allows."""
+"""Shows how versions of one text differ, and ranks them only on evidence about versions."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import combinations
 from typing import Any
@@ -10,14 +11,17 @@ from ...errors import InputError
 from ...judging.training_rows import honest_results
 from ...models.configuration_persuasion import PersuasionConfig
 from ...models.outcome_kinds import OutcomeKind
+from ..suggestions.draft import TOP_K, Draft
 from ..suggestions.elements import score_unless_unfinished
+from ..suggestions.findings import Gain, gains
+from .differences import deciding_gain, differences
 
 MAX_VERSIONS = 100
-TOO_CLOSE = "Too close to call"
+WINNER, TOO_CLOSE, NO_EVIDENCE, NOT_COMPARABLE = "winner", "too close to call", "no evidence", "not comparable"
 
-_OTHER_REQUESTS = (
-    "That record comes from different requests, which also differ in writer and subject, so expect less of it for "
-    "versions of one text."
+_NO_EVIDENCE = (
+    "No winner is named: this model has no record of picking between versions of one text, and no confirmed finding "
+    "tells these apart. A score is how such requests fared, not a grade."
 )
 
 
@@ -28,10 +32,11 @@ def compare(
     *,
     device: Any = None,
 ) -> Row:
-    """Give {"best", "note", "versions", "pairs"}. `best` is the index of the text that beats all others, or None.
+    """Give {"best", "verdict", "note", "versions", "pairs"}. `best` is the index of the text that beats all others.
 
-    `versions` are {"index", "text", "score", "rank", "note"}, highest score first; versions too close to call share a
-    rank. `pairs` are {"higher", "lower", "called", "record"}, where `record` is the held-out record at that gap.
+    `versions` are {"index", "text", "score", "rank", "note", "sentences"}, with the "changes" from the first text and
+    the strategies "gained" and "lost". They are in order of rank and then score. `pairs` are {"higher", "lower",
+    "called", "record", "finding"}, where the last two are what a call can rest on.
     """
     texts = [texts] if isinstance(texts, str) else list(texts)
     if not 2 <= len(texts) <= MAX_VERSIONS:
@@ -39,22 +44,28 @@ def compare(
         raise InputError(cause, f"give from 2 to {MAX_VERSIONS} texts", "text")
     pipe = as_pipeline(model, device)
     config = pipe.model.config
-    if config.outcome is None:
-        raise InputError("this model was trained without outcomes", "give one that has them", "model")
-    results = honest_results(pipe, [{"text": text, "context": context} for text in texts])
+    results = list(honest_results(pipe, [{"text": text, "context": context} for text in texts], top_k=TOP_K))
     versions: list[Row] = []
     for index, (text, result) in enumerate(zip(texts, results, strict=True)):
         score, note = score_unless_unfinished(text, result)
-        versions.append({"index": index, "text": text, "score": score, "rank": None, "note": note})
+        version = {"index": index, "text": text, "score": score, "rank": None, "note": note}
+        versions.append(version | {"sentences": result["sentences"]} | differences(results[0], result, config))
     scored = sorted((own for own in versions if own["score"] is not None), key=lambda own: -own["score"])
-    pairs = [_pair(higher, lower, config) for higher, lower in combinations(scored, 2)]
+    known = gains(config)
+    drafts = {own["index"]: Draft(own["text"], own["sentences"]) for own in scored if known}
+    pairs = [_pair(higher, lower, config, known, drafts) for higher, lower in combinations(scored, 2)]
+    called = [pair for pair in pairs if pair["called"]]
+    wins, losses = (Counter(pair[side] for pair in called) for side in ("higher", "lower"))
     for own in scored:
-        own["rank"] = 1 + sum(pair["called"] and pair["lower"] == own["index"] for pair in pairs)
-    alone_at_the_top = len(scored) > 1 and all(pair["called"] for pair in pairs[: len(scored) - 1])
+        own["rank"] = 1 + losses[own["index"]]
+    scored.sort(key=lambda own: own["rank"])
+    unscored = [own for own in versions if own["score"] is None]
+    verdict, note = _verdict(scored, unscored, pairs, config)
     return {
-        "best": scored[0]["index"] if alone_at_the_top else None,
-        "note": _verdict(scored, pairs, config, len(texts)),
-        "versions": scored + [own for own in versions if own["score"] is None],
+        "best": wins.most_common(1)[0][0] if verdict == WINNER else None,
+        "verdict": verdict,
+        "note": note,
+        "versions": scored + unscored,
         "pairs": pairs,
     }
 
@@ -62,7 +73,8 @@ def compare(
 def pair_record(scores: Any, requests: list[Request], kind: OutcomeKind, seed: int = 0) -> dict[str, Any]:
     """Give, for each band of gaps between out-of-fold `scores`, the share of pairs called right.
 
-    A gap is a difference in `kind.targets`. A request with no score (NaN) or no outcome is left out.
+    A gap is a difference in `kind.targets`. Only versions in one experiment are paired, and none
+    that lacks a score (NaN) or an outcome.
     """
     # Only training has scipy.
     from .record import measure
@@ -81,21 +93,40 @@ def record_at(gap: float, bands: list[Row]) -> tuple[Row | None, bool]:
     return bands[own[-1]], all((band["low"] or 0) > 0.5 for band in bands[own[-1] :])
 
 
-def _pair(higher: Row, lower: Row, config: PersuasionConfig) -> Row:
+def _bands(config: PersuasionConfig) -> list[Row]:
+    """Some stored records are of different requests, which says nothing about versions of one."""
+    record = config.evidence.get("pairs", {})
+    return record["bands"] if record.get("within") else []
+
+
+def _pair(higher: Row, lower: Row, config: PersuasionConfig, known: list[Gain], drafts: dict[int, Draft]) -> Row:
     gap = float(config.kind.targets(higher["score"]) - config.kind.targets(lower["score"]))
-    record, called = record_at(gap, config.evidence.get("pairs", {}).get("bands", []))
+    record, called = record_at(gap, _bands(config))
     # A cross-validated score and a fresh one come from two models, so their gap is not one that was measured.
     called = called and higher["note"] == lower["note"]
-    return {"higher": higher["index"], "lower": lower["index"], "called": called, "record": record}
+    first, second = higher["index"], lower["index"]
+    if known and not called:
+        for winner, loser in ((first, second), (second, first)):
+            if gain := deciding_gain(drafts[winner], drafts[loser], known):
+                finding = gain.finding | {"reason": gain.reason}
+                return {"higher": winner, "lower": loser, "called": True, "record": None, "finding": finding}
+    return {"higher": first, "lower": second, "called": called, "record": record, "finding": None}
 
 
-def _verdict(scored: list[Row], pairs: list[Row], config: PersuasionConfig, versions: int) -> str:
+def _verdict(scored: list[Row], unscored: list[Row], pairs: list[Row], config: PersuasionConfig) -> tuple[str, str]:
+    numbers = ", ".join(str(own["index"] + 1) for own in unscored)
+    without = f"version {numbers} has no score" if len(unscored) == 1 else f"versions {numbers} have no score"
     if not pairs:
-        return f"{TOO_CLOSE}: fewer than two versions have a score."
-    if not config.evidence.get("pairs", {}).get("bands"):
-        return f"{TOO_CLOSE}: this model carries no record of how often its higher score picks the better text."
-    close = next((pair for pair in pairs[: len(scored) - 1] if not pair["called"]), None)
-    pair = close or pairs[0]
+        return NOT_COMPARABLE, f"Not comparable: {without}, so no winner is named."
+    verdict, note = _among_scored(scored, pairs, config)
+    return verdict, f"{note} Not comparable with these: {without}." if unscored else note
+
+
+def _among_scored(scored: list[Row], pairs: list[Row], config: PersuasionConfig) -> tuple[str, str]:
+    top = scored[0]["index"]
+    own = [pair for pair in pairs if top in (pair["higher"], pair["lower"])]
+    close = next((pair for pair in own if not pair["called"] or pair["lower"] == top), None)
+    pair = close or own[0]
     record, first, second = pair["record"], pair["higher"] + 1, pair["lower"] + 1
     measured = record and record["value"] is not None
     figures = measured and (
@@ -103,14 +134,16 @@ def _verdict(scored: list[Row], pairs: list[Row], config: PersuasionConfig, vers
         f"(95% interval {record['low']:.0%} to {record['high']:.0%})"
     )
     if close is None:
-        rest = "" if len(scored) == versions else " of those with a score"
-        caveat = "" if config.evidence["pairs"]["within"] else f" {_OTHER_REQUESTS}"
-        lead = f"Version {first} is the likeliest to do best{rest}."
-        return f"{lead} At its gap over version {second}, the higher score won {figures}.{caveat}"
-    if scored[0]["note"] != next(own["note"] for own in scored if own["index"] == pair["lower"]):
-        why = "the model trained on only one of them, so their scores are not comparable"
-    elif measured:
+        lead = f"Version {first} is the likeliest to do best."
+        if pair["finding"]:
+            return WINNER, f"{lead} A finding sets it apart from version {second}. {pair['finding']['reason']}"
+        return WINNER, f"{lead} At its gap over version {second}, the higher score won {figures}."
+    if not _bands(config):
+        return NO_EVIDENCE, _NO_EVIDENCE
+    if len({version["note"] for version in scored if version["index"] + 1 in (first, second)}) > 1:
+        return NOT_COMPARABLE, f"Not comparable: the model trained on only one of versions {first} and {second}."
+    if measured:
         why = f"at this gap the higher score won {figures}, and the model's record is not reliably better than a coin's"
     else:
         why = "at this gap the model has no record of doing better than a coin"
-    return f"{TOO_CLOSE} between versions {first} and {second}: {why}."
+    return TOO_CLOSE, f"Too close to call between versions {first} and {second}: {why}."

@@ -1,4 +1,4 @@
-"""How often a model's higher score picked the better of two held-out requests, by the size of the gap."""
+"""How often a model's higher score picked the better of two held-out versions, by the size of the gap."""
 
 from collections import defaultdict
 from itertools import compress
@@ -11,7 +11,6 @@ from ...data.clusters import cluster_numbers
 from ...data.request import Request
 from ...judging.outcomes import neighbour_pairs
 from ...models.outcome_kinds import OutcomeKind
-from ..adjustment import context_columns
 
 _PARTNERS = 20
 # Where bands start, as quantiles of the gaps. Below the first nothing is called: a band's record is its middle's.
@@ -25,9 +24,9 @@ def measure(scores: Any, requests: list[Request], kind: OutcomeKind, seed: int) 
     requests, predictions = list(compress(requests, usable)), kind.targets(scores[usable])
     within = any(request.within is not None for request in requests)
     record: dict[str, Any] = {"within": within, "bands": []}
-    if len(requests) < _MIN_CLUSTERS:
+    if not within or len(requests) < _MIN_CLUSTERS:
         return record
-    first, second = _pairs(requests, predictions, within, np.random.default_rng(seed))
+    first, second = _pairs(requests, np.random.default_rng(seed))
     outcomes, clusters = np.array([request.outcome for request in requests]), cluster_numbers(requests)
     gaps = predictions[first] - predictions[second]
     if not gaps.any():
@@ -57,21 +56,12 @@ def share_of_pairs(hits: np.ndarray, winners: np.ndarray, losers: np.ndarray) ->
     return dict(zip(("value", "low", "high"), figures, strict=True))
 
 
-def _pairs(requests: list[Request], predictions: np.ndarray, within: bool, rng: np.random.Generator) -> np.ndarray:
-    """Pair each request with its next few neighbours: in its experiment, or else among those of like context.
-
-    Versions of one text share their context, so what the model knows about context must earn it no credit here.
-    """
-    order, pools = rng.permutation(len(requests)), np.zeros(len(requests), int)
-    if within:
-        experiments = defaultdict(list)
-        for index in order:
-            if requests[index].within is not None:
-                experiments[requests[index].within].append(index)
-        order = np.concatenate(list(experiments.values()))
-        pools = np.repeat(np.arange(len(experiments)), [len(rows) for rows in experiments.values()])
-    elif columns := context_columns(requests):
-        context = np.column_stack((np.ones(len(requests)), *columns))
-        explained = context @ np.linalg.lstsq(context, predictions)[0]
-        order = order[np.argsort(explained[order], kind="stable")]
+def _pairs(requests: list[Request], rng: np.random.Generator) -> np.ndarray:
+    """Pair each request with its next few neighbours in its experiment."""
+    experiments = defaultdict(list)
+    for index in rng.permutation(len(requests)):
+        if requests[index].within is not None:
+            experiments[requests[index].within].append(index)
+    order = np.concatenate(list(experiments.values()))
+    pools = np.repeat(np.arange(len(experiments)), [len(rows) for rows in experiments.values()])
     return neighbour_pairs(order, pools, _PARTNERS)

@@ -1,156 +1,158 @@
-"""Chooses a draft's edits from a model's evidence: first what a finding backs, then what is usual and missing."""
+"""Checks a draft and chooses its edits: first what a finding backs, then what was not found, then what is usual."""
 
 from collections.abc import Iterator, Sequence
-from itertools import compress, islice
+from itertools import chain, islice
+from typing import NamedTuple
 
 from ...data.request import Row
-from ...models.afterwords import afterword_mask
 from ...models.configuration_persuasion import PersuasionConfig
-from ...models.markup import strip_markup
 from ...models.pipeline_persuasion import Result
-from . import wording
-from .edits import apply_edit, new_edit
-from .elements import DETAILS, Element, in_usual_order, sentence_for, strategy_element
-from .patterns import Pattern
+from .checklist import checklist
+from .draft import Draft
+from .elements import DETAILS, Element, in_usual_order, is_ours, strategy_element
+from .findings import gains
+from .genres import asks_for_money, genre_of
+from .points import GENRES, POINTS
 
 MAX_SUGGESTIONS = 3
+NO_APPEAL = "I did not find a request to the reader, or other signs of an appeal, so nothing else was checked."
 
 _USUAL_SHARE = 0.4
 _LOAN_SETTING_SHARE = 0.25
-# A sentence this likely to be a strategy may well be one, so its writer is not asked for another.
-_MAYBE_PRESENT = 0.35
 _MOVES_TRIED = 20
+_APPEALS_CODEBOOK = {"ask", "impact", "credibility", "politeness"}
+
+
+class Advice(NamedTuple):
+    genre: str | None
+    checklist: list[Row]
+    suggestions: list[Row]
+    note: str | None
+
+    @classmethod
+    def none(cls, note: str | None = None) -> "Advice":
+        return cls(None, [], [], note)
 
 
 class Advisor:
     def __init__(self, config: PersuasionConfig) -> None:
-        self.kind = config.kind
         self.evidence = config.evidence.get("advice") or {}
-        self._findings: list[Row] = self.evidence.get("findings", [])
+        self.gains = gains(config)
         self.has_record = bool(self.evidence.get("strategies") or self.evidence.get("details"))
         self.elements = {name: own for name in config.strategies if (own := strategy_element(name, config.definitions))}
+        self.our_tags = {name for name in config.strategies if is_ours(name, config.definitions)}
+        self.tags_any_appeal = self.our_tags >= _APPEALS_CODEBOOK
         self.voice_is_usual: bool = self.evidence.get("own_voice", True)
         self.loans_are_usual = self.evidence.get("details", {}).get("repayment date", 0) >= _LOAN_SETTING_SHARE
+        self._harmful = {g.pattern.strategies[0] for g in self.gains if g.pattern.shape == "has" and not g.wanted}
 
-    def advise(self, text: str, sentences: Sequence[Result], familiar: bool = True) -> list[Row]:
+    def advise(self, text: str, sentences: Sequence[Result], familiar: bool = True, genre: str | None = None) -> Advice:
         """`familiar` is whether the draft is like the requests behind the evidence. If not, no finding applies."""
-        own = list(compress(sentences, [not later for later in afterword_mask([s["text"] for s in sentences])]))
-        if not own:
-            return []
-        draft = _Draft(text, own, self.loans_are_usual and familiar, self.voice_is_usual)
-        backed = [*self._backed_additions(draft), *self._backed_move(draft)] if familiar else []
+        draft = Draft(text, sentences, self.voice_is_usual)
+        if not draft.sentences:
+            return Advice.none()
+        # A model that learned one kind of request misses strategies in another, which is no reason to say they lack.
+        trusted = self.our_tags if familiar or self.tags_any_appeal else set()
+        genre = genre or genre_of(draft, self.loans_are_usual and familiar, trusted)
+        if genre is None and not familiar:
+            return Advice.none(NO_APPEAL)
+        points = checklist(draft, genre, trusted) if genre else []
+        backed = [*self._backed_additions(draft, genre, points), *self._backed_move(draft)] if familiar else []
+        offers = chain(
+            sorted(backed, key=lambda offer: -offer["score_change"]),
+            self._not_found(draft, genre, points, familiar) if genre else (),
+            self._usual(draft, genre, points, familiar),
+        )
         chosen: dict[str, Row] = {}
-        for offers in (sorted(backed, key=lambda offer: -offer["score_change"]), self._questions(draft)):
-            for offer in offers:
-                chosen.setdefault(offer["edit"]["sentence"], offer)
-                if len(chosen) == MAX_SUGGESTIONS:
-                    return list(chosen.values())
-        return list(chosen.values())
+        for offer in offers:
+            chosen.setdefault(offer["edit"]["sentence"], offer)
+            if len(chosen) == MAX_SUGGESTIONS:
+                break
+        suggestions = list(chosen.values())
+        note = " ".join(filter(None, (self._checked(genre, points, suggestions), self._claim(suggestions, familiar))))
+        return Advice(genre, points, suggestions, note or None)
 
-    def note(self, suggestions: list[Row], familiar: bool = True) -> str | None:
+    def _checked(self, genre: str | None, points: list[Row], suggestions: list[Row]) -> str | None:
+        if genre is None:
+            return None if suggestions else "Checked only for this model's usual strategies, and I found none to add."
+        note = f"Read as {GENRES[genre]}, and checked for {_listed([own['point'] for own in points])}."
+        checked = {own["about"] for own in points}
+        if rest := [point.title for about, point in POINTS[genre].items() if about not in checked]:
+            return f"{note} This model cannot check it for {_listed(rest, 'or')}; the bundled persuasion-appeals can."
+        return note
+
+    def _claim(self, suggestions: list[Row], familiar: bool) -> str | None:
         """What the suggestions rest on, unless a finding backs one and says so itself."""
-        if any(offer["score_change"] is not None for offer in suggestions):
+        if not suggestions or any(offer["score_change"] is not None for offer in suggestions):
             return None
         if not familiar:
-            fine = "" if suggestions else "The draft lacks nothing that those requests usually have. "
-            return f"{fine}No finding applies to such a draft, so no gain is claimed."
-        if not self.has_record:
-            fine = "" if suggestions else "Nothing seems to be missing from the draft. "
-            return f"{fine}This model carries no findings and no record of what is usual, so no gain is claimed."
-        fine = "" if suggestions else "The draft is fine: it lacks nothing that requests in this setting usually have. "
-        if self._findings:
-            return f"{fine}None of this model's confirmed findings calls for an edit here, so no gain is claimed."
-        if tested := self.evidence["tested"]:
-            return f"{fine}Among {tested:,} requests no edit was confirmed to do better, so no gain is claimed."
-        return f"{fine}This model tested no edit against outcomes, so no gain is claimed."
+            why = "No finding applies to such a draft"
+        elif not self.has_record:
+            why = "This model carries no findings and no record of what is usual"
+        elif self.gains:
+            why = "None of this model's confirmed findings calls for an edit here"
+        elif tested := self.evidence["tested"]:
+            why = f"Among {tested:,} requests no edit was confirmed to do better"
+        else:
+            why = "This model tested no edit against outcomes"
+        return f"{why}, so no gain is claimed."
 
-    def _backed_additions(self, draft: "_Draft") -> Iterator[Row]:
-        for finding in self._findings:
-            name = finding["strategies"][0]
-            if finding["shape"] == "has" and finding["effect"] > 0 and name in self.elements.keys() - set(draft.tags):
-                element = self.elements[name]
-                reason = self._quote(finding, f"{element.does} did better than others of the same length")
-                yield from draft.addition(name, element, reason, finding)
+    def _backed_additions(self, draft: Draft, genre: str | None, points: list[Row]) -> Iterator[Row]:
+        present = {own["about"] for own in points if own["found"]}.union(draft.tags)
+        for pattern, wanted, finding, reason in self.gains:
+            if pattern.shape == "has" and wanted and (name := pattern.strategies[0]) not in present:
+                yield from self._addition(draft, genre, name, self.elements[name], reason, finding)
 
-    def _backed_move(self, draft: "_Draft") -> Iterator[Row]:
+    def _backed_move(self, draft: Draft) -> list[Row]:
         """At most one, since moves undo each other. It must turn no other finding against the draft."""
-        orders = [
-            (Pattern(f["shape"], f["strategies"]), f["effect"] > 0, f) for f in self._findings if f["shape"] != "has"
-        ]
-        met = [(pattern, wanted) for pattern, wanted, _ in orders if pattern.holds(draft.tags) == wanted]
-        for pattern, wanted, finding in sorted(orders, key=lambda order: -abs(order[2]["effect"])):
-            if (pattern, wanted) in met or not pattern.concerns(draft.tags):
+        orders = [gain for gain in self.gains if gain.pattern.shape != "has"]
+        met = [(pattern, wanted) for pattern, wanted, *_ in orders if pattern.holds(draft.tags) == wanted]
+        for pattern, wanted, finding, reason in orders:
+            if (pattern, wanted) not in met and pattern.concerns(draft.tags):
+                for edit in islice(draft.moves(pattern, [(pattern, wanted), *met]), _MOVES_TRIED):
+                    if offer := draft.move(edit, reason, finding):
+                        return offer
+        return []
+
+    def _not_found(self, draft: Draft, genre: str, points: list[Row], familiar: bool) -> Iterator[Row]:
+        for own in points:
+            if not own["found"] and not (familiar and own["about"] in self._harmful):
+                name, (title, question, sentence) = own["about"], POINTS[genre][own["about"]]
+                usual = self._share(name) if familiar else None
+                reason = " ".join(filter(None, (f"I did not find {title}.", usual, question)))
+                yield from draft.addition(name, sentence, title, reason)
+
+    def _usual(self, draft: Draft, genre: str | None, points: list[Row], familiar: bool) -> Iterator[Row]:
+        """Questions about what the checklist does not cover. Our own sentences suit only the model's own setting."""
+        skipped = {own["about"] for own in points} | self._harmful | (set() if familiar else self.our_tags)
+        lacking = [("amount", DETAILS["amount"])] if familiar and asks_for_money(draft.words) else []
+        names = self.evidence["strategies"] if self.has_record else in_usual_order(self.elements)
+        lacking += [(name, self.elements[name]) for name in names if name in self.elements]
+        for name, element in lacking:
+            if name in skipped or name in draft.maybe_tags:
                 continue
-            flipped = {"effect": -finding["effect"], "low": -finding["high"], "high": -finding["low"]}
-            gain = finding if wanted else finding | flipped
-            reason = self._quote(gain, f"{pattern.describe_order(wanted)} did better than those in another order")
-            for edit in islice(draft.moves(pattern, [(pattern, wanted), *met]), _MOVES_TRIED):
-                if offer := draft.offer(edit, reason, gain):
-                    yield from offer
-                    return
+            ground = self._share(name) if self.has_record else f"I did not find a sentence of “{name}”."
+            if ground and not element.hinted(draft.words):
+                yield from self._addition(draft, genre, name, element, f"{ground} {element.question}")
 
-    def _quote(self, finding: Row, claim: str) -> str:
-        effect, low, high = (self.kind.format_difference(finding[key]) for key in ("effect", "low", "high"))
-        return (
-            f"Among {finding['requests']:,} requests, those that {claim}: {effect} (95% interval {low} to {high}). "
-            "This was confirmed on held-out requests; it is an association, not a promise."
-        )
+    def _share(self, name: str) -> str | None:
+        """How many requests have this, if it is usual."""
+        share = self.evidence.get("details" if name in DETAILS else "strategies", {}).get(name, 0)
+        if share < _USUAL_SHARE or not (element := DETAILS.get(name) or self.elements.get(name)):
+            return None
+        many = "Nearly all" if share >= 0.95 else f"{round(10 * share)} in 10"
+        return f"{many} requests in this model's setting {element.does}."
 
-    def _questions(self, draft: "_Draft") -> Iterator[Row]:
-        harmful = {f["strategies"][0] for f in self._findings if f["shape"] == "has" and f["effect"] < 0}
-        suits = {"repayment date": draft.is_loan, "amount": wording.asks_for_money(draft.words)}
-        lacking = [("details", name, element) for name, element in DETAILS.items() if suits[name]]
-        lacking += [
-            ("strategies", name, self.elements[name])
-            for name in (self.evidence["strategies"] if self.has_record else in_usual_order(self.elements))
-            if name in self.elements and name not in draft.maybe_tags | harmful
-        ]
-        for part, name, element in lacking:
-            if not self.has_record:
-                ground = f"The draft gives no {name}." if part == "details" else f"No sentence reads as {name}."
-            elif (share := self.evidence[part].get(name, 0)) >= _USUAL_SHARE:
-                many = "Nearly all" if share >= 0.95 else f"{round(10 * share)} in 10"
-                ground = f"{many} requests in this model's setting {element.does}."
-            else:
-                continue
-            if not element.hinted(draft.words):
-                yield from draft.addition(name, element, f"{ground} {element.question}")
+    def _addition(
+        self, draft: Draft, genre: str | None, name: str, element: Element, reason: str, finding: Row | None = None
+    ) -> list[Row]:
+        sentence = element.sentence
+        if genre and name in self.our_tags:
+            points = POINTS[genre]
+            point = points.get("repayment date" if name == "reciprocity" else name)
+            sentence = point.sentence if point else sentence
+        return draft.addition(name, sentence, element.does, reason, finding)
 
 
-class _Draft:
-    def __init__(self, text: str, sentences: list[Result], loans_are_usual: bool, voice_is_usual: bool) -> None:
-        self.text, self.voice_is_usual = text, voice_is_usual
-        self.sentences: list[str] = [sentence["text"] for sentence in sentences]
-        self.words = strip_markup(" ".join(self.sentences))
-        self.tags: list[str] = [sentence["label"] for sentence in sentences]
-        self.maybe_tags = set(self.tags).union(
-            name for own in sentences for name, p in own.get("probabilities", {}).items() if p >= _MAYBE_PRESENT
-        )
-        self.is_loan = wording.asks_for_a_loan(self.words, loans_are_usual)
-
-    def addition(self, name: str, element: Element, reason: str, finding: Row | None = None) -> list[Row]:
-        sentence = sentence_for(element, self.words, self.is_loan, self.voice_is_usual)
-        care = " Fill in the blanks, and keep it only if it is true." if "[" in sentence else ""
-        return self.offer(new_edit("add", name, sentence), reason + care, finding)
-
-    def moves(self, pattern: Pattern, goals: list[tuple[Pattern, bool]]) -> Iterator[Row]:
-        """The moves of one sentence that meet every goal, shortest first."""
-        count = len(self.tags)
-        sources = [index for index, tag in enumerate(self.tags) if tag in pattern.strategies]
-        for source, target in sorted(((s, t) for s in sources for t in range(count)), key=lambda m: abs(m[0] - m[1])):
-            tags = self.tags.copy()
-            tags.insert(target, tags.pop(source))
-            if all(goal.holds(tags) == wanted for goal, wanted in goals):
-                side = {"before" if target < source else "after": self.sentences[target]}
-                yield new_edit("reorder", self.tags[source], self.sentences[source], **side)
-
-    def offer(self, edit: Row, reason: str, finding: Row | None) -> list[Row]:
-        """The suggestion, or nothing if the edit cannot be placed."""
-        if (edited := apply_edit(self.text, edit)) is None:
-            return []
-        quoted = finding and {key: finding[key] for key in ("effect", "low", "high", "requests")}
-        change = finding and finding["effect"]
-        return [
-            {"kind": edit["kind"], "text": edited, "score_change": change, "reason": reason}
-            | {"edit": edit, "finding": quoted}
-        ]
+def _listed(names: list[str], joint: str = "and") -> str:
+    return f"{', '.join(names[:-1])} {joint} {names[-1]}" if len(names) > 1 else names[0]

@@ -5,7 +5,9 @@ moves it directly `before` or `after` another sentence.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from difflib import SequenceMatcher
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -13,20 +15,22 @@ from ...data.request import Row
 from ...models.afterwords import afterword_mask
 from ...models.splitter import MAX_CHARACTERS, Span, split_sentences
 from . import wording
-from .closing import body_sentences, is_greeting
-from .elements import BLANK, is_said
+from .closing import ENDS_SENTENCE, body_sentences, is_greeting
+from .elements import BLANK, is_settled
 
-_ENDS_SENTENCE = re.compile(r"""[.!?…。！？]["'”’)\]]{0,3}$""")
 _LIST_ITEM = re.compile(r"\s*(?:\\?[-*+•–>#|]|\d{1,2}[.)]\s)")
 _REFERS_BACK = re.compile(
     r"^\W{0,5}(?:and|but|so|or|because|since|plus|now|yet|still|though|anyway|finally|next|first\w*|second\w*|the)\b|^\(|"
-    + wording.any_word(
+    + r"\b"
+    + wording.alternatives(
         "it its this(?!_(?:week|month|year|morning|evening)) that these those they them their he him his she her hers "
         "there then also too either both such same however therefore otherwise instead which above again else another "
         "other others former latter rest remainder afterwards besides unfortunately result"
-    ).pattern,
+    )
+    + r"\b",
     re.IGNORECASE,
 )
+_CONTRADICTED = (("repay", wording.NO_DATE), ("[amount]", wording.NO_MONEY), ("you give", wording.NO_MONEY))
 _DEFINITE = re.compile(r"\bthe ([a-z]{3,})", re.IGNORECASE)
 
 
@@ -38,19 +42,45 @@ def apply_edit(text: str, edit: Mapping[str, Any]) -> str | None:
     """Give `text` with a suggestion's `edit` made, or None if it no longer applies. The text may have changed."""
     if len(text) > MAX_CHARACTERS or not split_sentences(text):
         return None
-    edited = _added(text, edit) if edit["kind"] == "add" else _moved(text, edit)
-    return edited if edited and len(edited) <= MAX_CHARACTERS else None
+    if edit["kind"] != "add":
+        return _moved(text, edit)
+    return added(text, edit, end_of_body(text)) if is_new(text, edit) else None
 
 
-def _added(text: str, edit: Mapping[str, Any]) -> str | None:
+def aligned(old: list[str], new: list[str]) -> Iterator[tuple[str, int]]:
+    """Give "-" or " " with each place in `old`, as it goes or stays, and "+" with each in `new` that comes."""
+    for action, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        yield from ((" " if action == "equal" else "-", index) for index in range(old_start, old_end))
+        yield from (("+", index) for index in range(new_start, new_end) if action != "equal")
+
+
+def is_new(text: str, edit: Mapping[str, Any]) -> bool:
+    """Whether an addition neither repeats nor contradicts the text."""
     sentence = edit["sentence"]
-    wording_kept = ".{1,200}?".join(map(re.escape, BLANK.split(sentence.removesuffix("."))))
-    if sentence in text or is_said(edit["about"], text) or (sentence[0] != "[" and re.search(wording_kept, text)):
-        return None
+    if sentence in text or is_settled(edit["about"], text):
+        return False
+    # An offer or an ask is worded for its genre, and the text may since have ruled that wording out.
+    if any(words in sentence and denies(text) for words, denies in _CONTRADICTED):
+        return False
+    return sentence[0] == "[" or not _filled_in(sentence).search(text)
+
+
+def end_of_body(text: str) -> tuple[int, str]:
+    """Where an addition goes, and the white space that goes before it."""
     start, end = body_sentences(text, with_thanks=False)[-1]
-    same_line = _ENDS_SENTENCE.search(text[start:end][-4:]) and not _in_a_list(text, end)
-    gap = " " if same_line else "\r\n\r\n" if "\r\n" in text else "\n\n"
-    return text[:end] + gap + sentence + text[end:]
+    same_line = ENDS_SENTENCE.search(text[start:end][-4:]) and not _in_a_list(text, end)
+    return end, " " if same_line else "\r\n\r\n" if "\r\n" in text else "\n\n"
+
+
+def added(text: str, edit: Mapping[str, Any], place: tuple[int, str]) -> str | None:
+    end, gap = place
+    edited = text[:end] + gap + edit["sentence"] + text[end:]
+    return edited if len(edited) <= MAX_CHARACTERS else None
+
+
+@lru_cache(maxsize=64)
+def _filled_in(sentence: str) -> re.Pattern[str]:
+    return re.compile(".{1,200}?".join(map(re.escape, BLANK.split(sentence.rstrip(".?")))))
 
 
 def _moved(text: str, edit: Mapping[str, Any]) -> str | None:

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...labelling.strategies import DEFINITIONS
-from . import wording
+from . import points, wording
+from .points import Point
 
+# Is given a text, and gives a match or anything else that is true.
 Test = Callable[[str], Any]
 
 
@@ -20,7 +22,7 @@ class Element:
     """`does` completes "6 in 10 requests ...".
 
     A sentence has one tag but can do several things, so words are checked too: `said` is sure enough to overrule a
-    finding, and `hinted` only to drop a question.
+    finding, and `hinted` only to drop a question. A draft that has `denied` something is never offered it.
     """
 
     does: str
@@ -28,57 +30,51 @@ class Element:
     sentence: str
     said: Test = _never
     hinted: Test = _never
+    denied: Test = _never
 
 
-REPAYMENT = "I will repay [amount] by [date]."
+def _for(point: Point, does: str, **tests: Test) -> Element:
+    return Element(does, point.question, point.sentence, **tests)
+
 
 # Told by their words and not by a tag, so their shares are measured apart from the strategies'.
 DETAILS = {
-    "repayment date": Element(
-        "say when they will repay", "If this is a loan, when can you repay?", REPAYMENT, wording.says_when_repaid
+    "repayment date": _for(
+        points.REPAYMENT, "say when they will repay", said=wording.says_when_repaid, denied=wording.NO_DATE
     ),
-    "amount": Element("name a sum", "How much do you need?", "I am asking for [amount].", wording.SUM.search),
+    "amount": _for(points.AMOUNT, "name a sum", said=wording.SUM, denied=wording.NO_MONEY),
 }
 
 _STRATEGIES = {
+    "ask": _for(points.ASK, "put a request to the reader", said=wording.REQUEST),
     "concreteness": Element(
         "give details of the situation",
         "What led to this?",
         "I am asking because [what happened].",
-        hinted=lambda text: wording.CAUSE.search(text) or len(text.split()) > 40,
+        hinted=lambda text: len(text.split()) > 40 or wording.CAUSE(text),
     ),
     "reciprocity": Element(
         "offer something in return",
         "Is there anything that you can offer?",
         "In return I can [what you can offer].",
-        said=wording.OFFER.search,
+        said=wording.OFFER,
+        denied=wording.NO_OFFER,
     ),
-    "impact": Element(
-        "say what the help is for",
-        "What would the help make possible?",
-        "This would help me [what it makes possible].",
-        hinted=wording.PURPOSE.search,
-    ),
-    "credibility": Element(
-        "give grounds for trust",
-        "Is there a record or proof that you are willing to show?",
-        "I can show [your record or proof].",
-        said=wording.PROOF.search,
-    ),
-    "politeness": Element(
-        "greet or thank the reader", "Would you like to add thanks?", "Thank you for reading.", wording.THANKS.search
-    ),
+    "impact": _for(points.PURPOSE, "say what the help is for", hinted=wording.PURPOSE),
+    "credibility": _for(points.PROOF, "give grounds for trust", said=wording.PROOF, denied=wording.NO_PROOF),
+    "politeness": _for(points.THANKS, "greet or thank the reader", said=wording.THANKS),
     "scarcity": Element(
         "say why it cannot wait",
         "Is there a real deadline?",
         "I need this by [date] because [reason].",
-        hinted=wording.DEADLINE.search,
+        hinted=wording.DEADLINE,
+        denied=wording.NO_HURRY,
     ),
     "emotion": Element(
         "say how the writer feels",
         "Do you want to say how this affects you?",
         "I feel [how you feel] about [your situation].",
-        hinted=wording.FEELING.search,
+        hinted=wording.FEELING,
     ),
     "commitment": Element(
         "say what has been done already", "What have you tried so far?", "I have already [what you have done so far]."
@@ -89,6 +85,8 @@ _STRATEGIES = {
         "Like you, I am [what you have in common].",
     ),
 }
+_HOW = _for(points.POINTS[points.DONATION]["how"], "say how to respond", said=wording.ADDRESS)
+_BUILT_IN = DETAILS | _STRATEGIES | {"how": _HOW}
 
 _NO_STRATEGY = re.compile(
     r"o|n/?a|other\w*|none|misc\w*|neutral|unclear|unknown|irrelevant|filler|rest|uncod\w+|off.?topic|"
@@ -96,17 +94,22 @@ _NO_STRATEGY = re.compile(
     re.IGNORECASE,
 )
 _OWN_WORDS = "Your own sentence"
-_KNOWN_BLANKS = {
-    blank for own in (*DETAILS.values(), *_STRATEGIES.values()) for blank in re.findall(r"\[.*?]", own.sentence)
-}
+_SENTENCES = [own.sentence for own in _BUILT_IN.values()]
+_SENTENCES += [point.sentence for own in points.POINTS.values() for point in own.values()]
+_KNOWN_BLANKS = {blank for sentence in _SENTENCES for blank in re.findall(r"\[.*?]", sentence)}
 BLANK = re.compile("|".join((*map(re.escape, sorted(_KNOWN_BLANKS)), rf"\[{_OWN_WORDS}[^\[\]]{{0,200}}]")))
+
+
+def is_ours(name: str, definitions: Mapping[str, str]) -> bool:
+    """Whether a model means by this label what we do."""
+    return name in _STRATEGIES and " ".join(definitions.get(name, "").split()) in ("", DEFINITIONS[name])
 
 
 def strategy_element(name: str, definitions: Mapping[str, str]) -> Element | None:
     """A codebook's own meaning wins over ours. A label for "none of these" gives nothing to add."""
-    definition = " ".join(definitions.get(name, "").split())
-    if name in _STRATEGIES and definition in ("", DEFINITIONS[name]):
+    if is_ours(name, definitions):
         return _STRATEGIES[name]
+    definition = " ".join(definitions.get(name, "").split())
     if _NO_STRATEGY.fullmatch(name) and not (definition and re.match(r"(?i)no[\W_]", name)):
         return None
     meaning = f" ({definition.rstrip('.')})" if definition else ""
@@ -118,20 +121,23 @@ def in_usual_order(names: Collection[str]) -> list[str]:
     return [name for name in _STRATEGIES if name in names] + [name for name in names if name not in _STRATEGIES]
 
 
-def is_said(name: str, text: str) -> bool:
-    element = DETAILS.get(name) or _STRATEGIES.get(name)
-    return bool(element and element.said(text))
+def is_denied(name: str, text: str) -> bool:
+    return name in _BUILT_IN and bool(_BUILT_IN[name].denied(text))
 
 
-def sentence_for(element: Element, text: str, is_loan: bool, voice_is_usual: bool) -> str:
-    """The element's sentence in the draft's voice. It is all one blank where nobody asks for themselves in English."""
-    sentence = REPAYMENT if is_loan and element is _STRATEGIES["reciprocity"] else element.sentence
-    if sentence.startswith("[") or wording.SPEAKS_AS_ONE.search(text):
+def is_settled(name: str, text: str) -> bool:
+    """Whether a text says this already, or says the opposite."""
+    return name in _BUILT_IN and bool(_BUILT_IN[name].said(text) or _BUILT_IN[name].denied(text))
+
+
+def in_voice(sentence: str, subject: str, text: str, voice_is_usual: bool) -> str:
+    """A sentence as the text's writer would put it. It is all one blank where nobody asks for themselves in English."""
+    if sentence.startswith("[") or wording.speaks_as_one(text):
         return sentence
-    if wording.SPEAKS_AS_SEVERAL.search(text):
+    if wording.SPEAKS_AS_SEVERAL(text):
         sentence = sentence.replace("I am", "we are").replace("I ", "we ").replace(" me ", " us ")
         return sentence[0].upper() + sentence[1:]
-    return sentence if voice_is_usual or wording.is_own_request(text) else _own_words(element.does)
+    return sentence if voice_is_usual or wording.is_own_request(text) else _own_words(subject)
 
 
 def score_unless_unfinished(text: str, result: Mapping[str, Any]) -> tuple[float | None, str | None]:

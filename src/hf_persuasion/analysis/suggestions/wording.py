@@ -1,74 +1,117 @@
-"""English word lists that tell what a draft is about and what it already says."""
+"""English word lists that tell what a draft already says, and what it rules out."""
 
 import re
+from collections.abc import Iterator
 
 
-def any_word(words: str) -> re.Pattern[str]:
+def alternatives(words: str) -> str:
     """`words` are patterns between spaces; `_` stands for a space inside one."""
-    return re.compile(rf"\b(?:{'|'.join(words.split())})\b".replace("_", r"\s"), re.IGNORECASE)
+    return f"(?:{'|'.join(words.split())})".replace("_", " ")
 
 
-def _either(*patterns: str | re.Pattern[str]) -> re.Pattern[str]:
-    return re.compile("|".join(own if isinstance(own, str) else own.pattern for own in patterns), re.IGNORECASE)
+class Words:
+    """Finds any of some lower-case words or phrases. `signs` is a pattern that needs no word boundary."""
+
+    def __init__(self, words: str, signs: str = "") -> None:
+        self.words, self.signs = words, signs
+        # IGNORECASE, or a leading \b, would make `re` try every word at every character.
+        self._words = re.compile(rf"[^a-z0-9]{alternatives(words)}\b")
+        self._signs = re.compile(signs) if signs else None
+
+    def __or__(self, other: "Words") -> "Words":
+        return Words(f"{self.words} {other.words}", "|".join(filter(None, (self.signs, other.signs))))
+
+    def __call__(self, text: str) -> re.Match[str] | None:
+        text = _folded(text)
+        return (self._signs and self._signs.search(text)) or self._words.search(text)
+
+    def each(self, text: str) -> Iterator[re.Match[str]]:
+        return self._words.finditer(_folded(text))
 
 
-THANKS = any_word(r"thank\w* thx ty tia appreciat\w+ grateful\w* gratitude cheers")
-PARTING = _either(THANKS, any_word(r"have_a_(?:good|great|nice|wonderful|lovely|blessed) god_bless take_care"))
-PAYS_BACK = any_word(r"re-?pay\w* reimburs\w+ payback (?:pay|send|give|get)\w*_(?:\S{1,20}_){0,3}back")
-OFFER = _either(PAYS_BACK, any_word(r"pay\w*_(?:\w+_)?forward in_return in_exchange return_the_favou?r interest"))
-PROOF = any_word(r"verif\w+ proof prove pay_?stubs? pay_?slips? references")
-PURPOSE = any_word(
+def _folded(text: str) -> str:
+    return "\n" + text.lower().replace("’", "'")
+
+
+# Begins a phrase that must open its sentence, in a text with a sentence a line.
+OPENING = r"(?<=\n)"
+_NOT = r"(?:not|never|cannot|unable_to|no_way_(?:to|of)|(?:ca|wo|do|could|would|is|are)n'?t)"
+
+THANKS = Words(
+    r"thanks(?!_to_(?!you|all|every|any|each|those)) thank(?!_god|_goodness) thankyou thanking thankful thx ty tia "
+    r"appreciat\w+ grateful\w* gratitude cheers bless_you means?_(?:the_world|so_much|a_lot)"
+)
+PARTING = THANKS | Words(r"have_a_(?:good|great|nice|wonderful|lovely|blessed) god_bless take_care")
+PAYS_BACK = Words(r"re-?pay\w* reimburs\w+ payback (?:pay|send|give|get)\w*_(?:\S{1,20}_){0,3}back")
+OFFER = PAYS_BACK | Words(r"pay\w*_(?:\w+_)?forward in_return in_exchange return_the_favou?r interest")
+PROOF = Words(r"verif\w+ proof (?:can|to)_prove pay_?stubs? pay_?slips? references receipts")
+PURPOSE = Words(
     r"so_(?:that|i|we) (?:to|help)_(?:cover|pay|buy|get|fix|make|keep|tide|hold|catch|feed|help|afford|last) towards? "
-    r"for_(?!reading|your|you|looking|taking|any|now|a_while)[a-z]+ would_(?:help|let|mean|allow) "
+    r"for_(?!reading|your|you|looking|taking|any|now|a_while|consider|listening)[a-z]+ would_(?:help|let|mean|allow) "
     r"needs_(?!money|help|to)[a-z]+ get(?:ting)?_by (?:hold|tide)_(?:me|us) (?:help|assistance)_with"
 )
-CAUSE = any_word(r"because due_to since after unexpected\w* lost broke_down laid_off fell_behind")
-DEADLINE = any_word(r"urgent\w* asap deadline due_(?!to)\w+ today tonight tomorrow")
-FEELING = any_word(r"feel\w* embarrass\w+ ashamed stress\w+ scared worried desperate sad heartbr\w+")
+CAUSE = Words(r"because due_to since after unexpected\w* lost broke_down laid_off fell_behind")
+DEADLINE = Words(r"urgent\w* asap deadline due_(?!to)\w+ today tonight tomorrow")
+FEELING = Words(r"feel\w* embarrass\w+ ashamed stress\w+ scared worried desperate sad heartbr\w+")
+SUM = Words(
+    r"dollars bucks quid euros pounds grand hundred thousand \d[\d,.]{0,12}_?(?:k|usd|cad|gbp|eur|aud) "
+    r"(?:need\w*|borrow\w*|lend_me|loan_of|short|request\w*|(?:ask|look)\w*_for)_(?:about_|around_)?\d[\d,]{1,9}"
+    r"(?!_(?:min|hour|day|week|month|year|people))",
+    signs=r"[$€£¥₹](?: ?\d|(?<=\d.)|(?<=\d .))",
+)
+ADDRESS = Words(
+    r"https? www [a-z]{2,}\.(?:org|com|net|edu|gov|co|me|ly|io) qr payable freepost sort_code iban overleaf "
+    r"(?:donate|give|orange|red|green|blue|the|this)_button (?:call|ring|phone|text)_(?:\w+_){0,3}\(?\d{3}\d* "
+    r"(?:click|tap|scan)_(?:here|the|on|below|donate|give) to_(?:give|sign|donate|take_part),",
+    signs=r"@\w",
+)
+_HELPS = (
+    r"(?:help|give|donate|contribute|support|sponsor|sign(?!_in)|lend|loan|spare|chip|pitch|pledge|volunteer|back|join|"
+    r"assist|consider)"
+)
+# Words that put a request to the reader, whatever the sentence's tag.
+REQUEST = Words(
+    r"(?<!why_)(?<!how_)(?<!what_)(?:could|would|can|will|won't|might)_(?:you|u|(?:any|some)(?:one|body))_"
+    r"(?!believe|imagine|see|tell|know|think|guess)\w+ (?:we|i)_call_(?:up)?on "
+    r"(?:could|can|may|might)_(?:i|we)_(?:please_|possibly_)?(?:borrow|ask|count|have|get|use) any_chance "
+    rf"(?:please|pls|plz|kindly),?_(?:\w+ly_|do_)?{_HELPS} "
+    r"(?:hope|hoping|love_it_if|if)_(?:that_)?(?:you|some\w+|any\w+)_"
+    rf"(?:will|can|could|would|might)_{_HELPS} (?:needs?|seek\w*|ask\w*_for)_your_(?:help|support|signature) "
+    r"(?:i|we|m|am|re|are)_(?:\w+ly_)?(?:ask|asking|urge|invite|beg|begging|appealing|requesting)(?!_\w+sel[fv]) "
+    r"(?:looking|like|hoping|need|want)_to_borrow (?:does|do)_any\w+_have need_(?:\w+_){1,2}to_volunteer "
+    rf"{OPENING}(?:donate|chip_in|pitch_in|add_your_name|help_us|sign_(?:the|this|our)_(?:petition|letter))"
+)
 
-SUM = _either(
-    r"[$€£¥₹]\s?\d|\d\s?(?:[$€£]|(?:k|usd|cad|gbp|eur|aud)\b)",
-    any_word(
-        r"dollars bucks quid euros pounds grand hundred thousand "
-        r"(?:need\w*|borrow\w*|lend_me|loan_of|short|request\w*|(?:ask|look)\w*_for)_(?:about_|around_)?\d[\d,]{1,9}"
-        r"(?!_(?:min|hour|day|week|month|year|people))"
-    ),
+NO_MONEY = Words(rf"{_NOT}_(?:(?:asking|looking)_(?:you_)?for|want|need|after)_(?:your_|any_|an?_)?(?:money|cash)")
+NO_REPAYMENT = NO_MONEY | Words(
+    rf"{_NOT}_(?:(?:be|able|going|to|promise|afford|ever)_){{0,4}}(?:re-?pay\w*|pay\w*_(?:\S{{1,20}}_){{0,3}}back) "
+    rf"{_NOT}_(?:(?:asking|looking)_for_|(?:want|need|after)_)?(?:an?_|another_)?loans? {_NOT}_(?:\w+_to_)?borrow\w* "
+    r"(?:rather_than|instead_of)_a_loan"
 )
-_MONEY = _either(
-    SUM,
-    any_word(r"money cash funds rent bills? pay_?day pay_?che\w+ paid paypal venmo overdra\w+ re-?pay\w* loans?"),
+NO_DATE = NO_REPAYMENT | Words(rf"(?:{_NOT}_(?:know|say|sure|promise)|no_idea|unsure)_(?:\w+_)?(?:when|a_date)")
+NO_OFFER = NO_REPAYMENT | Words(rf"nothing_(?:\w+_){{0,2}}(?:offer|give) {_NOT}_(?:\w+_){{0,3}}(?:offer|give_anything)")
+NO_PROOF = Words(
+    rf"(?:no|without|{_NOT}_(?:have|show|give|provide|offer)(?:_any|_an?)?)_(?:\w+_)?"
+    rf"(?:proof|history|record|references|receipts|pay_?stubs|pay_?slips) {_NOT}_(?:prove|verify) nothing_to_show"
 )
-_LOAN = _either(PAYS_BACK, any_word(r"loan\w* borrow\w* lend\w*"))
-_SHORTFALL = any_word(r"rent bills pay_?day pay_?che\w+ paid short until till? overdra\w+ need(?:ing)?")
-_GIFT = any_word(
-    r"donat\w+ gofundme fundrais\w+ rais(?:e|ing) gift contribut\w+ charity sponsor\w* chip_in pizza "
-    r"(?:anything|every_(?:little|bit|dollar|penny))_(?:\w+_)?(?:helps|counts)"
+NO_HURRY = Words(rf"no_(?:rush|hurry|deadline) {_NOT}_(?:\w+_){{0,2}}(?:urgent|rush|hurry) whenever can_wait")
+
+_WHEN = Words(
+    r"(?:mon|tues|wednes|thurs|fri|satur|sun|pay)day days? tomorrow tonight \w*week\w* fortnight\w* month\w* "
+    r"jan(?:uary)? feb(?:ruary)? mar(?:ch)? apr(?:il)? (?:by|in|on|of)_may may_\d+ june? july? aug(?:ust)? "
+    r"sept?(?:ember)? oct(?:ober)? nov(?:ember)? dec(?:ember)? pay_?che\w+ (?:once|when|as_soon_as)_(?:i|we|my)",
+    signs=r"\d[/.-]\d{1,2}\b(?<!\.00)|\d(?:st|nd|rd|th)\b",
 )
-_BORROWS_A_THING = any_word(
-    r"(?:borrow\w*|(?:lend|loan)(?:_me|_us|_of)?)_(?:yours|one(?!_(?:hundred|thousand))|(?:an?|the|your|some\w+['’]s)_"
-    r"(?!little|bit|few|couple|small|large|short|quick|total|hand|hundred|thousand|money|cash|funds|amount|sum|loan|"
-    r"rest|full|same|extra|addition|differen|remain)[a-z0-9]+)"
-)
-_WHEN = _either(
-    r"\d[/.-]\d{1,2}\b(?<!\.00)|\d(?:st|nd|rd|th)\b",
-    any_word(
-        r"(?:mon|tues|wednes|thurs|fri|satur|sun|pay)day days? tomorrow tonight \w*week\w* fortnight\w* month\w* "
-        r"jan(?:uary)? feb(?:ruary)? mar(?:ch)? apr(?:il)? (?:by|in|on|of)_may may_\d+ june? july? aug(?:ust)? "
-        r"sept?(?:ember)? oct(?:ober)? nov(?:ember)? dec(?:ember)? pay_?che\w+ (?:once|when|as_soon_as)_(?:i|we|my)"
-    ),
-)
-_PAYS = _either(
-    PAYS_BACK,
-    any_word(
-        r"(?:will|can|['’]ll|would)_(?:pay|return) i['’]ll_(?:pay|return) instal+ments? paid_(?:back_)?by be_repaid"
-    ),
+_PAYS = PAYS_BACK | Words(
+    r"(?:will|can|ll|would)_(?:pay|return) instal+ments? paid_(?:back_)?by be_repaid have_(?:\S{1,20}_){1,3}back"
 )
 _WHEN_REACH = 70
 
 # Also what tells an English request from a headline, a story about someone else or another language.
-SPEAKS_AS_ONE = _either(r"(?-i:\bI\b)", any_word(r"i['’]?m i_(?:am|have|was|can|will) my"))
-SPEAKS_AS_SEVERAL = any_word(r"we_(?:are|have|were|need|can|will|had|would) we['’](?:re|ve|ll|d) our")
-_ASKS = any_word(r"need(?:ing)? please anyone looking_(?:for|to) would_love thanks borrow")
+SPEAKS_AS_ONE = Words(r"i'(?:m|ve|ll|d) im i_(?:am|have|was|can|will) my")
+SPEAKS_AS_SEVERAL = Words(r"we_(?:are|have|were|need|can|will|had|would) we'(?:re|ve|ll|d) our")
+_CAPITAL_I = re.compile(r"I\b(?<!\wI)")
+_ASKS = SPEAKS_AS_SEVERAL | Words(r"need(?:ing)? please anyone looking_(?:for|to) would_love thanks borrow")
 # Common words that are rare in other languages.
 _ENGLISH = frozenset(
     "i the my and to for you of is it that with have has need needs please can could would be we our this are at help "
@@ -77,8 +120,12 @@ _ENGLISH = frozenset(
 _ENGLISH_SHARE = 0.15
 
 
+def speaks_as_one(text: str) -> bool:
+    return bool(_CAPITAL_I.search(text) or SPEAKS_AS_ONE(text))
+
+
 def is_own_request(text: str) -> bool:
-    return any(pattern.search(text) for pattern in (_ASKS, SPEAKS_AS_ONE, SPEAKS_AS_SEVERAL))
+    return speaks_as_one(text) or bool(_ASKS(text))
 
 
 def is_english(text: str) -> bool:
@@ -86,18 +133,8 @@ def is_english(text: str) -> bool:
     return bool(words) and sum(word in _ENGLISH for word in words) >= _ENGLISH_SHARE * len(words)
 
 
-def says_when_repaid(text: str) -> bool:
-    return any(
-        _WHEN.search(text, max(found.start() - _WHEN_REACH // 2, 0), found.end() + _WHEN_REACH)
-        for found in _PAYS.finditer(text)
-    )
-
-
-def asks_for_money(text: str) -> bool:
-    return _MONEY.search(text) is not None and not _BORROWS_A_THING.search(text)
-
-
-def asks_for_a_loan(text: str, loans_are_usual: bool) -> bool:
-    """Where loans are usual, being short of money is enough. A word of gifts or donations always rules a loan out."""
-    borrows = _LOAN.search(text) or (loans_are_usual and _SHORTFALL.search(text))
-    return bool(borrows) and asks_for_money(text) and not _GIFT.search(text)
+def says_when_repaid(text: str) -> re.Match[str] | None:
+    for found in _PAYS.each(text):
+        if _WHEN(found.string[max(found.start() - _WHEN_REACH // 2, 0) : found.end() + _WHEN_REACH]):
+            return found
+    return None

@@ -1,4 +1,4 @@
-"""Rank versions of one text, or say that they are too close to call."""
+"""Show how versions of one text differ, and name a winner if there is evidence."""
 
 from argparse import ArgumentParser, Namespace
 

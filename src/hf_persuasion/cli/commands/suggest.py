@@ -1,4 +1,4 @@
-"""Suggest up to three edits for each request."""
+"""Say what each appeal does and lacks, and suggest up to three edits."""
 
 from argparse import ArgumentParser, Namespace
 
@@ -11,6 +11,7 @@ from ..table_flags import add_table, read_options
 def add_arguments(parser: ArgumentParser) -> None:
     add_requests(parser)
     add_model(parser, DEFAULT_MODEL)
+    parser.add_argument("--genre", help="donation, petition, volunteering, loan or favour, if the guess is wrong")
     parser.add_argument("--output", metavar="FILE", help="write every row with its results; the ending sets the format")
     add_overwrite(parser)
     add_table(parser)
@@ -25,7 +26,9 @@ def run(arguments: Namespace) -> None:
     pipe = load_pipeline(arguments.model, arguments.device)
     data, read = given_data(arguments, pipe.model.config), read_options(arguments)
     if arguments.output:
-        suggestions.suggest_to_file(data, arguments.output, pipe, read, overwrite=arguments.overwrite)
+        suggestions.suggest_to_file(
+            data, arguments.output, pipe, read, genre=arguments.genre, overwrite=arguments.overwrite
+        )
         log.info("Wrote %s", arguments.output)
     else:
-        show_suggestions(suggestions.suggest_for_table(Reader(data, read), pipe), pipe.model.config)
+        show_suggestions(suggestions.suggest_for_table(Reader(data, read), pipe, arguments.genre), pipe.model.config)

@@ -1,0 +1,124 @@
+"""Looks for each point that an appeal's readers want, and quotes the sentence that meets it.
+
+One sentence can meet two points, and the tagger errs, so a tag's probability and the sentence's words both count.
+"""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from ...data.request import Row
+from . import points, wording
+from .draft import Draft
+from .elements import BLANK, Test, is_denied
+from .wording import OPENING, Words
+
+# A tag this likely meets a point alone, and one this likely does so with a word that hints at it.
+_LIKELY, _POSSIBLE = 0.6, 0.15
+
+_MEANS = wording.ADDRESS | Words(
+    r"envelopes? (?:the|this|our)_(?:\w+_)?link link_(?:is|in|below|above) paypal venmo zelle cash_?app bank_details "
+    r"(?:forms?|sheets?|box|tin|bucket)_(?:is_|are_)?(?:on|at|in|by|below|enclosed|attached) "
+    r"(?:the|enclosed)_(?:\w+_)?(?:form|card|slip|tab) (?:by|via)_(?:phone|post|card|cheque|check|bank|text|mail) "
+    r"(?:can|may)_be_(?:made|left|sent|paid|dropped|handed|mailed|posted|brought) (?:give|donate|sign|pay)_online "
+    rf"{OPENING}(?:just_|simply_|please_)?(?:visit|go_to|e-?mail|call|ring|contact|reply|drop|bring|mail)"
+)
+_WAY = _MEANS | Words(
+    r"links? online website (?:this|our|the)_page below above on_the_(?:right|left) enclosed forms? sheets? cheques? "
+    r"checks \w*transfers? in_person drop(?:ped)?_(?:\w+_){0,3}(?:off|at|in) e-?mail reply message contact ring text "
+    r"click tap scan button office desk counter box tin door reception"
+)
+_NEEDS = Words(
+    r"(?:need(?:ing)?|looking_(?:for|to_\w+)|asking(?:_for)?|request(?:ing)?|borrow(?:ing)?|lend_\w+|spot_me|loan_of|"
+    r"req\W?)_(?:[a-z]+_){0,4}\W{0,2}\d+ (?:need|for|requesting)_an?_(?:\S+_){0,2}loan "
+    r"(?:would|d)_(?:\w+ly_)?(?:love|appreciate) (?:need|use)_(?:a_little_|some_)?help if_(?:any|some)(?:one|body)"
+)
+_GIVES = wording.REQUEST | Words(
+    rf"please {OPENING}(?:give|sign|help|support|sponsor|join|make_a|send|pledge|back|become|lend|contribute)"
+)
+_ASKS = _GIVES | Words(r"pls kindly donate sponsor chip sign(?:ing)? consider volunteers asking looking_for")
+_ACHIEVES = Words(
+    r"(?:gifts?|donations?|contributions?|money|funds|proceeds|pledges?|support|signatures?|help|dollar|pound|loan|\d+)_"
+    r"(?:\w+_){0,3}(?:(?:will|would|can|could)_(?:\w+ly_)?(?:help|pay|buy|cover|fund|provide|feed|give|keep|let|mean|"
+    r"allow|enable|make|go_(?:to_(?!the)|toward\w*|for)|be_used)|"
+    r"buys|pays_for|provides|feeds|covers|helps|keeps|gives) "
+    r"your_(?:gift|signature|help)_will (?:this|it|that)_(?:would|will)_(?:help|let|allow|cover|pay_for) "
+    r"rais\w+_(?:\S+_){1,2}to_\w+ to_help_(?:cover|pay|with) so_that_\w+_can "
+    r"(?:need\w*|want|borrow\w*|lend_\w+|loan)_(?:\S+_){0,4}(?:\W?\d\S*|it|money|cash|loan|help)_(?:for|to)_"
+    r"(?!a_(?:week|month|few))\w+"
+)
+_RESULT = Words(
+    r"will would ll could can means? so helps? lets? allows? enables? towards? (?:is|it's)_(?:for|to) "
+    r"to_(?:cover|pay|buy|get|fix|make|keep|feed|afford|build|save|give|provide)"
+)
+_VOUCHES = wording.PROOF | Words(
+    r"registered_(?:\S+_)?(?:charity|non-?profit) charity_(?:no|number) 501_?\(?c audited accredited according_to "
+    r"(?:have|has)_(?:\w+_){1,6}since_(?:19|20[01])\d+ "
+    r"(?:go|goes|going|paid|sent)_(?:directly|straight|right)_to "
+    r"(?:repaid|paid_back)_(?:\w+_){0,4}(?:on_time|early|before)"
+)
+_RECORD = Words(
+    r"years since_\d+ last_year stud(?:y|ies) survey report\w* records? invoices? receipts? accounts approved "
+    r"permission directly straight independent\w* awards? licen[sc]ed history previous\w* repaid "
+    r"beneficiary every_(?:cent|penny)"
+)
+
+
+class _Check(NamedTuple):
+    """`sure` words meet a point whatever the tag. With no tag, nothing else does."""
+
+    tag: str | None
+    sure: Test
+    hint: Test = bool
+
+
+_CHECKS = {
+    "ask": _Check("ask", wording.REQUEST, _ASKS),
+    "how": _Check("ask", _MEANS, _WAY),
+    "impact": _Check("impact", _ACHIEVES, _RESULT),
+    "credibility": _Check("credibility", _VOUCHES, _RECORD),
+    "repayment date": _Check(None, wording.says_when_repaid),
+    "politeness": _Check(None, wording.THANKS),
+}
+# "I need $200" is the facts of the case to a tagger, and the ask to a lender.
+_PERSONAL_CHECKS = _CHECKS | {"ask": _Check("ask", _NEEDS | wording.REQUEST, _ASKS)}
+
+
+def checklist(draft: Draft, genre: str, trusted: Collection[str]) -> list[Row]:
+    """Give {"about", "point", "found", "sentence"} for each point. Only `trusted` tags are read.
+
+    A point that needs another tag is listed if its words are there, and is otherwise left unchecked.
+    """
+    checks, rows = _PERSONAL_CHECKS if genre in (points.LOAN, points.FAVOUR) else _CHECKS, []
+    for about, point in points.POINTS[genre].items():
+        check = checks[about]
+        index = _by_tag(draft, about, check) if check.tag in trusted else None
+        if index is None:
+            index = _by_words(draft, about, check)
+        if index is not None or check.tag is None or check.tag in trusted:
+            sentence = None if index is None else draft.sentences[index]
+            rows.append({"about": about, "point": point.title, "found": index is not None, "sentence": sentence})
+    return rows
+
+
+def _by_tag(draft: Draft, about: str, check: _Check) -> int | None:
+    chances = [
+        (-p, index) for index, own in enumerate(draft.chances) if (p := own.get(check.tag or "", 0)) >= _POSSIBLE
+    ]
+    for chance, index in sorted(chances):
+        line = draft.lines[index]
+        # The tag "ask" also covers saying how, which is a point of its own.
+        if about == "ask" and _WAY(line) and not _GIVES(line):
+            continue
+        if ((-chance >= _LIKELY and about != "how") or check.hint(line)) and _counts(about, line):
+            return index
+    return None
+
+
+def _by_words(draft: Draft, about: str, check: _Check) -> int | None:
+    if not check.sure(draft.words):
+        return None
+    return next((index for index, line in enumerate(draft.lines) if check.sure(line) and _counts(about, line)), None)
+
+
+def _counts(about: str, line: str) -> bool:
+    return not (("[" in line and BLANK.search(line)) or is_denied(about, line))
