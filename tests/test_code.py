@@ -22,10 +22,10 @@ from support import LABELS, made_up_rows, write_jsonl
 import hf_persuasion
 from hf_persuasion import InputError
 from hf_persuasion.coding.prompt import Prompt
-from hf_persuasion.coding.record import Record, read_record
 from hf_persuasion.data.tables import open_table
 from hf_persuasion.labelling.codebook import Codebook
 from hf_persuasion.labelling.keys import read_key
+from hf_persuasion.labelling.record import Record, read_record
 
 CODEBOOK = [{"strategy": label, "definition": f"It is {label}.", "example": f'A "{label}"; é'} for label in LABELS]
 ROWS = [{"id": row["id"], "text": f"Case {row['id']}. {' '.join(row['sentences'])}"} for row in made_up_rows(20)]

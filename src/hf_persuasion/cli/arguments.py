@@ -52,6 +52,12 @@ def add_labels(parser: ArgumentParser) -> None:
     parser.add_argument("--labels", metavar="FILE", action="append", default=[], help="a filled sheet; repeatable")
 
 
+def add_predictions(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--predictions", metavar="FILE", action="append", default=[], help="labels that a machine gave; repeatable"
+    )
+
+
 def add_codebook(parser: ArgumentParser) -> None:
     parser.add_argument("--codebook", metavar="FILE", help="a table of strategy, definition and optional example")
 

@@ -29,6 +29,9 @@ def add_table(parser: ArgumentParser) -> Any:
 
 def add_label_columns(table: Any) -> None:
     table.add_argument("--label-column", metavar="COL", help="sentence labels (default: strategies or strategy)")
+    table.add_argument(
+        "--prediction-column", metavar="COL", action="append", help="labels that a machine gave; repeatable"
+    )
     table.add_argument("--coder-column", metavar="COL", help="who labelled the row (default: coder or annotator)")
     table.add_argument("--keep-label", metavar="NAME", action="append", help="a label that only looks like a slip")
     table.add_argument("--trust-labels", action="store_true", help="people gave the labels, though they look otherwise")

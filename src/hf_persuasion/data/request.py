@@ -3,10 +3,13 @@
 import re
 import zlib
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..models.outcome_kinds import OutcomeKind, outcome_kind
 from ..models.splitter import split_sentences
+
+if TYPE_CHECKING:
+    from .reader.predicted import Predicted
 
 Row = dict[str, Any]
 
@@ -84,6 +87,7 @@ class Corpus:
     # Where the outcome came from, and the values that meant success, as the table spells them.
     outcome_column: str | None = None
     successes: list[str] = field(default_factory=list)
+    predicted: list["Predicted"] = field(default_factory=list, compare=False, repr=False)
 
     @property
     def kind(self) -> OutcomeKind:

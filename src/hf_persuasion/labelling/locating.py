@@ -55,12 +55,12 @@ def _by_their_words(marks: Sequence[Mark], requests: Sequence[Request], known: S
     for mark in marks:
         by_request.setdefault(mark.key.request, []).append(mark)
     index_of = {
-        tuple(_words(shown_sentence(sentence)) for sentence in request.sentences if sentence.strip()): index
+        tuple(words_of(shown_sentence(sentence)) for sentence in request.sentences if sentence.strip()): index
         for index, request in enumerate(requests)
     }
     moved: dict[int, Mark] = {}
     for identity, own in by_request.items():
-        shown = dict(sorted((mark.key, _words(mark.cells()["sentence"])) for mark in own))
+        shown = dict(sorted((mark.key, words_of(mark.cells()["sentence"])) for mark in own))
         if len(shown) == own[0].key.sentences and (index := index_of.get(tuple(shown.values()))) is not None:
             today = sentence_keys(requests[index], known[index]._replace(copy=identity.copy))
             keys = dict(zip(shown, today.values(), strict=True))
@@ -68,7 +68,7 @@ def _by_their_words(marks: Sequence[Mark], requests: Sequence[Request], known: S
     return moved
 
 
-def _words(sentence: str) -> str:
+def words_of(sentence: str) -> str:
     return _NOT_A_WORD.sub("", sentence)
 
 

@@ -144,7 +144,7 @@ def sheet_rows(table: Table) -> Iterator[tuple[int, dict[str, str]]]:
 def read_requests(data: Any, read: ReadOptions) -> Corpus:
     """Text and labels alone, so that an outcome which nobody will use cannot stop the work."""
     reader = Reader(data, read)
-    return Corpus(reader.table.name, reader.requests())
+    return Corpus(reader.table.name, reader.requests(), predicted=reader.predicted)
 
 
 def labels_by_coder(request: Request, name: str) -> dict[str, list[str | None]]:

@@ -46,6 +46,9 @@ class LabelMatrix:
     def of_machine(cls, name: str, codes: Sequence[str], probabilities: np.ndarray) -> "LabelMatrix":
         return cls(list(codes), probabilities, np.ones(len(probabilities), bool), Origin.MACHINE, name)
 
+    def of_rows(self, rows: np.ndarray) -> "LabelMatrix":
+        return replace(self, values=self.values[rows], judged=self.judged[rows])
+
     def likeliest(self) -> "LabelMatrix":
         return replace(self, values=np.eye(len(self.codes))[self.values.argmax(1)] * self.judged[:, None])
 

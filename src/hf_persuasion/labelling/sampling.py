@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..data.reader import ReadOptions
-from ..data.request import Request, Row, ordered_strategies
+from ..data.request import Corpus, Row
 from ..data.writers import table_output
 from ..errors import InputError
 from ..files import PathLike
@@ -13,6 +13,7 @@ from .codebook import Codebook
 from .joining import Labelled, join, read_labels, spell_own_labels
 from .keys import identities, sentence_keys
 from .marks import as_list, keeping, read_requests
+from .predictions import implied_codes
 from .sheets import Draw, Pick, sentence_cells
 from .strategies import DEFINITIONS, catch_all
 from .workbook import write_sheet
@@ -61,7 +62,7 @@ def sample(
         for number, index in enumerate(eligible[:size], 1)
         for position, key in sentence_keys(requests[index], known[index]).items()
     ]
-    offered = labelled.codebook or _implied_codebook(labelled.codes, requests)
+    offered = labelled.codebook or _implied_codebook(labelled.codes, corpus)
     if catch_all(offered.definitions) is None:
         notes.append("If a sentence can fit none of the codes, add one such as 'other': an empty cell means not done.")
     if out:
@@ -87,9 +88,9 @@ def _eligible(labelled: Labelled, has_sheets: bool) -> tuple[list[int], list[str
     return fresh, notes
 
 
-def _implied_codebook(codes: list[str], requests: list[Request]) -> Codebook:
+def _implied_codebook(codes: list[str], corpus: Corpus) -> Codebook:
     """The codes in use so far, or else the built-in strategies."""
-    codes = codes or ordered_strategies(requests)
+    codes = codes or implied_codes(corpus.requests, corpus.predicted)
     if len(codes) < 2:
         codes = [*DEFINITIONS, *codes]
     if not set(codes) <= set(DEFINITIONS):

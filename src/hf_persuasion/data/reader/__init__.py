@@ -20,6 +20,7 @@ from .labels import add_labels
 from .looks import counts_up, is_id_name
 from .options import ReadOptions, as_values
 from .own_output import holds_own_tags
+from .predicted import Predicted, read_predicted
 
 __all__ = ["Entry", "ReadOptions", "Reader", "with_corpus_context"]
 
@@ -45,6 +46,8 @@ class Reader:
         self._use("coders", columns.sentence and columns.id and columns.coder)
         self._use("splits", self.options.split and self.column("split"))
         self._accounted = False
+        # The prediction columns, once the requests are read.
+        self.predicted: list[Predicted] = []
 
     def columns_with(self, added: Sequence[str]) -> list[str]:
         """The columns of an output. A column from an earlier run of the same command is replaced."""
@@ -76,6 +79,7 @@ class Reader:
         options = self.options
         entries, requests = self._labelled()
         corpus = Corpus(self.table.name, requests, None, _named(options.positive), _named(options.negative))
+        corpus.predicted = self.predicted
         self._add_outcomes(corpus, entries, outcome_kind or ("amount" if options.amounts else None))
         kinds = {**dict.fromkeys(options.context), **(context_kinds or {})}
         for request, context in zip(requests, self.contexts(kinds, entries), strict=False):
@@ -137,6 +141,8 @@ class Reader:
 
         if gone := [cell for row in rows if is_placeholder(cell := row.get(columns.sentence or columns.text or ""))]:
             self._remarks.append(f"missing texts such as {gone[0]!r}: {len(gone):,}")
+        self.predicted = [read_predicted(columns, name, entries, requests) for name in columns.predictions]
+        self._use("a machine's labels", *(name for own in self.predicted for name in (own.column, *own.taken)))
         if labels.name:
             add_labels(labels, entries, requests)
             self._use("labels", labels.name, columns.answer)
@@ -199,7 +205,7 @@ class Reader:
         return number, value
 
     def _use(self, role: str, *columns: str | None) -> None:
-        self._uses[role] = list(filter(None, columns))
+        self._uses[role] = list(dict.fromkeys(filter(None, columns)))
 
     def _account(self) -> None:
         if not self._accounted:

@@ -53,7 +53,11 @@ class LabelColumn:
         # Label Studio's full export has one column for all its controls, and the user knows a control by its name.
         controls = _controls(rows, tasks) if tasks else []
         self.control = next((name for name in controls if column_key(name) == column_key(given)), None)
-        self.name = tasks if self.control else columns.find(given, *LABEL_NAMES, option="label_column")
+        usual = [name for name in LABEL_NAMES if given or name not in map(column_key, columns.predictions)]
+        self.name = tasks if self.control else columns.find(given, *usual, option="label_column")
+        if self.name in columns.predictions:
+            cause = f"{columns.table.name}: {self.name!r} is named both as people's labels and as a machine's"
+            raise InputError(cause, "name people's own column, or none,", "label_column")
         if given is None:
             self.name = self._unasked(rows, tasks, controls)
         if self.name == tasks and self.control is None:
@@ -136,7 +140,7 @@ class LabelColumn:
     def _exported(self, rows: Sequence[Row]) -> list[str]:
         """The columns in which a tool left labels. Those that a model wrote are never taken unasked."""
         columns, found = self.columns, []
-        taken = map(column_key, (columns.options.outcome_column, *columns.options.context))
+        taken = map(column_key, (columns.options.outcome_column, *columns.options.context, *columns.predictions))
         for key in set(columns.by_key).difference(taken, ["persuasion_sentences"]):
             if key in _SPAN_COLUMNS or self._is_export:
                 name = columns.by_key[key][0]

@@ -13,7 +13,7 @@ from ..request import Row
 from ..tables import open_table
 from ..values import cell_key, is_missing, looks_like_number
 from .looks import comes_in_runs, is_codes, is_id_name, is_prose
-from .options import ReadOptions
+from .options import ReadOptions, as_values
 
 TEXT_NAMES = ("text", "sentences", "sentence")
 LABEL_NAMES = ("strategies", "strategy")
@@ -23,6 +23,8 @@ _REQUEST_IDS = tuple(
 )
 _CODER_NAMES = ("coder", "annotator", "rater", "labeller", "labeler", "judge")
 _CODERS = (*(f"{name}{ending}" for ending in ("", "_id", "_name") for name in _CODER_NAMES), "completed_by")
+_CONFIDENCES = ("confidence", "conf", "probability", "prob", "score")
+_PROBABILITIES = ("p_", "prob_", "probability_")
 _SAMPLE_ROWS = 200
 _RENAMED = re.compile(r" \(\d+\)$")
 
@@ -86,6 +88,24 @@ class Columns:
     def is_sentence_output(self) -> bool:
         """Whether `analyze` wrote this table, with a row a sentence."""
         return {"position", "text", "strategy"} <= self.by_key.keys() and any(key[:2] == "p_" for key in self.by_key)
+
+    @cached_property
+    def predictions(self) -> list[str]:
+        """The columns of labels that a machine gave."""
+        given = (self.find(name, option="prediction_column") for name in as_values(self.options.prediction_column))
+        return list(dict.fromkeys(filter(None, given)))
+
+    def beside_prediction(self, name: str) -> tuple[str | None, dict[str, str]]:
+        """The columns of a predictor's confidence and probabilities. A lone one's need not bear its name."""
+        own, alone = f"{column_key(name)}_", len(self.predictions) < 2 or self.is_sentence_output
+        alone &= not self.is_sentence_output or column_key(name) == "strategy"
+        sure = self.first(*(own + word for word in _CONFIDENCES), *_CONFIDENCES[:1] * alone)
+        for start in (*(own + word for word in _PROBABILITIES), *_PROBABILITIES * alone):
+            if found := {
+                key.removeprefix(start): names[0] for key, names in self.by_key.items() if key.startswith(start)
+            }:
+                return sure, found
+        return sure, {}
 
     def settle(self) -> None:
         """Choose the columns that make a request."""
@@ -180,6 +200,9 @@ class Columns:
         options = self.options
         named = (options.label_column, options.outcome_column, options.group, options.time, options.within)
         taken = {*map(column_key, (sentence, self.coder, *named, *options.context)), *LABEL_NAMES, "outcome", "split"}
+        for name in self.predictions:
+            sure, of_code = self.beside_prediction(name)
+            taken |= set(map(column_key, (name, sure, *of_code.values())))
         rivals = [
             name
             for name in self.table.columns

@@ -41,6 +41,8 @@ class ReadOptions:
     txt: str | None = None
     # Whether people gave the labels, each to its sentence, however much they look like a machine's or misplaced.
     trust_labels: bool = False
+    # Columns of labels that a machine gave. They are never read as people's.
+    prediction_column: str | Sequence[str] | None = None
 
 
 def as_values(given: str | Sequence[str] | None) -> list[str]:
