@@ -14,7 +14,7 @@ from support import TEXTS, write_jsonl
 
 from hf_persuasion import InputError, analyze, outputs, sample
 from hf_persuasion.analysis.report import write_report
-from hf_persuasion.analysis.report.page import Table
+from hf_persuasion.analysis.report.page import Page, Table
 from hf_persuasion.outputs import OutputFile, OutputFolder
 
 NAMES = ("report.html", "data/train.txt", "data/test.txt")
@@ -221,7 +221,7 @@ def test_no_command_replaces_a_filled_sheet(cli, tmp_path, command):
 def test_a_report_takes_away_the_tables_of_the_report_that_it_replaces(tmp_path):
     def report(*names):
         tables = [Table(name, name, "", pd.DataFrame({"share": [0.5]}), {}) for name in names]
-        page = MagicMock(tables=tables)
+        page = Page("", MagicMock(files=[]), [""], [], "", [], tables, "")
         write_report(type("Kind", (), {"FILES": names, "page": lambda _: page})(), tmp_path)
 
     report("shares.csv", "effects.csv")

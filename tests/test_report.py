@@ -7,7 +7,7 @@ from support import made_up_rows, write_jsonl
 
 from hf_persuasion import PersuasionPipeline, estimate, orderings
 from hf_persuasion.analysis.report import render_report, write_report
-from hf_persuasion.analysis.report.page import Plot, Point
+from hf_persuasion.analysis.report.figures import Plot, Point
 from hf_persuasion.analysis.report.wording import number
 from hf_persuasion.errors import InputError
 from hf_persuasion.models.reasons import UNFAMILIAR
@@ -101,7 +101,7 @@ def test_a_report_replaces_only_an_earlier_one(pipe, tmp_path, command):
 
 @pytest.mark.parametrize(("low", "high"), [(-3, 41), (0, 0), (0.2, 0.3), (-900, -1), (10, 100)])
 def test_an_axis_takes_in_zero_and_every_interval(low, high):
-    ticks = Plot("", "", "", [Point("a", "", low, low, high)]).ticks
+    ticks = Plot("", "", "", "", [Point("a", "", low, low, high)]).ticks
     assert 0 in ticks
     assert ticks[0] <= low <= high <= ticks[-1]
     assert 2 <= len(ticks) <= 7

@@ -16,11 +16,11 @@ from hf_persuasion.analysis.estimates.tables import ALL, Outcomes, Tagged, share
 from hf_persuasion.analysis.estimates.tags import word_tags
 from hf_persuasion.analysis.estimates.words import WordTagger
 from hf_persuasion.analysis.preparation import written_before
+from hf_persuasion.analysis.scale import BINARY, Scale
 from hf_persuasion.bundled import load_pipeline
 from hf_persuasion.data.reader import Reader
 from hf_persuasion.data.request import Request, ordered_strategies
 from hf_persuasion.judging.tags import predict
-from hf_persuasion.models.outcome_kinds import YES_NO
 
 from .common import fill_page, markdown_table, run_once, shared_table, speak_plainly, stored
 
@@ -74,7 +74,7 @@ def draws(requests: list[Request], trial: Trial, count: int) -> pd.DataFrame:
     groups = np.searchsorted(np.cumsum(list(_GROUPS.values()))[:-1], ranks)
     kept = written_before(requests, [])
     usable = np.array([r.outcome is not None and mask.any() for r, mask in zip(requests, kept, strict=True)])
-    outcomes = Outcomes(full, kept, usable, YES_NO)
+    outcomes = Outcomes(full, kept, usable, Scale(BINARY, "outcome", 0))
     tagger = WordTagger([text for request in requests for text in request.sentences], full.sentences)
     fixed = word_tags(full, 0, tagger).values if trial.tagger == "fixed" else None
     if trial.tagger == "bundled":

@@ -1,10 +1,10 @@
 """What is held equal when requests are compared. Estimates, orderings and advice all take it from here."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,21 @@ _LONGEST_OWN_TERM, _MOST_LEVELS, _MOST_INTERACTING = 15, 200, 12
 # Requests with exactly the same strategies, or of one date, are compared among themselves if there are this many.
 _MIN_STRATUM = 4
 _ROWS_A_PERIOD, _MIN_MARKED = 10, 5
+# A category's value gets a term if this many requests have it, and it is among this many commonest.
+MIN_SHOWN, MOST_SHOWN = 10, 60
+
+
+class Term(NamedTuple):
+    """Something held equal, in a form that can be read: one of its values against another.
+
+    The two `rows` have those values. `columns` are its covariates, or None if it makes the strata.
+    """
+
+    name: str
+    value: str
+    against: str
+    rows: tuple[int, int]
+    columns: slice | None
 
 
 @dataclass
@@ -32,23 +47,29 @@ class Adjustment:
     design: Design
     lengths: np.ndarray
     names: list[str]
+    # For each number or category: what it is called, each request's value, its levels if any, and its covariates.
+    parts: list[tuple[str, Sequence[Any], np.ndarray | None, slice | None]] = field(default_factory=list, repr=False)
 
     @classmethod
     def of(cls, requests: list[Request], targets: np.ndarray, clusters: np.ndarray) -> "Adjustment":
         """Length, context, time, the experiment, and whether a loan was agreed beforehand."""
         lengths = np.array([len(request.sentences) for request in requests])
         texts, times = [request.text for request in requests], [request.time for request in requests]
-        columns, names = [np.log(lengths), _curve(np.log1p(list(map(len, texts))))], ["length"]
-        factors = {}
-        for name, values in _contexts(requests).items():
-            names.append(name)
-            if values.ndim == 1:
-                factors[name] = values
-            else:
-                columns.append(values)
+        columns: list[np.ndarray] = []
+        parts: list[Any] = []
+
+        def hold(name: str, values: Any, levels: np.ndarray | None, *own: np.ndarray) -> None:
+            start = sum(block.shape[1] for block in columns)
+            columns.append(np.column_stack(own))
+            parts.append((name, values, levels, slice(start, start + columns[-1].shape[1])))
+
+        sizes, contexts = list(map(len, texts)), _contexts(requests)
+        hold("length in sentences", lengths, None, np.log(lengths), _indicators(np.minimum(lengths, _LONGEST_OWN_TERM)))
+        hold("length in characters", sizes, None, _curve(np.log1p(sizes)))
+        names = ["length", *contexts]
 
         # One factor may have any number of levels, since strata cost no columns.
-        strata = None
+        strata = widest = None
         if None not in times:
             names.append("period")
             columns.append(_curve(stats.rankdata(pd.factorize(pd.Series(times), sort=True)[0]) / len(times)))
@@ -57,18 +78,34 @@ class Adjustment:
             names.append("experiment")
             strata = pd.factorize(pd.Series([request.within for request in requests]))[0]
         if strata is None:
-            widest = max(factors, key=lambda name: factors[name].max(), default=None)
-            strata = np.zeros(len(requests), int) if widest is None else factors.pop(widest)
-        for name, levels in factors.items():
-            if levels.max() >= _MOST_LEVELS:
-                names[names.index(name)] += f" (its {_MOST_LEVELS} commonest values)"
-        columns += map(_indicators, (np.minimum(lengths, _LONGEST_OWN_TERM), *factors.values()))
+            factors = [name for name, values in contexts.items() if values.ndim == 1]
+            widest = max(factors, key=lambda name: contexts[name].max(), default=None)
+            strata = np.zeros(len(requests), int) if widest is None else contexts[widest]
+        for name, encoded in contexts.items():
+            values = [request.context.get(name) for request in requests]
+            if name == widest:
+                parts.append((name, values, encoded, None))
+            elif encoded.ndim == 1:
+                hold(name, values, encoded, _indicators(encoded))
+                if encoded.max() >= _MOST_LEVELS:
+                    names[names.index(name)] += f" (its {_MOST_LEVELS} commonest values)"
+            else:
+                hold(name, values, None, encoded)
 
         arranged = np.array([PRE_ARRANGED.search(text) is not None for text in texts])
         if arranged.sum() >= _MIN_MARKED:
             names.append("use of the word “pre-arranged”")
-            columns.append(arranged)
-        return cls(Design(targets, np.column_stack(columns), strata, clusters), lengths, names)
+            hold("the word “pre-arranged”", np.where(arranged, "used", "without it"), 1 * arranged, arranged)
+        return cls(Design(targets, np.column_stack(columns), strata, clusters), lengths, names, parts)
+
+    @property
+    def terms(self) -> list[Term]:
+        """A category's commoner values against its commonest, and a number's upper quartile against its lower."""
+        return [
+            Term(name, _written(values[first]), _written(values[second]), (first, second), columns)
+            for name, values, levels, columns in self.parts
+            for first, second in (_quartile_rows(values) if levels is None else _level_rows(values, levels))
+        ]
 
     def strategy_effects(self, mix: np.ndarray, like: Effects | None = None) -> Effects:
         """`mix` counts each request's sentences of each strategy, and is taken as true."""
@@ -111,6 +148,30 @@ def _contexts(requests: list[Request]) -> dict[str, np.ndarray]:
             # Ranks follow a skewed number where it is dense, and the number itself follows it into its tail.
             found[name] = np.column_stack((_curve(stats.rankdata(numbers) / len(numbers)), numbers, missing))
     return found
+
+
+def _quartile_rows(values: Sequence[Any]) -> list[tuple[int, int]]:
+    """Where the quartiles are one value, as with a rare 1 among zeros, the extremes take their place."""
+    known = sorted((row for row, value in enumerate(values) if value is not None), key=values.__getitem__)
+    low, high = known[len(known) // 4], known[3 * len(known) // 4]
+    low, high = (known[0], known[-1]) if values[low] == values[high] else (low, high)
+    empty = [row for row, value in enumerate(values) if value is None]
+    return [(high, low)] * int(values[low] != values[high]) + [(row, low) for row in empty[MIN_SHOWN - 1 : MIN_SHOWN]]
+
+
+def _level_rows(values: Sequence[Any], levels: np.ndarray) -> list[tuple[int, int]]:
+    _, rows, counts = np.unique(levels, return_index=True, return_counts=True)
+    # The last level may pool the values that occur once.
+    last = np.flatnonzero(levels == levels.max())
+    counts[-1] *= outcome_word(values[last[0]]) == outcome_word(values[last[-1]])
+    shown = rows[counts >= MIN_SHOWN][:MOST_SHOWN]
+    return [(row, shown[0]) for row in shown[1:]]
+
+
+def _written(value: Any) -> str:
+    if isinstance(value, date):
+        return value.isoformat()[:10]
+    return "(empty)" if value is None else str(value) if isinstance(value, str) else f"{value:.10g}"
 
 
 def _as_numbers(values: pd.Series) -> np.ndarray:

@@ -4,7 +4,10 @@ The regression's sums of products are the predictions' plus the sample's mean er
 unbiased whatever the tagger is worth. With every row labelled, the slopes are those of OLS.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy import linalg, stats
@@ -22,9 +25,15 @@ _REFERENCES, _MOST_REPEATED = 5, 12
 
 @dataclass
 class Effects(Intervals):
-    """With a `reference`, each effect is that of using a strategy in place of that one, which has none itself."""
+    """With a `reference`, each effect is that of using a strategy in place of that one, which has none itself.
 
-    reference: int | None = None
+    `error` is the cluster-robust standard error. Given a `Design.contrast`, `beside` gives its value, standard error
+    and bounds in the same regression.
+    """
+
+    error: np.ndarray
+    beside: Callable[[np.ndarray | None], tuple[float, float, float, float]]
+    reference: int | None
 
 
 def effects(
@@ -53,10 +62,11 @@ def effects(
         against = [0, *(fit.slope(own, held[held != first])[0] for own in common)]
         reference = int([first, *common][np.argsort(np.nan_to_num(against), kind="stable")[len(common) // 2]])
     held = held[held != reference]
-    found = Effects(*np.transpose([fit.slope(own, held) for own in strategies]))
-    found.reference = reference
+    values, lows, highs, p_values = np.transpose([fit.slope(own, held) for own in strategies])
+    errors = np.array([np.nan if np.isnan(p_values[own]) else fit.error(own, held) for own in strategies])
+    found = Effects(values, lows, highs, p_values, errors, partial(fit.contrast, held), reference)
     if reference is not None:
-        found.value[reference] = found.low[reference] = found.high[reference] = found.p_value[reference] = np.nan
+        values[reference] = lows[reference] = highs[reference] = p_values[reference] = errors[reference] = np.nan
 
     suspects = np.flatnonzero(found.p_value < ALPHA)
     for column, repeated in enumerate(_repeated(repeats) if len(suspects) else (), len(strategies)):
@@ -112,7 +122,8 @@ class _Fit:
         expected = corrected - design.residual(corrected)
         # What the covariates predict of a label, less each row's own sampling noise, which would inflate its square.
         noise = leverage * (weights - 1) * self.errors
-        self.usual = (expected - noise).clip(0, most)
+        self.fitted, self.corrected, self.design = expected - noise, corrected, design
+        self.usual = self.fitted.clip(0, most)
         squares = (self.labels * weights).T @ self.labels + (self.guesses * (1 - weights)).T @ self.guesses
         # A label of 0 or 1 is its own square.
         squares[np.diag_indices(binary)] = corrected.sum(0)[:binary]
@@ -131,7 +142,7 @@ class _Fit:
         bound it, it spans every possible difference.
         """
         others, limit = held[held != own], self.limit
-        inverse = linalg.pinvh(self.squares[np.ix_(others, others)], atol=1e-6) if len(others) else np.zeros((0, 0))
+        inverse = self._inverse(others)
         # The parts of the label and of the outcome that the others leave, as weights on the columns.
         alone, explained = np.zeros((2, len(self.products)))
         alone[own], alone[others] = 1, -inverse @ self.squares[others, own]
@@ -140,15 +151,14 @@ class _Fit:
         if bottom < 1e-6 or not np.ptp(self.labels[self.known, own]) or np.abs(self.outcomes).max() < 1e-9:
             return np.nan, -limit, limit, np.nan
 
-        a, b = self._influence(alone, -explained, self.outcomes), self._influence(alone, alone, 0)
-        # A sample can miss the rare outcomes that carry most of the variance, and with them the errors that matter.
+        a = self._influence(alone, -explained, self.outcomes, self.usual)
+        b = self._influence(alone, alone, 0, self.usual)
         squares, sampling = np.square(self.outcomes), self.weights * (self.weights - 1)
         unexplained = max(squares.sum() - explained @ self.products, 0) / len(squares)
         own_part = (self.guesses - self.usual) @ alone + self.errors @ alone
         bunched = max(np.square(self.clusters @ own_part).sum() - own_part @ own_part, 0) * self.alike
         classical = unexplained * (sampling @ np.square(self.errors @ alone) + bottom + bunched)
-        unseen = UNSEEN_ERRORS * np.square(squares).sum() / squares.sum() * sampling[self.known].mean()
-        aa, ab, bb = np.hypot(max(a @ a, classical), unseen), a @ b, b @ b
+        aa, ab, bb = np.hypot(max(a @ a, classical), self._unseen), a @ b, b @ b
 
         # What is held equal uses up degrees of freedom, which matters in a small table.
         spare = max(self.freedom + 1 - len(others), 1) / len(squares)
@@ -160,12 +170,55 @@ class _Fit:
         low, high = ((half + np.array([-1, 1]) * np.sqrt(half**2 - square * constant)) / square).clip(-limit, limit)
         return value, low, high, 2 * stats.t.sf(abs(top) * np.sqrt(spare / aa), self.degrees)
 
-    def _influence(self, first: np.ndarray, second: np.ndarray, offset: np.ndarray | int) -> np.ndarray:
+    def error(self, own: int, held: np.ndarray) -> float:
+        """With every row labelled, this is statsmodels' cluster-robust error."""
+        columns = np.union1d(held, [own])
+        inverse, slopes = self._solved(columns)
+        influence = self._influence(inverse[own], -slopes, self.outcomes, self.fitted)
+        return np.sqrt(np.hypot(self._variance(influence, columns), self._unseen * inverse[own, own] ** 2))
+
+    def contrast(self, held: np.ndarray, weights: np.ndarray | None) -> tuple[float, float, float, float]:
+        """The interval uses the classical error where that is larger, and counts the clusters that carry weight."""
+        if weights is None or self.freedom <= len(held):
+            return np.nan, np.nan, np.nan, np.nan
+        inverse, slopes = self._solved(held)
+        explained = self.corrected @ slopes
+        residuals = self.outcomes - self.design.residual(explained[:, None])[:, 0]
+        through_slopes = self._influence(weights @ self.corrected @ inverse, -slopes, self.outcomes, self.fitted)
+        robust = self._variance(self.clusters @ (weights * residuals) - through_slopes, held)
+        classical = weights @ weights * (residuals @ residuals) / (self.freedom + 1 - len(held))
+        parts = self.clusters @ weights**2
+        degrees = np.clip(parts.sum() ** 2 / (parts @ parts) - 1, 1, self.degrees)
+        value = weights @ (self.design.outcomes - explained)
+        margin = stats.t.isf(ALPHA / 2, degrees) * np.sqrt(max(robust, classical))
+        return value, np.sqrt(robust), value - margin, value + margin
+
+    @property
+    def _unseen(self) -> float:
+        """A sample can miss the rare outcomes that carry most of the variance, and with them the errors that matter."""
+        squares, weights = np.square(self.outcomes), self.weights[self.known]
+        return UNSEEN_ERRORS * np.square(squares).sum() / squares.sum() * (weights * (weights - 1)).mean()
+
+    def _inverse(self, columns: np.ndarray) -> np.ndarray:
+        return linalg.pinvh(self.squares[np.ix_(columns, columns)], atol=1e-6) if len(columns) else np.zeros((0, 0))
+
+    def _solved(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The inverse of the sums of products, and the slopes, with zeros for what is not among `columns`."""
+        inverse = np.zeros(self.squares.shape)
+        inverse[np.ix_(columns, columns)] = self._inverse(columns)
+        return inverse, inverse @ self.products
+
+    def _variance(self, influence: np.ndarray, columns: np.ndarray) -> float:
+        clusters, rows = self.clusters.shape
+        spare = max(self.freedom + 1 - len(columns), 1)
+        return influence @ influence * clusters / max(clusters - 1, 1) * (rows - 1) / spare
+
+    def _influence(self, first: np.ndarray, second: np.ndarray, offset: Any, usual: np.ndarray) -> np.ndarray:
         """Each cluster's part in the sum over rows of (first · labels)(second · labels + offset), given the design."""
 
         def product(labels: np.ndarray) -> np.ndarray:
             spread = (labels * (1 - labels)) @ (first * second * self.is_binary)
-            return (labels @ first - self.usual @ first) * (labels @ second - self.usual @ second + offset) + spread
+            return (labels @ first - usual @ first) * (labels @ second - usual @ second + offset) + spread
 
         guessed = product(self.guesses)
         errors = (product(self.labels) - guessed) * self.known

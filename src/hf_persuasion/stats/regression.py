@@ -38,6 +38,25 @@ class Design:
     def centred(self, values: np.ndarray) -> np.ndarray:
         return values - self.members.T @ (self.members @ values / self.members.sum(1)[:, None])
 
+    def contrast(self, rows: tuple[int, int], columns: slice | None) -> np.ndarray | None:
+        """Weights on the outcomes that give the fitted gap between two rows in these covariates, or else in strata.
+
+        None if the rest of the design cannot be told apart from that gap.
+        """
+        weights, gap = np.zeros(len(self.outcomes)), np.zeros(self.covariates.shape[1])
+        if columns is None:
+            first, second = (self.strata == self.strata[row] for row in rows)
+            weights = first / first.sum() - second / second.sum()
+        else:
+            gap[columns] = self.covariates[rows[0], columns] - self.covariates[rows[1], columns]
+        gap -= weights @ self.covariates
+        parts = linalg.lstsq(self._loadings, gap)[0] if self._loadings.size else np.zeros(0)
+        return weights + self.basis @ parts if np.allclose(self._loadings @ parts, gap, atol=1e-6) else None
+
+    @cached_property
+    def _loadings(self) -> np.ndarray:
+        return self.covariates.T @ self.basis
+
     @cached_property
     def members(self) -> sparse.csr_array:
         return indicators(self.strata)

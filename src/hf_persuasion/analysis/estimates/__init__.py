@@ -1,13 +1,11 @@
 """Each strategy's share and its association with the outcome, corrected for the tagger's errors."""
 
-from collections import Counter
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ...bundled import DEFAULT_MODEL, Model, as_pipeline
-from ...data.outcomes import outcome_word
 from ...data.reader import ReadOptions, with_corpus_context
 from ...data.request import Corpus, Request, ordered_strategies
 from ...errors import InputError
@@ -16,18 +14,21 @@ from ...judging.tags import predict, refuse_own_tags
 from ...judging.training_rows import was_seen
 from ...labelling.joining import Labelled, read_labelled
 from ...labelling.matrix import LabelMatrix, Origin
-from ...models.outcome_kinds import OutcomeKind
 from ...models.pipeline_persuasion import PersuasionPipeline
 from ..preparation import cluster_note, unfamiliar_note, written_before
 from ..report import report_folder, write_report
+from ..scale import Scale, check_scale
 from ..source import LEFT_OUT, Source, counted, input_files, set_aside_note
 from . import phrases
+from .groups import groups_of, time_note
 from .labels import MIN_LABELLED, Labels
+from .periods import Periods
+from .planning import checked_width, more_to_label
 from .result import Estimates
-from .tables import ALL, EFFECT_COLUMNS, Outcomes, Tagged, share_tables
+from .tables import EFFECT_COLUMNS, Outcomes, Tagged, share_tables
 from .tags import OTHER_STRATEGIES, tag, word_tags
+from .trends import Trends
 
-MAX_GROUPS = 60
 _MIN_OUTCOMES = 30
 # From this many labels up, some relation to the text would show. Coders who reach this alpha prove one too.
 _TELLING_LABELS, _TELLING_ALPHA = 150, 0.4
@@ -44,12 +45,14 @@ def estimate(
     labels: Any = (),
     codebook: Any = None,
     by: str | None = None,
+    scale: str | None = None,
+    width: float | None = None,
     output: PathLike | None = None,
     overwrite: bool = False,
     device: Any = None,
 ) -> Estimates:
     """`labels` are filled sheets, which join any labels in `data`. With an `output` folder, write the report there."""
-    files = input_files(data, labels, codebook)
+    files, width = input_files(data, labels, codebook), checked_width(width)
     if output is not None:
         report_folder(Estimates, output, files, overwrite)
     read = with_corpus_context(data, read or ReadOptions())
@@ -61,7 +64,10 @@ def estimate(
     if not rows:
         raise InputError(f"{corpus.name}: every request is blank", "name the column with the text", "text_column")
     requests = [corpus.requests[index] for index in rows]
-    groups, names = _groups(requests, by) if by else (None, [])
+    check_scale(corpus, scale)
+    groups, names = groups_of(requests, by) if by else (None, [])
+    periods = Periods.of([request.time for request in requests]) if read.time else None
+    parts = ({} if groups is None else {str(by): groups}) | ({str(read.time): periods.thirds} if periods else {})
     predicted = None if labelled.codes else predict(pipe, requests)
     drawn, reached = (
         np.flatnonzero(np.isin(rows, own)).tolist() for own in (labelled.drawn.requests, labelled.drawn.reached)
@@ -73,7 +79,7 @@ def estimate(
     tags, probabilities = (own.in_codes(known.strategies).values for own in (tagging.counted, tagging.crossfitted))
     unfit, doubt = (
         tagging.unfit,
-        _doubt(known, labelled.drawn.doubts, probabilities, {} if groups is None else {str(by): groups}),
+        _doubt(known, labelled.drawn.doubts, probabilities, parts),
     )
     if not (doubt or read.trust_labels):
         doubt = _unrelated(known, labelled, probabilities, seed)
@@ -107,26 +113,18 @@ def estimate(
         draws=labelled.drawn.draws,
         agreement=labelled.agreement,
         notes=notes,
+        tagged=tagged,
+        width=width,
+        trends=periods and Trends.of(str(read.time), periods, tagged),
     )
+    result.shares["more_to_label"] = more_to_label(result.shares, tagged, groups, width)
+    notes += [] if periods else time_note(by, names)
     if corpus.outcome:
         notes += set_aside_note(corpus)
-        _add_outcomes(result, tagged, corpus.kind, pipe, seed)
+        _add_outcomes(result, tagged, corpus, scale, pipe, seed)
     if output is not None:
         write_report(result, output, overwrite)
     return result
-
-
-def _groups(requests: list[Request], by: str) -> tuple[np.ndarray, list[str]]:
-    """Values that differ only in how they are written are one group, under the commonest spelling."""
-    values = [" ".join((request.context[by] or "(empty)").split()) for request in requests]
-    spelling = {outcome_word(value): value for value, _ in reversed(Counter(values).most_common())}
-    if len(spelling) > MAX_GROUPS:
-        cause = f"{by!r} has {len(spelling):,} values, and at most {MAX_GROUPS} groups are compared"
-        raise InputError(cause, "add a column of broader groups, and name that", "by")
-    keys = sorted(spelling, key=lambda key: (0, float(key), key) if key.isdecimal() else (1, 0, key))
-    number = {key: index for index, key in enumerate(keys)}
-    names = [f"{spelling[key]} ({by})" if key == ALL else spelling[key] for key in keys]
-    return np.array([number[outcome_word(value)] for value in values]), names
 
 
 def _strategies(
@@ -215,7 +213,9 @@ def _label_notes(labels: Labels, corpus: Corpus, corrected: bool) -> list[str]:
     return notes
 
 
-def _add_outcomes(result: Estimates, tagged: Tagged, kind: OutcomeKind, pipe: PersuasionPipeline, seed: int) -> None:
+def _add_outcomes(
+    result: Estimates, tagged: Tagged, corpus: Corpus, scale: str | None, pipe: PersuasionPipeline, seed: int
+) -> None:
     labels, notes = tagged.labels, result.notes
     kept = written_before(labels.requests, notes)
     usable = np.array([r.outcome is not None and mask.any() for r, mask in zip(labels.requests, kept, strict=True)])
@@ -238,8 +238,10 @@ def _add_outcomes(result: Estimates, tagged: Tagged, kind: OutcomeKind, pipe: Pe
             "differ."
         )
         return
-    outcomes = Outcomes(labels, kept, usable, kind)
-    result.kind, result.outcomes, result.adjusted_for = kind, values, outcomes.adjustment.names
+    result.scale = Scale.of(corpus, values, scale)
+    outcomes = Outcomes(labels, kept, usable, result.scale)
+    result.outcomes, result.adjusted_for = values, outcomes.adjustment.names
     result.effects, found = outcomes.effect_table(tagged)
+    result.regression = outcomes.regression_table(result.effects, found)
     result.reference = None if found.reference is None else labels.strategies[found.reference]
     result.phrases = phrases.rank_phrases(outcomes.requests, outcomes.design_given(tagged), seed)

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from ..report.wording import Wording, listed, percent, software
 from ..source import counted
+from .tables import MOST_IN_PAIRS
 
 if TYPE_CHECKING:
     from .result import Estimates
@@ -18,25 +19,34 @@ def methods(result: "Estimates") -> str:
         _shares(result),
     ]
     if len(result.differences):
-        parts.append(f"Groups by {result.by} were compared in pairs, with Newcombe's intervals.")
-    if result.kind:
+        many = result.differences["group"].nunique() > MOST_IN_PAIRS
+        how = "each with all the others together" if many else "in pairs, with Newcombe's intervals"
+        parts.append(f"Groups by {result.by} were compared {how}.")
+    if result.trends:
+        parts.append(result.trends.method)
+    if result.scale:
         how = (
             "The regression was corrected by design-based supervised learning (Egami et al. 2023), with Fieller's "
             "intervals in place of Wald's, and on the requests that were labelled in full."
         )
         if result.exact or not result.effects["corrected"].all():
             how = f"The {'labels' if result.exact else 'tags'} were taken as true."
-        words = Wording(result.kind)
+        words = Wording(result.scale)
         parts.append(
             f"{words.outcome(result.source)} It is known for {counted(len(result.outcomes), 'request')}, whose text "
             f"from after the outcome was removed. {result.comparison.method(words)} {how} Words and word pairs were "
             "screened in a random half of the clusters and tested in the other, with the same held equal and the "
             "strategies as labelled or predicted."
         )
-    if result.kind or len(result.differences):
+    families = {
+        "among the differences between groups": len(result.differences),
+        "among the trends": result.trends,
+        "among the effects, split evenly between strategies and phrases": result.scale,
+    }
+    if tested := [f"to 5% {name}" for name, present in families.items() if present]:
         parts.append(
-            "Intervals are cluster-robust. By Holm's method, the chance of any false confirmation was held to 5% among "
-            "the differences between groups, and to 5% among the effects, split evenly between strategies and phrases."
+            "Intervals are cluster-robust. By Holm's method, the chance of any false confirmation was held "
+            f"{listed(tested)}."
         )
     return " ".join([*parts, software(result.source)])
 

@@ -1,28 +1,45 @@
 """The report of `estimate`, in words and rows."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from ..report.page import Example, Page, Plot, Point, Table
-from ..report.wording import ADJUSTED_P, LIKELY, NOT_CAUSES, Wording, listed, number, percent, q_value, yes_or_no
+from ..report.figures import Plot, Point
+from ..report.page import Example, Page, Table
+from ..report.wording import (
+    ADJUSTED_P,
+    LIKELY,
+    NOT_CAUSES,
+    UNMEASURED,
+    Wording,
+    listed,
+    number,
+    percent,
+    q_value,
+    yes_or_no,
+)
 from ..source import counted
+from . import sentences
 from .methods import methods
-from .tables import ALL
+from .planning import advice
+from .regression import regression_table
+from .tables import ALL, MOST_IN_PAIRS
+from .trends import add_trends
 
 if TYPE_CHECKING:
     from .result import Estimates
 
 _TOLD, _PLOTTED, _GROUPS_PLOTTED, _EXAMPLES = 4, 12, 8, 6
-_UNMEASURED = "too few labels"
 
 
 def page(result: "Estimates") -> Page:
     overall = result.shares[result.shares["group"] == ALL].sort_values("share", ascending=False, kind="stable")
+    columns, caption = _share_columns(result)
     report = Page(
         title="Which strategies are used"
-        + (f", and which go with {Wording(result.kind).good}?" if result.kind else "?"),
+        + (f", and which go with {Wording(result.scale).good}?" if result.scale else "?"),
         source=result.source,
         used=_used(result),
         warning=result.doubt
@@ -31,13 +48,22 @@ def page(result: "Estimates") -> Page:
         findings=[_commonest(overall, result)],
         reading_aid=f"{LIKELY} A confirmed finding is unlikely to be chance, even allowing for how many were tried.",
         strategies=overall["strategy"].tolist(),
-        plots=[_share_plot("How often each strategy is used", "The share of all sentences.", overall, "strategy")],
-        tables=[_share_table(result)],
+        plots=[
+            _share_plot(
+                "shares.svg", "How often each strategy is used", "The share of all sentences.", overall, "strategy"
+            )
+        ],
+        tables=[_share_table(result, columns, caption)],
         methods=methods(result),
     )
     _add_groups(report, result)
+    if result.trends:
+        add_trends(report, result.trends, columns, caption)
     _add_effects(report, result)
     _add_phrases(report, result)
+    report.findings += advice(result.shares, result.width, result.skipped_sentences)
+    holds = "has each sentence's label, predictions and chance of being drawn, for software such as dsl or ppi_py"
+    report.attachments[sentences.NAME] = holds, partial(sentences.write_sentences, result.tagged)
     return report
 
 
@@ -47,8 +73,8 @@ def _used(result: "Estimates") -> list[str]:
         f"{counted(result.sentences, 'sentence')}. Labelled: {counted(result.labelled_requests, 'request')}, with "
         f"{counted(result.labelled_sentences, 'sentence')}."
     ]
-    if result.kind:
-        words = Wording(result.kind)
+    if result.scale:
+        words = Wording(result.scale)
         lines.append(
             f"Set against the outcome: {counted(len(result.outcomes), 'request')}; {words.overall(result.outcomes)}. "
             f"{words.outcome(result.source)} {result.comparison.held_equal}"
@@ -82,29 +108,29 @@ def _commonest(overall: pd.DataFrame, result: "Estimates") -> str:
 
 
 def _range(row: Any) -> str:
-    return f"{percent(row.ci_low)} to {percent(row.ci_high)}" if _measured(row) else _UNMEASURED
+    return f"{percent(row.ci_low)} to {percent(row.ci_high)}" if _measured(row) else UNMEASURED
 
 
 def _measured(row: Any) -> bool:
     return not row.ci_high - row.ci_low >= 1
 
 
-def _share_plot(title: str, caption: str, shares: pd.DataFrame, label: str) -> Plot:
+def _share_plot(file: str, title: str, caption: str, shares: pd.DataFrame, label: str) -> Plot:
     points = []
     for row in shares.itertuples():
         name, heading = row.strategy, ""
         if label == "group":
             name, heading = f"{row.group} ({counted(row.requests, 'request')})", row.strategy
         value, low, high = 100 * np.array([row.share, row.ci_low, row.ci_high]) if _measured(row) else [np.nan] * 3
-        text = percent(row.share) if _measured(row) else _UNMEASURED
+        text = percent(row.share) if _measured(row) else UNMEASURED
         plain = 100 * row.uncorrected if row.corrected else np.nan
         low, high = (low, high) if low < high else (np.nan, np.nan)
         points.append(Point(name, text, value, low, high, uncorrected=plain, heading=heading))
-    return Plot(title, caption, "Share of sentences", points, tested=False, suffix="%")
+    return Plot(file, title, caption, "Share of sentences", points, suffix="%")
 
 
-def _share_table(result: "Estimates") -> Table:
-    columns = {"Strategy": lambda row: row.strategy} | ({"Group": lambda row: row.group} if result.by else {})
+def _share_columns(result: "Estimates") -> tuple[dict[str, Any], str]:
+    columns: dict[str, Any] = {"Strategy": lambda row: row.strategy}
     caption = "The share of sentences that the tagger gives each strategy."
     if result.doubt:
         columns["Uncorrected share"] = lambda row: percent(row.share)
@@ -112,16 +138,29 @@ def _share_table(result: "Estimates") -> Table:
         caption = (
             "The first interval is for this table's sentences. The second is for others like them, so it is wider."
         )
-        columns["Share"] = lambda row: percent(row.share) if _measured(row) else _UNMEASURED
+        columns["Share"] = lambda row: percent(row.share) if _measured(row) else UNMEASURED
         columns["95% interval"] = lambda row: "exact" if result.exact else _range(row)
-        columns["Beyond this table"] = lambda row: f"{percent(row.general_low)} to {percent(row.general_high)}"
+        columns["Beyond this table"] = lambda row: (
+            f"{percent(row.general_low)} to {percent(row.general_high)}"
+            if row.general_high - row.general_low < 1
+            else UNMEASURED
+        )
         columns |= {
             "Uncorrected": lambda row: percent(row.uncorrected),
-            "Labelled": lambda row: f"{row.labelled_requests:,}",
+            "Labelled requests": lambda row: f"{row.labelled_requests:,}",
         }
-    return Table(
-        "shares.csv", "Shares", caption, result.shares, columns | {"Requests": lambda row: f"{row.requests:,}"}
-    )
+    return columns | {"Requests": lambda row: f"{row.requests:,}"}, caption
+
+
+def _share_table(result: "Estimates", columns: dict[str, Any], caption: str) -> Table:
+    columns = ({"Group": lambda row: row.group} if result.by else {}) | columns
+    if result.shares["more_to_label"].notna().any() and not result.exact:
+        columns["More to label"] = lambda row: "unknown" if pd.isna(row.more_to_label) else f"{row.more_to_label:,}"
+        caption += (
+            f" “More to label” counts the further requests, drawn from the whole table, that would narrow the first to "
+            f"{100 * result.width:.3g} points."
+        )
+    return Table("shares.csv", "Shares", caption, result.shares, columns)
 
 
 def _add_groups(report: Page, result: "Estimates") -> None:
@@ -133,8 +172,10 @@ def _add_groups(report: Page, result: "Estimates") -> None:
     columns = {
         "Strategy": lambda row: row.strategy,
         "Groups": lambda row: f"{row.group} minus {row.other_group}",
-        "Difference": lambda row: _UNMEASURED if np.isnan(row.q_value) else f"{points(row.difference)} points",
-        "95% interval": lambda row: f"{points(row.ci_low)} to {points(row.ci_high)} points",
+        "Difference": lambda row: UNMEASURED if np.isnan(row.q_value) else f"{points(row.difference)} points",
+        "95% interval": lambda row: (
+            UNMEASURED if np.isnan(row.q_value) else f"{points(row.ci_low)} to {points(row.ci_high)} points"
+        ),
         **({} if result.doubt else {"Uncorrected": lambda row: f"{points(row.uncorrected)} points"}),
         "Adjusted p": q_value,
         "Confirmed": yes_or_no,
@@ -145,14 +186,18 @@ def _add_groups(report: Page, result: "Estimates") -> None:
         return
     grouped = result.shares[result.shares["group"] != ALL]
     share = grouped.set_index(["group", "strategy"])["share"]
+    with_rest = grouped["group"].nunique() > MOST_IN_PAIRS
     confirmed, tested = gaps[gaps["confirmed"]], gaps.dropna(subset="q_value")
     for row in confirmed.drop_duplicates("strategy").head(_TOLD).itertuples():
-        more, less = (row.group, row.other_group)[:: 1 if row.difference > 0 else -1]
+        more, less = (row.group, row.other_group)[:: 1 if with_rest or row.difference > 0 else -1]
+        own, side = share[more, row.strategy], "less" if with_rest and row.difference < 0 else "more"
+        other = np.clip(own - row.difference, 0, 1) if with_rest else share[less, row.strategy]
+        elsewhere = "in the rest" if with_rest else f"where it is {less}"
         low, high = sorted(abs(100 * bound) for bound in (row.ci_low, row.ci_high))
         report.findings.append(
-            f"{'The tagger sees' if result.doubt else 'There is'} more “{row.strategy}” where {result.by} is {more} "
-            f"than where it is {less}: {percent(share[more, row.strategy])} of sentences against "
-            f"{percent(share[less, row.strategy])} (likely {number(low)} to {number(high)} points more)."
+            f"{'The tagger sees' if result.doubt else 'There is'} {side} “{row.strategy}” where {result.by} is "
+            f"{more} than {elsewhere}: {percent(own)} of sentences against {percent(other)} (likely "
+            f"{number(low)} to {number(high)} points {side})."
         )
     if len(confirmed):
         report.findings[-1] += f" In all, {len(confirmed):,} of {counted(len(tested), 'difference')} held up." * (
@@ -161,8 +206,8 @@ def _add_groups(report: Page, result: "Estimates") -> None:
     elif len(tested):
         margin = number(50 * (tested["ci_high"] - tested["ci_low"]).median())
         report.findings.append(
-            f"No difference by {result.by} was confirmed. A typical one is uncertain by about {margin} points either "
-            "way."
+            f"No difference by {result.by} was confirmed. A typical gap in the share of sentences is uncertain by "
+            f"about {margin} points either way."
         )
     else:
         report.findings.append(f"The groups of {result.by} have too few labelled requests to be compared.")
@@ -175,16 +220,16 @@ def _add_groups(report: Page, result: "Estimates") -> None:
         caption += (
             f" Shown: the {len(largest)} largest groups and {len(leading)} strategies; the table of shares has all."
         )
-    report.plots.append(_share_plot(f"By {result.by}", caption, shown, "group"))
+    report.plots.append(_share_plot("groups.svg", f"By {result.by}", caption, shown, "group"))
 
 
 def _add_effects(report: Page, result: "Estimates") -> None:
     effects = result.effects
     table = Table("effects.csv", "Strategies and the outcome", ADJUSTED_P, effects, {})
-    report.tables.append(table)
-    if not result.kind:
+    report.tables += [table, regression_table(result)]
+    if not result.scale:
         return
-    words, corrected, others = Wording(result.kind), effects["corrected"].all(), result.comparison.without
+    words, corrected, others = Wording(result.scale), effects["corrected"].all(), result.comparison.without
     tested = effects.dropna(subset="q_value")
     for row in tested[tested["confirmed"]].sort_values("q_value").head(_TOLD).itertuples():
         subject = f"Requests {'that use' if corrected else 'in which the tagger sees'} “{row.strategy}”"
@@ -204,7 +249,7 @@ def _add_effects(report: Page, result: "Estimates") -> None:
         caption += f" Too rare or too common{' in the labels' * int(corrected)} to measure: {listed(untested)}."
     ranked = tested.sort_values("effect", ascending=False).itertuples()
     points = [words.point(row.strategy, row, row.uncorrected if corrected else np.nan) for row in ranked]
-    report.plots.append(Plot(f"Which strategies go with {words.good}", caption, words.axis, points))
+    report.plots.append(Plot("effects.svg", f"Which strategies go with {words.good}", caption, words.axis, points))
     table.columns = {"Strategy": lambda row: row.strategy} | {
         heading: lambda row, cell=cell: "not measured" if np.isnan(row.q_value) else cell(row)
         for heading, cell in words.columns().items()
@@ -220,9 +265,9 @@ def _add_phrases(report: Page, result: "Estimates") -> None:
     caption = f"Suggested by one half of the requests. Every figure is from the other half. {ADJUSTED_P}"
     table = Table("phrases.csv", "Words and phrases", caption, result.phrases, {})
     report.tables.append(table)
-    if not result.kind:
+    if not result.scale:
         return
-    words, confirmed = Wording(result.kind), result.phrases[result.phrases["confirmed"]]
+    words, confirmed = Wording(result.scale), result.phrases[result.phrases["confirmed"]]
     table.columns = {
         "Phrase": lambda row: row.phrase,
         "Requests": lambda row: f"{row.requests:,}",
@@ -241,6 +286,7 @@ def _add_phrases(report: Page, result: "Estimates") -> None:
     shown = confirmed.head(_PLOTTED).sort_values("effect", ascending=False)
     report.plots.append(
         Plot(
+            "phrases.svg",
             "Words and phrases beyond the strategies",
             f"Requests with a phrase, against those of the same {listed([*result.adjusted_for, 'strategies'])} without "
             f"it. One half of the requests suggested {len(result.phrases)} phrases, and {len(confirmed)} held up in "

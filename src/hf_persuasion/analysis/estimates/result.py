@@ -6,18 +6,25 @@ from typing import Any, ClassVar
 import pandas as pd
 
 from ...labelling.sheets import Draw
-from ...models.outcome_kinds import OutcomeKind
 from ..report.page import Page
 from ..report.wording import Comparison
+from ..scale import Scale
 from ..source import Source
 from .page import page
+from .planning import DEFAULT_WIDTH
+from .sentences import sentence_table
+from .tables import REGRESSION_COLUMNS, Tagged
+from .trends import Trends
 
 
 @dataclass
 class Estimates:
-    """The four tables are those of the report's CSV files. `notes` say what was left out and why."""
+    """The tables are those of the report's CSV files. `notes` say what was left out and why."""
 
-    FILES: ClassVar[tuple[str, ...]] = ("shares.csv", "differences.csv", "effects.csv", "phrases.csv")
+    FILES: ClassVar[tuple[str, ...]] = (
+        *("shares.csv", "differences.csv", "trends.csv", "slopes.csv", "effects.csv", "regression.csv", "phrases.csv"),
+        *("sentences.csv", "shares.svg", "groups.svg", "trends.svg", "effects.svg", "phrases.svg"),
+    )
 
     source: Source
     shares: pd.DataFrame
@@ -43,8 +50,13 @@ class Estimates:
     draws: list[Draw]
     agreement: dict[str, Any] | None
     notes: list[str]
+    tagged: Tagged = field(repr=False)
+    # Of the intervals that `more_to_label` in `shares` aims at.
+    width: float = DEFAULT_WIDTH
+    trends: Trends | None = None
+    regression: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=REGRESSION_COLUMNS))
     # Of the requests behind `effects` and `phrases`, if there are any.
-    kind: OutcomeKind | None = None
+    scale: Scale | None = None
     outcomes: list[Any] = field(default_factory=list, repr=False)
     adjusted_for: list[str] = field(default_factory=list)
     # The strategy that the others are set against, where requests seldom use several.
@@ -57,6 +69,9 @@ class Estimates:
     @property
     def exact(self) -> bool:
         return self.labelled_sentences == self.sentences
+
+    def sentence_table(self) -> pd.DataFrame:
+        return sentence_table(self.tagged)
 
     def page(self) -> Page:
         return page(self)

@@ -1,6 +1,7 @@
 """The tables of `estimate`, each corrected figure beside the one that counting tags would give."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -8,16 +9,19 @@ import pandas as pd
 from scipy import sparse
 
 from ...data.request import Request
-from ...models.outcome_kinds import OutcomeKind
 from ...stats.confirmation import HALF, confirm
 from ...stats.correction import Intervals, Measured, Shares
 from ...stats.effects import Effects, effects
 from ...stats.regression import Design, indicators
+from ...stats.share_slopes import ShareSlopes
 from ..adjustment import Adjustment
 from ..preparation import cut_to
+from ..scale import Scale
 from .labels import MIN_LABELLED, Labels
 
-ALL = "all"
+ALL, REST = "all", "the rest"
+# With more groups than this, each is compared with all the others together.
+MOST_IN_PAIRS = 6
 EFFECT_COLUMNS = (
     "strategy",
     "effect",
@@ -29,6 +33,7 @@ EFFECT_COLUMNS = (
     "confirmed",
     "labelled_uses",
 )
+REGRESSION_COLUMNS = ("kind", "term", "value", "against", "estimate", "std_error", "ci_low", "ci_high", "corrected")
 
 
 @dataclass
@@ -40,44 +45,69 @@ class Tagged:
     probabilities: np.ndarray
     correctable: bool
 
+    @cached_property
+    def shares(self) -> Shares:
+        labels = self.labels
+        clusters = labels.clusters[labels.sentences.owner]
+        if not self.correctable:
+            return Shares(Measured.in_full(self.counted, clusters))
+        return Shares(Measured(labels.values, self.probabilities, labels.sentence_weights, clusters, labels.skipped))
+
 
 def share_tables(tagged: Tagged, groups: np.ndarray | None, names: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Give the shares, overall and by group, and their differences. `groups` has each request's index in `names`."""
-    labels, corrected = tagged.labels, tagged.correctable
-    owner, clusters = labels.sentences.owner, labels.clusters[labels.sentences.owner]
-    if corrected:
-        shares = Shares(
-            Measured(labels.values, tagged.probabilities, labels.sentence_weights, clusters, labels.skipped)
-        )
+    labels = tagged.labels
+    shares, gaps, counted = shares_by(tagged, np.zeros(len(labels.requests), int), [ALL])
+    if groups is not None:
+        grouped, gaps, counted = shares_by(tagged, groups, names)
+        shares = pd.concat((shares, grouped), ignore_index=True)
+    if groups is not None and len(names) > MOST_IN_PAIRS:
+        slopes, members = ShareSlopes(tagged.shares, labels.sentences.owner), groups == np.arange(len(names))[:, None]
+        gaps = Intervals(*np.stack([astuple(slopes.on(1.0 * own)) for own in members], axis=1))
+        gaps.low, gaps.high = np.fmax(gaps.low, -1), np.fmin(gaps.high, 1)
+        keys, plain = {"group": names, "other_group": [REST] * len(names)}, counted_slopes(tagged, members)
     else:
-        shares = Shares(Measured.in_full(tagged.counted, clusters))
-    used = labels.touched & corrected
-    parts = []
-    for numbers, titles in [(np.zeros(len(used), int), [ALL])] + ([] if groups is None else [(groups, names)]):
-        general, gaps = shares.in_general(numbers[owner])
-        if not corrected:
-            # Chance is the least of a count's errors, so an interval for it alone would mislead.
-            general.low = general.high = np.full(general.value.shape, np.nan)
-        found = shares.in_table(numbers[owner], labels.draws[owner]) if corrected else general
-        members = indicators(numbers[owner])
-        counted = members @ tagged.counted / members.sum(1)[:, None]
-        sizes = {"requests": np.bincount(numbers), "labelled_requests": np.bincount(numbers, used).astype(int)}
-        table = _table({"group": titles}, labels.strategies, "share", found, counted, corrected)
-        table = table.assign(general_low=general.low.ravel(), general_high=general.high.ravel())
-        parts.append(table.assign(**{name: size.repeat(len(labels.strategies)) for name, size in sizes.items()}))
-    first, second = np.array(list(combinations(range(len(titles)), 2)), dtype=int).reshape(-1, 2).T
-    keys = {"group": [titles[index] for index in first], "other_group": [titles[index] for index in second]}
-    differences = _table(keys, labels.strategies, "difference", gaps, counted[first] - counted[second], corrected)
-    return pd.concat(parts, ignore_index=True), _tested(differences, gaps, share=1)
+        first, second = np.array(list(combinations(range(len(counted)), 2)), dtype=int).reshape(-1, 2).T
+        keys = {"group": [names[index] for index in first], "other_group": [names[index] for index in second]}
+        plain = counted[first] - counted[second]
+    return shares, tested(table_of(keys, labels.strategies, "difference", gaps, plain, tagged.correctable), gaps, 1)
+
+
+def shares_by(tagged: Tagged, groups: np.ndarray, names: list[str]) -> tuple[pd.DataFrame, Intervals, np.ndarray]:
+    """Give the table of each group's shares, the differences of all pairs, and the shares that counting tags gives."""
+    labels, corrected, owner = tagged.labels, tagged.correctable, tagged.labels.sentences.owner
+    general, gaps = tagged.shares.in_general(groups[owner])
+    if not corrected:
+        # Chance is the least of a count's errors, so an interval for it alone would mislead.
+        general.low = general.high = np.full(general.value.shape, np.nan)
+    found = tagged.shares.in_table(groups[owner], labels.draws[owner]) if corrected else general
+    members = indicators(groups[owner])
+    counted = members @ tagged.counted / members.sum(1)[:, None]
+    labelled = np.bincount(groups, labels.touched & corrected).astype(int)
+    table = table_of({"group": names}, labels.strategies, "share", found, counted, corrected).assign(
+        general_low=general.low.ravel(),
+        general_high=general.high.ravel(),
+        requests=np.bincount(groups).repeat(len(labels.strategies)),
+        labelled_requests=labelled.repeat(len(labels.strategies)),
+    )
+    return table, gaps, counted
+
+
+def counted_slopes(tagged: Tagged, numbers: np.ndarray) -> np.ndarray:
+    """The slopes that counting tags gives, on each row of `numbers`, which has a column a request."""
+    sentences = tagged.labels.sentences
+    centred = numbers - np.average(numbers, axis=1, weights=sentences.lengths)[:, None]
+    spreads = np.where(numbers.max(1) > numbers.min(1), centred**2 @ sentences.lengths, np.nan)
+    return centred @ (indicators(sentences.owner) @ tagged.counted) / spreads[:, None]
 
 
 class Outcomes:
     """The requests whose `kept` sentences can be set against an outcome."""
 
-    def __init__(self, labels: Labels, kept: list[np.ndarray], usable: np.ndarray, kind: OutcomeKind) -> None:
+    def __init__(self, labels: Labels, kept: list[np.ndarray], usable: np.ndarray, scale: Scale) -> None:
         self.rows = np.flatnonzero(usable)
         self.requests: list[Request] = [cut_to(labels.requests[row], kept[row]) for row in self.rows]
-        targets = kind.targets([request.outcome for request in self.requests])
+        targets = scale.targets([request.outcome for request in self.requests])
         clusters = np.unique(labels.clusters[self.rows], return_inverse=True)[1]
         self.adjustment = Adjustment.of(self.requests, targets, clusters)
         sentences = np.arange(len(labels.known))
@@ -107,8 +137,21 @@ class Outcomes:
         found = self.effects(labels.values, tagged.probabilities, weights) if corrected else None
         counted = self.effects(tagged.counted, 0 * tagged.counted, np.ones(len(weights)), found)
         found = found or counted
-        table = _tested(_table({}, labels.strategies, "effect", found, counted.value, corrected), found)
+        table = tested(table_of({}, labels.strategies, "effect", found, counted.value, corrected), found)
         return table.assign(labelled_uses=(self.presence(labels.values)[weights > 0] > 0).sum(0) * corrected), found
+
+    def regression_table(self, effects: pd.DataFrame, found: Effects) -> pd.DataFrame:
+        """The rows of `effects`, and below them what was held equal in the same fit."""
+        against = "without it" if found.reference is None else effects["strategy"][found.reference]
+        rows = [
+            ("strategy", row.strategy, "used", against, row.effect, found.error[index], row.ci_low, row.ci_high)
+            for index, row in enumerate(effects.itertuples())
+            if index != found.reference
+        ]
+        for term in self.adjustment.terms:
+            figures = found.beside(self.adjustment.design.contrast(term.rows, term.columns))
+            rows.append(("context", term.name, term.value, term.against, *figures))
+        return pd.DataFrame(rows, columns=REGRESSION_COLUMNS[:-1]).assign(corrected=effects["corrected"].all())
 
     def design_given(self, tagged: Tagged) -> Design:
         """Holds the strategies fixed too, by label where there is one and as predicted elsewhere."""
@@ -116,7 +159,7 @@ class Outcomes:
         return self.adjustment.design.holding(self.presence(best))
 
 
-def _table(
+def table_of(
     keys: dict[str, list[str]], strategies: list[str], name: str, found: Intervals, counted: np.ndarray, corrected: bool
 ) -> pd.DataFrame:
     figures = {name: found.value, "ci_low": found.low, "ci_high": found.high, "uncorrected": counted}
@@ -127,6 +170,6 @@ def _table(
     ).assign(corrected=corrected)
 
 
-def _tested(table: pd.DataFrame, found: Intervals, share: float = HALF) -> pd.DataFrame:
+def tested(table: pd.DataFrame, found: Intervals, share: float = HALF) -> pd.DataFrame:
     adjusted, confirmed = confirm(found.p_value.ravel(), share=share)
     return table.assign(q_value=adjusted, confirmed=confirmed)

@@ -16,13 +16,13 @@ from ...files import PathLike
 from ...judging.tags import predicted_tags
 from ...judging.training_rows import was_seen
 from ...labelling.joining import read_labelled
-from ...models.outcome_kinds import OutcomeKind
 from ...models.pipeline_persuasion import PersuasionPipeline
 from ...models.reasons import FAMILIAR
 from ..adjustment import Adjustment
 from ..preparation import cluster_note, cut_to, unfamiliar_note, written_before
 from ..report import report_folder, write_report
 from ..report.page import Page
+from ..scale import Scale, check_scale
 from ..source import LEFT_OUT, Source, counted, input_files, set_aside_note
 from . import paper_views
 from .page import page
@@ -39,10 +39,13 @@ _MIN_ATTENDED = 100
 class Orderings:
     """`requests` are those behind `patterns`, with every sentence tagged. `notes` say what was left out and why."""
 
-    FILES: ClassVar[tuple[str, ...]] = ("patterns.csv", "transitions.csv", "triplets.csv", "usage.csv")
+    FILES: ClassVar[tuple[str, ...]] = (
+        *("patterns.csv", "transitions.csv", "triplets.csv", "usage.csv"),
+        *("orderings.svg", "effects.svg", "transitions.svg", "triplets.svg"),
+    )
 
     source: Source
-    kind: OutcomeKind
+    scale: Scale
     requests: list[Request]
     model_labelled: int
     clusters: int
@@ -66,6 +69,7 @@ def orderings(
     *,
     labels: Any = (),
     codebook: Any = None,
+    scale: str | None = None,
     output: PathLike | None = None,
     overwrite: bool = False,
     device: Any = None,
@@ -79,6 +83,7 @@ def orderings(
         report_folder(Orderings, output, files, overwrite)
     labelled = read_labelled(data, with_corpus_context(data, read or ReadOptions()), labels, codebook, comparable=True)
     corpus, notes = _with_outcomes(labelled.corpus)
+    check_scale(corpus, scale)
     notes += labelled.notes
     pipe = as_pipeline(model or DEFAULT_MODEL, device)
     same_codebook = set(ordered_strategies(corpus.requests)) <= set(pipe.model.config.strategies)
@@ -96,7 +101,8 @@ def orderings(
 
     sequences: list[Any] = [request.strategies for request in requests]
     outcomes, clusters = np.array([request.outcome for request in requests]), cluster_numbers(requests)
-    adjustment = Adjustment.of(requests, corpus.kind.targets(outcomes), clusters)
+    compared = Scale.of(corpus, outcomes, scale)
+    adjustment = Adjustment.of(requests, compared.targets(outcomes), clusters)
     if np.ptp(model_tagged.astype(int)):
         adjustment.design = adjustment.design.holding(model_tagged)
         adjustment.names.append("source of labels")
@@ -105,7 +111,7 @@ def orderings(
     paper = _paper_views(before, wholes, pipe if model else as_pipeline(PAPER_MODEL, device)) if same_codebook else None
     result = Orderings(
         Source.of(labelled.corpus, pipe, labelled.codebook, seed, files),
-        corpus.kind,
+        compared,
         requests,
         int(model_tagged.sum()),
         int(clusters.max()) + 1,

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ...data.request import ordered_strategies
-from ..report.page import Example, Grid, Page, Plot, Point, Table
+from ..report.figures import Grid, Plot, Point
+from ..report.page import Example, Page, Table
 from ..report.wording import ADJUSTED_P, LIKELY, NOT_CAUSES, Comparison, Wording, percent, software
 from ..source import LEFT_OUT, counted
 from .paper_views import PaperViews
@@ -22,7 +23,7 @@ _CONFIRMED = (
 
 
 def page(result: "Orderings") -> Page:
-    words, patterns, strategies = Wording(result.kind), result.patterns, ordered_strategies(result.requests)
+    words, patterns, strategies = Wording(result.scale), result.patterns, ordered_strategies(result.requests)
     ordered, single = patterns[patterns["kind"] != "strategy"], patterns[patterns["kind"] == "strategy"]
     spelled = {pattern_name([name]): name for name in strategies} | {START: "(start)", END: "(end)"}
 
@@ -31,10 +32,14 @@ def page(result: "Orderings") -> Page:
     def in_words(pattern: str) -> str:
         return " → ".join(spelled.get(name, name) for name in pattern.split())
 
-    def plot(title: str, caption: str, rows: pd.DataFrame) -> Plot:
+    def plot(name: str, title: str, caption: str, rows: pd.DataFrame) -> Plot:
         ranked = rows.sort_values("effect", ascending=False).itertuples()
         return Plot(
-            title, caption, words.axis, [words.point(f"{in_words(r.pattern)} ({r.requests:,})", r) for r in ranked]
+            name,
+            title,
+            caption,
+            words.axis,
+            [words.point(f"{in_words(r.pattern)} ({r.requests:,})", r) for r in ranked],
         )
 
     columns = {
@@ -51,6 +56,7 @@ def page(result: "Orderings") -> Page:
         strategies=strategies,
         plots=[
             plot(
+                "orderings.svg",
                 "Orderings",
                 f"An ordering is two or three strategies in a row. These {min(_PLOTTED, len(ordered))} of the "
                 f"{len(ordered)} tested have the strongest evidence, which also makes them likely to be overestimates. "
@@ -59,6 +65,7 @@ def page(result: "Orderings") -> Page:
                 ordered.head(_PLOTTED),
             ),
             plot(
+                "effects.svg",
                 "Single strategies",
                 f"Requests that use a strategy (counted in brackets), against {comparison.without}.",
                 single,
@@ -171,7 +178,9 @@ def _add_transitions(report: Page, counts: pd.DataFrame) -> None:
     caption = "After each row's strategy (counted in brackets), how often each column's comes next, in per cent."
     if len(shown) < len(shares):
         caption += " The rarest strategies are only in the table below."
-    report.grid = Grid("What follows what", caption, shown.rename(index=lambda name: f"{name} ({totals[name]:,})"))
+    report.grid = Grid(
+        "transitions.svg", "What follows what", caption, shown.rename(index=lambda name: f"{name} ({totals[name]:,})")
+    )
 
 
 def _add_attention(report: Page, paper: PaperViews, words: Wording, in_words: Any) -> None:
@@ -186,6 +195,7 @@ def _add_attention(report: Page, paper: PaperViews, words: Wording, in_words: An
     )
     report.plots.append(
         Plot(
+            "triplets.svg",
             "Where the model looks",
             f"{attention} A triplet is a request's most weighted sentence with its two neighbours. These are the "
             f"commonest triplets in {summary['requests']:,} requests that the model was not trained on, with the "
@@ -202,7 +212,6 @@ def _add_attention(report: Page, paper: PaperViews, words: Wording, in_words: An
                 )
                 for r in shown.sort_values("rate", ascending=False).itertuples()
             ],
-            tested=False,
             suffix="%" * words.binary,
         )
     )

@@ -2,63 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from ..source import Source
-
-
-class Point(NamedTuple):
-    """A row of a plot, in the plot's unit. `text` gives its figures in words, and a new `heading` starts a block."""
-
-    label: str
-    text: str
-    value: float
-    low: float = np.nan
-    high: float = np.nan
-    confirmed: bool = False
-    uncorrected: float = np.nan
-    heading: str = ""
-
-
-@dataclass
-class Plot:
-    """Points with intervals on one axis. `tested` says whether they can be confirmed."""
-
-    title: str
-    caption: str
-    axis: str
-    points: list[Point]
-    tested: bool = True
-    suffix: str = ""
-
-    @cached_property
-    def ticks(self) -> list[float]:
-        """A few round numbers that take in zero and every figure."""
-        figures = np.array([(0, point.value, point.low, point.high, point.uncorrected) for point in self.points])
-        low, high = np.nanmin(figures), np.nanmax(figures)
-        least = (high - low or 1) / 5
-        step = next(size for size in 10 ** np.floor(np.log10(least)) * np.array([1, 2, 5, 10]) if size >= least)
-        first = np.floor(low / step + 1e-9)
-        return (step * np.arange(first, max(np.ceil(high / step - 1e-9), first + 1) + 1)).tolist()
-
-    def place(self, value: float) -> str:
-        return f"{5 + 90 * (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]):.1f}%"
-
-    def has(self, part: str) -> bool:
-        return any(not np.isnan(getattr(point, part)) for point in self.points)
-
-
-@dataclass
-class Grid:
-    """A heat map of shares, each row of which sums to one."""
-
-    title: str
-    caption: str
-    shares: pd.DataFrame
+from .figures import Chart, Grid, Plot
 
 
 class Example(NamedTuple):
@@ -79,6 +29,13 @@ class Table:
     frame: pd.DataFrame
     columns: dict[str, Callable[..., Any]]
 
+    def cells(self, most: int | None = None) -> list[list[str]]:
+        """The rows as a reader sees them."""
+        return [[str(cell(row)) for cell in self.columns.values()] for row in self.frame[:most].itertuples()]
+
+    def values(self) -> list[list[Any]]:
+        return self.frame.astype(object).where(self.frame.notna(), None).to_numpy().tolist()
+
 
 @dataclass
 class Page:
@@ -94,5 +51,16 @@ class Page:
     methods: str
     warning: str | None = None
     plots: list[Plot] = field(default_factory=list)
+    chart: Chart | None = None
     grid: Grid | None = None
     examples: list[Example] = field(default_factory=list)
+    # Files too long to show: for each name, what it holds and what writes it.
+    attachments: dict[str, tuple[str, Callable[[Path], None]]] = field(default_factory=dict)
+
+    @property
+    def shown_tables(self) -> list[Table]:
+        return [table for table in self.tables if len(table.frame) and table.columns]
+
+    @property
+    def figures(self) -> list[Plot | Chart | Grid]:
+        return [*(plot for plot in self.plots if plot.points), *filter(None, (self.chart, self.grid))]

@@ -8,17 +8,25 @@ from typing import Any
 import numpy as np
 
 from ... import __version__
-from ...models.outcome_kinds import YES_NO, OutcomeKind
+from ..scale import BINARY, LOG, PLAIN, Scale
 from ..source import Source
-from .page import Point
+from .figures import Point
 
-LIKELY = '"Likely" gives the 95% confidence interval, and points are percentage points.'
+LIKELY = "“Likely” gives the 95% confidence interval. A gap between two percentages is in percentage points."
+UNMEASURED = "too few labels"
 ADJUSTED_P = "The adjusted p-value allows for the number of comparisons, and must be under 0.05 to confirm."
 NOT_CAUSES = "These are associations, not causes: writers who do one thing differently may differ in other ways too."
 
 
 def number(value: float, sign: str = "") -> str:
     return f"{value:{sign}z,.{int(abs(value) < 9.95)}f}" if round(value, 1) else "0"
+
+
+def amount(value: float, sign: str = "") -> str:
+    """For a figure of any size: at least two digits that are not leading zeros."""
+    if abs(value) < 1e-12:
+        return "0"
+    return f"{value:{sign},.{max(1 - int(np.floor(np.log10(abs(value)))), 0)}f}"
 
 
 def percent(share: float) -> str:
@@ -43,15 +51,17 @@ def software(source: Source) -> str:
 
 
 class Wording:
-    """For rows with `effect`, `ci_low` and `ci_high` on the scale of the outcome's kind."""
+    """For rows with `effect`, `ci_low` and `ci_high` on the outcome's scale."""
 
-    def __init__(self, kind: OutcomeKind) -> None:
-        self.kind, self.binary = kind, kind is YES_NO
+    def __init__(self, scale: Scale) -> None:
+        self.scale, self.binary, self.column = scale, scale.name == BINARY, f"“{scale.column}”"
         self.good, self.bad = ("success", "failure") if self.binary else ("a higher outcome", "a lower outcome")
         self.mean_name = "Success rate" if self.binary else "Mean outcome"
-        self.scale = "success (0 or 1)" if self.binary else "log(1 + outcome)"
-        self.unit = " points" if self.binary else "%"
-        self.axis = f"Difference in {'success' if self.binary else 'the outcome'}, in {kind.change_unit}"
+        self.regressed, self.unit, self.axis = {
+            BINARY: ("success (0 or 1)", " points", "Difference in success, in percentage points"),
+            PLAIN: ("the outcome", "", f"Difference in {self.column}, in its own units"),
+            LOG: ("log(1 + outcome)", "%", f"Difference in 1 + {self.column}, in per cent"),
+        }[scale.name]
 
     def mean(self, value: float) -> str:
         return percent(value) if self.binary else f"{value:,.0f}" if abs(value) >= 100 else f"{value:z.3g}"
@@ -61,12 +71,21 @@ class Wording:
         return f"{mean} of them succeeded" if self.binary else f"their mean outcome is {mean}"
 
     def outcome(self, source: Source) -> str:
-        successes = listed([f"“{value}”" for value in source.successes])
-        meaning = f"where success is {successes}" if self.binary else "taken as an amount"
-        return f"The outcome is the column “{source.outcome_column}”, {meaning}."
+        if self.binary:
+            successes = listed([f"“{value}”" for value in source.successes])
+            return f"The outcome is the column {self.column}, where success is {successes}."
+        if self.scale.name == PLAIN:
+            why = "since logs would not suit its values" if self.scale.chosen else "as was asked"
+            return f"The outcome is the column {self.column}, compared in its own units, {why}."
+        why = "since a few of its values are far above the rest" if self.scale.chosen else "as was asked"
+        return (
+            f"The outcome is the column {self.column}, compared as log(1 + outcome), {why}. So a difference is in per "
+            f"cent of 1 + outcome: from the median of {self.mean(self.scale.typical)}, 10% is "
+            f"{amount(0.1 * (1 + self.scale.typical))} more."
+        )
 
     def size(self, effect: float, sign: str = "") -> str:
-        return number(self.kind.change(effect), sign) + self.unit
+        return (amount if self.scale.name == PLAIN else number)(self.scale.change(effect), sign) + self.unit
 
     def interval(self, row: Any) -> str:
         return f"{self.size(row.ci_low, '+').removesuffix(' points')} to {self.size(row.ci_high, '+')}"
@@ -76,15 +95,19 @@ class Wording:
         if self.binary:
             change = f"succeed {size} {'more' if row.effect > 0 else 'less'} often"
         else:
-            change = f"have outcomes {size} {'higher' if row.effect > 0 else 'lower'}"
+            change = f"average {size} {'higher' if row.effect > 0 else 'lower'} in {self.column}"
         return f"{subject} {change} than {others} (likely {self.interval(row)}{extra})."
 
     def unseen(self, table: Any) -> str:
         margin = self.size(((table["ci_high"] - table["ci_low"]) / 2).median())
-        return f"A typical estimate is uncertain by about {margin} either way, so smaller differences would go unseen."
+        base = "in the success rate" if self.binary else f"{'of' if self.scale.name == LOG else 'in'} {self.column}"
+        return (
+            f"A typical estimate is uncertain by about {margin} {base} either way, so smaller differences would go "
+            "unseen."
+        )
 
     def point(self, label: str, row: Any, uncorrected: float = np.nan) -> Point:
-        value, low, high, plain = self.kind.change(np.array([row.effect, row.ci_low, row.ci_high, uncorrected]))
+        value, low, high, plain = self.scale.change(np.array([row.effect, row.ci_low, row.ci_high, uncorrected]))
         return Point(label, self.size(row.effect, "+"), value, low, high, row.confirmed, plain)
 
     def columns(self) -> dict[str, Any]:
@@ -123,7 +146,7 @@ class Comparison:
     def method(self, words: Wording) -> str:
         reference = f" Requests seldom differ in how many they use, so “{self.reference}” is the reference."
         return (
-            f"We regressed {words.scale} linearly on the presence of all strategies together, so that each effect "
+            f"We regressed {words.regressed} linearly on the presence of all strategies together, so that each effect "
             f"holds equal the {self.alike}.{'' if self.reference is None else reference} Where the number of uses of "
             "one strategy went with the outcome, another's p-value is the larger of those with and without that "
             "number held equal."

@@ -9,9 +9,15 @@ from ..reports import add_report_arguments, run_report
 def add_arguments(parser: ArgumentParser) -> None:
     add_report_arguments(parser, DEFAULT_MODEL)
     parser.add_argument("--by", metavar="COL", help="also give shares for each value of this column, and compare them")
+    parser.add_argument(
+        "--width",
+        type=float,
+        metavar="SHARE",
+        help="say how many more labels would make each share's interval this wide (default: 0.05)",
+    )
 
 
 def run(arguments: Namespace) -> None:
     from ... import estimate
 
-    run_report(estimate, arguments, by=arguments.by)
+    run_report(estimate, arguments, by=arguments.by, width=arguments.width)

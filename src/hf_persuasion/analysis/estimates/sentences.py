@@ -1,0 +1,60 @@
+"""`sentences.csv`: what other software needs to repeat the correction.
+
+It has no text and no `strategy` column, so nothing reads its predictions back as labels.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ...data.formats.apostrophe import needs_apostrophe
+from .tables import Tagged
+
+NAME = "sentences.csv"
+
+_DECIMALS = 3
+
+
+def sentence_table(tagged: Tagged) -> pd.DataFrame:
+    labels, probabilities = tagged.labels, tagged.probabilities
+    owner, requests, codes = labels.sentences.owner, labels.requests, np.array(labels.strategies)
+    ids = [request.id for request in requests]
+    rows = np.array([request.row for request in requests])
+    names = np.full(len(owner), None, object)
+    names[labels.known] = ["|".join(codes[own > 0.5]) or None for own in labels.values[labels.known]]
+    # Where every sentence is labelled and no model has the codes, the labels stand in for predictions.
+    predicted = probabilities.any(1) & (not np.array_equal(probabilities, labels.values))
+    columns = {
+        "id": (np.array(ids, object) if any(ids) else rows)[owner],
+        "row": rows[owner],
+        "position": labels.sentences.position + 1,
+        "cluster": labels.clusters[owner],
+        "labelled": labels.known.astype(int),
+        "chance_drawn": _chances(labels.sentence_weights) if tagged.correctable else np.nan,
+        "label": names,
+        "prediction": pd.Categorical.from_codes(np.where(predicted, probabilities.argmax(1), -1), codes),
+    }
+    for prefix, values, given in (("label_", labels.values, labels.known), ("p_", probabilities, predicted)):
+        columns |= {prefix + code: np.where(given, own, np.nan) for code, own in zip(codes, values.T, strict=True)}
+    return pd.DataFrame(columns, copy=False)
+
+
+def write_sentences(tagged: Tagged, path: Path) -> None:
+    """Each distinct value is spelled once, since spelling millions of cells would take as long as the analysis."""
+    table = sentence_table(tagged)
+    for name in table.columns.drop(["row", "position", "cluster", "labelled"]):
+        numbers, values = pd.factorize(table[name].round(_DECIMALS) if name.startswith("p_") else table[name])
+        table[name] = pd.Series(np.array([*map(_cell, values), ""], object)[numbers], dtype=object)
+    table.to_csv(path, index=False, encoding="utf-8-sig", errors="backslashreplace", lineterminator="\r\n")
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, str):
+        return f"'{value}" if needs_apostrophe(value) else value
+    return f"{value:.10g}"
+
+
+def _chances(weights: np.ndarray) -> np.ndarray:
+    """A row that was not drawn had the chance of those that were, and the table's own labels were certain."""
+    return weights.mean() / np.where(weights > 0, weights, weights.max())
