@@ -78,7 +78,7 @@ def test_each_predictor_gets_its_own_confidence_or_probabilities():
 def test_one_label_a_text_asks_for_the_unit_in_a_column_and_in_a_file():
     rows = table(gpt=["need", "thanks", "need"])
     for data, options in ((rows, {"prediction_column": "gpt"}), (PLAIN, {"files": [rows[::-1]]})):
-        with pytest.raises(InputError, match=r"Is each text one unit.*--sentence-column"):
+        with pytest.raises(InputError, match=r"each text is one unit.*--sentence-column"):
             predictors(data, **options)
         assert labels(predictors(data, sentence_column="text", **options)[0]) == ["need", "thanks", "need"]
 

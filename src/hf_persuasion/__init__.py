@@ -3,11 +3,10 @@
 from importlib import import_module
 from typing import Any
 
-from wrapt import register_post_import_hook
-
 from .checkpoints import checkpoint
 from .errors import InputError
 from .extras import require
+from .hooks import register_with_transformers
 
 __version__ = "0.1.0"
 
@@ -55,5 +54,4 @@ def __dir__() -> list[str]:
     return sorted({*globals(), *_EXPORTS})
 
 
-# At once if transformers is loaded, and otherwise as soon as it is, so that the command's help needs no torch.
-register_post_import_hook(lambda _: import_module(f"{__name__}.registration"), "transformers")
+register_with_transformers()

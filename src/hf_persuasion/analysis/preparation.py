@@ -2,14 +2,17 @@
 
 from dataclasses import replace
 from itertools import compress
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..data.request import Request
 from ..models.afterwords import afterword_mask
-from ..models.pipeline_persuasion import PersuasionPipeline
 from ..models.reasons import UNLIKE
 from .source import counted
+
+if TYPE_CHECKING:
+    from ..models.pipeline_persuasion import PersuasionPipeline
 
 _TRIED = 300
 
@@ -35,7 +38,7 @@ def cluster_note(clusters: np.ndarray) -> list[str]:
     ]
 
 
-def unfamiliar_note(pipe: PersuasionPipeline, requests: list[Request]) -> list[str]:
+def unfamiliar_note(pipe: "PersuasionPipeline", requests: list[Request]) -> list[str]:
     """For requests whose tags nothing corrects."""
     tried = [{"sentences": request.sentences} for request in requests[:: len(requests) // _TRIED + 1]]
     if not tried or np.isin(pipe.predictions(tried).reasons, UNLIKE).mean() < 0.5:

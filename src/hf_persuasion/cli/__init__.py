@@ -4,6 +4,7 @@ import logging
 import os
 import signal
 import sys
+from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -17,7 +18,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if not (is_first_process() or arguments.shares_work):
         return 0
     try:
-        with _command_line_manners(arguments.verbose):
+        with _command_line_manners(arguments.verbose, _uses_models(arguments)):
             arguments.run(arguments)
             sys.stdout.flush()
     except BrokenPipeError:
@@ -32,6 +33,12 @@ def main(argv: Sequence[str] | None = None) -> int:
             raise
         return _fail(f"error: {_describe(error)}", 1)
     return 0
+
+
+def _uses_models(arguments: Namespace) -> bool:
+    if arguments.command == "estimate":
+        return not (getattr(arguments, "predictions", None) or arguments.prediction_column)
+    return arguments.command not in ("agreement", "code", "sample")
 
 
 def _describe(error: Exception) -> str:
@@ -56,15 +63,7 @@ class _PrintableFormatter(logging.Formatter):
         return printable(record.getMessage())
 
 
-@contextmanager
-def _command_line_manners(verbose: bool) -> Iterator[None]:
-    """Show our messages and not the libraries' chatter, and let a termination clean up as Ctrl-C does."""
-    handler = logging.StreamHandler()
-    handler.setFormatter(_PrintableFormatter())
-    if not is_first_process():
-        handler.setLevel(logging.ERROR)
-    log.setLevel(logging.DEBUG if verbose else logging.INFO)
-    log.addHandler(handler)
+def _load_transformers(verbose: bool) -> None:
     # An exception raised inside an extension module's import can be swallowed, or abort the process.
     previous = signal.signal(signal.SIGINT, _leave)
     import transformers
@@ -73,6 +72,19 @@ def _command_line_manners(verbose: bool) -> Iterator[None]:
     if not verbose:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
+
+
+@contextmanager
+def _command_line_manners(verbose: bool, uses_models: bool) -> Iterator[None]:
+    """Show our messages and not the libraries' chatter, and let a termination clean up as Ctrl-C does."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(_PrintableFormatter())
+    if not is_first_process():
+        handler.setLevel(logging.ERROR)
+    log.setLevel(logging.DEBUG if verbose else logging.INFO)
+    log.addHandler(handler)
+    if uses_models:
+        _load_transformers(verbose)
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         yield

@@ -1,4 +1,4 @@
-"""Scores a model on labelled requests."""
+"""Scores a model, or any machine's labels, on labelled requests."""
 
 import json
 from dataclasses import replace
@@ -10,15 +10,19 @@ import numpy as np
 from ..bundled import DEFAULT_MODEL, Model, as_pipeline, model_name
 from ..data.clusters import cluster_numbers
 from ..data.context import context_kinds
-from ..data.reader import Reader, ReadOptions
-from ..data.request import Request, ordered_strategies, with_outcomes
+from ..data.reader import ReadOptions
+from ..data.request import Corpus, Request, ordered_strategies, with_outcomes
 from ..errors import InputError
 from ..files import PathLike
-from ..labelling.marks import keeping
+from ..labelling.joining import read_labelled
+from ..labelling.marks import as_list, keeping
 from ..labelling.matrix import LabelMatrix
+from ..labelling.predictions import read_predictors
+from ..models.configuration_persuasion import PersuasionConfig
 from ..models.pipeline_persuasion import PersuasionPipeline
 from ..outputs import OutputFile
 from .drift import drift
+from .predictors import judge_predictor
 from .tags import TagTally, predicted_tags, refuse_own_tags
 from .training_rows import PRIVATE_FILE, TrainingRows, was_seen
 from .verdict import judge_model
@@ -26,9 +30,12 @@ from .verdict import judge_model
 
 def evaluate(
     data: Any,
-    model: Model = DEFAULT_MODEL,
+    model: Model | None = None,
     read: ReadOptions | None = None,
     *,
+    labels: Any = (),
+    codebook: Any = None,
+    predictions: Any = (),
     unseen: bool = False,
     output: PathLike | None = None,
     overwrite: bool = False,
@@ -38,17 +45,44 @@ def evaluate(
 
     Requests that the model learned from or was chosen on are left out. Where that leaves none, its own held-out
     figures are given. A model with no record of its rows needs a test split, or `unseen` to vouch that these are new.
+    `labels` are filled sheets. Each predictor is measured under "predictors", and a model then only if it is named.
     """
     if output is not None and not str(output).lower().endswith(".json"):
         raise ValueError(f"{output}: metrics are written as JSON; end the name in .json")
-    destination = None if output is None else OutputFile(output, inputs=[data], overwrite=overwrite)
-    pipe, read = as_pipeline(model, device), read or ReadOptions()
-    config = pipe.model.config
+    inputs = [data, codebook, *as_list(labels), *as_list(predictions)]
+    destination = None if output is None else OutputFile(output, inputs=inputs, overwrite=overwrite)
+    read = read or ReadOptions()
+    report: dict[str, Any]
+    if model is None and (read.prediction_column or as_list(predictions)):
+        labelled = read_labelled(data, replace(read, outcome_column="none"), labels, codebook, comparable=True)
+        report = {"split": read.split, "requests": len(labelled.corpus.requests), "sentences": None, "outcome": None}
+    else:
+        pipe = as_pipeline(DEFAULT_MODEL if model is None else model, device)
+        config = pipe.model.config
+        options = {"outcome_kind": config.outcome, "context_kinds": context_kinds(config)}
+        labelled = read_labelled(data, _as_trained(read, config), labels, codebook, comparable=True, **options)
+        report = _judge(pipe, labelled.corpus, read, unseen)
+    corpus = labelled.corpus
+    if predictors := read_predictors(corpus, predictions, labelled.codes, read):
+        if not any(request.labelled for request in corpus.requests):
+            cause = f"{corpus.name} has no labels by people to measure the predictions against"
+            raise InputError(cause, "name their column with --label-column, or give filled sheets", "labels")
+        report["predictors"] = [judge_predictor(predictor, corpus.requests) for predictor in predictors]
+    report |= {key: value for key, value in (("agreement", labelled.agreement), ("notes", labelled.notes)) if value}
+    if destination is not None:
+        with destination.writing() as staged:
+            staged.write_text(json.dumps(report, indent=1) + "\n", encoding="utf-8")
+    return report
+
+
+def _as_trained(read: ReadOptions, config: PersuasionConfig) -> ReadOptions:
     if read.positive is None and config.positive is not None:
         read = replace(read, positive=config.positive, negative=read.negative or config.negative)
-    within = read.within or config.evidence.get("within")
-    read = replace(keeping(read, config.strategies), within=within)
-    corpus = Reader(data, read).corpus(config.outcome, context_kinds(config))
+    return replace(keeping(read, config.strategies), within=read.within or config.evidence.get("within"))
+
+
+def _judge(pipe: PersuasionPipeline, corpus: Corpus, read: ReadOptions, unseen: bool) -> dict[str, Any]:
+    config = pipe.model.config
     test = [request for request in corpus.requests if request.split == "test"]
     requests = [request for request in test or corpus.requests if request.text.strip()]
     known = with_outcomes(requests) if config.outcome else []
@@ -76,7 +110,7 @@ def evaluate(
     if labels and not read.trust_labels:
         tags = LabelMatrix.of_machine(f"the model {model_name(pipe)}", config.strategies, predictions.probabilities)
         refuse_own_tags(LabelMatrix.of_coders(requests, labels), tags, config)
-    report = {
+    return {
         "split": read.split or ("test" if test else None),
         "requests": len(requests),
         "seen_in_training": max(len(known) - len(new_outcomes), len(labelled) - len(new_labels)),
@@ -85,10 +119,6 @@ def evaluate(
         "outcome": outcome or (_own_record(pipe, "outcome") if known else None),
         "drift": drift(requests, predictions, outcome, config),
     }
-    if destination is not None:
-        with destination.writing() as staged:
-            staged.write_text(json.dumps(report, indent=1) + "\n", encoding="utf-8")
-    return report
 
 
 def score_tags(pipe: PersuasionPipeline, requests: list[Request]) -> dict[str, Any] | None:

@@ -34,6 +34,9 @@ def format_figure(figure: dict[str, Any] | None) -> str:
 def summarise(report: dict[str, Any]) -> list[str]:
     """Lines for the report of `evaluate` or `train`."""
     lines = _tag_lines(report) + _outcome_lines(report)
+    for predictor in report.get("predictors", ()):
+        lines += _predictor_lines(predictor, report)
+    lines += report.get("notes", ())
     if seen := report.get("seen_in_training"):
         lines.append(f"{seen:,} of these {report['requests']:,} texts were in the training data, and are left out.")
     if report.get("rows_known") is False:
@@ -57,29 +60,51 @@ def _tag_lines(report: dict[str, Any]) -> list[str]:
         if report.get("start_from"):
             return [f"Tags come from {report['start_from']} and were not measured on this data."]
         return ["Sentences are not tagged: no bundled tagger reads this language."] if "run" in report else []
-    agreement, counts = report.get("agreement") or {}, report.get("label_counts", {})
-
-    def beside(coders: dict[str, Any] | None) -> str:
-        return f"  coders' α {format_figure(coders['alpha'])}" if coders else ""
-
-    lines = [f"Tags, on {_basis(tags, 'sentences')}: macro-F1 {format_figure(tags['macro_f1'])}{beside(agreement)}"]
-    width = max(map(len, tags["f1"]))
-    for name, f1 in tags["f1"].items():
-        coders = beside(agreement.get("strategies", {}).get(name))
-        lines.append(f"  {name:<{width}}  F1 {format_figure(f1)}  n={f1['sentences']}{coders}")
-    measured = {name: tags["f1"].get(name, {}).get("sentences", 0) for name in counts | tags["f1"]}
-    if rare := [f"{name} ({count})" for name, count in measured.items() if count < _RARE_SENTENCES]:
-        lines.append(f"  Too rare to measure, with under {_RARE_SENTENCES} sentences: {', '.join(rare)}.")
+    lines = _code_lines("Tags", tags, report)
     if (gain := tags.get("gain_from_doubling")) and gain["low"] is not None:
         if gain["low"] > 0 or gain["value"] > _WORTHWHILE_GAIN:
             advice = "more labels would probably help"
-        elif gain["high"] < _WORTHWHILE_GAIN and tags["sentences"] >= _ENOUGH_FOR_A_PLATEAU and not rare:
+        elif gain["high"] < _WORTHWHILE_GAIN and tags["sentences"] >= _ENOUGH_FOR_A_PLATEAU and not _rare(tags, report):
             advice = "more labels would help little"
         else:
             advice = "more labels may or may not help"
         lines.append(
             f"  Learning curve: all the labels, against half, add {format_figure(gain)} macro-F1, so {advice}."
         )
+    return lines
+
+
+def _code_lines(title: str, tags: dict[str, Any], report: dict[str, Any], own: Any = None) -> list[str]:
+    """`own` is the tagger's agreement with the labels, on the scale of the coders' own."""
+    agreements = {"α with the labels": own, "coders' α": report.get("agreement")}
+
+    def beside(code: str | None) -> str:
+        found = {name: each and (each["strategies"].get(code) if code else each) for name, each in agreements.items()}
+        return "".join(f"  {name} {format_figure(row['alpha'])}" for name, row in found.items() if row)
+
+    lines = [f"{title}, on {_basis(tags, 'sentences')}: macro-F1 {format_figure(tags['macro_f1'])}{beside(None)}"]
+    width = max(map(len, tags["f1"]))
+    for name, f1 in tags["f1"].items():
+        lines.append(f"  {name:<{width}}  F1 {format_figure(f1)}  n={f1['sentences']}{beside(name)}")
+    if rare := _rare(tags, report):
+        lines.append(f"  Too rare to measure, with under {_RARE_SENTENCES} sentences: {', '.join(rare)}.")
+    return lines
+
+
+def _rare(tags: dict[str, Any], report: dict[str, Any]) -> list[str]:
+    counts = {
+        name: tags["f1"].get(name, {}).get("sentences", 0) for name in report.get("label_counts", {}) | tags["f1"]
+    }
+    return [f"{name} ({count})" for name, count in counts.items() if count < _RARE_SENTENCES]
+
+
+def _predictor_lines(predictor: dict[str, Any], report: dict[str, Any]) -> list[str]:
+    title = f"Predictions from {predictor['name']}"
+    if not predictor["sentences"]:
+        return [f"{title} were not measured: none is for a labelled sentence."]
+    lines = _code_lines(title, predictor["sentences"], report, predictor["agreement"])
+    if missing := predictor["unpredicted"]:
+        lines.append(f"  Not counted: {missing:,} labelled sentences with no prediction among the codes.")
     return lines
 
 

@@ -1,12 +1,13 @@
 """The two kinds of outcome. Each owns its link, its loss, its measure and its wording."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from torch import Tensor
-from torch.nn import functional
 
 from .context import signed_exp, signed_log
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 class YesNo:
@@ -29,7 +30,7 @@ class YesNo:
     def spread(self, targets: np.ndarray) -> float:
         return 1.0
 
-    def unscaled(self, outputs: Tensor, mean: float, scale: float) -> Tensor:
+    def unscaled(self, outputs: "Tensor", mean: float, scale: float) -> "Tensor":
         """A network's outputs as predictions."""
         return outputs
 
@@ -48,7 +49,9 @@ class YesNo:
         """How far a prediction moves for a small step in the mean target."""
         return 1 / max(mean * (1 - mean), 1e-3)
 
-    def losses(self, predictions: Tensor, outcomes: Tensor, scale: float) -> Tensor:
+    def losses(self, predictions: "Tensor", outcomes: "Tensor", scale: float) -> "Tensor":
+        from torch.nn import functional
+
         return functional.binary_cross_entropy_with_logits(predictions, outcomes, reduction="none")
 
     def format(self, score: float) -> str:
@@ -82,7 +85,7 @@ class Amount:
     def spread(self, targets: np.ndarray) -> float:
         return float(targets.std())
 
-    def unscaled(self, outputs: Tensor, mean: float, scale: float) -> Tensor:
+    def unscaled(self, outputs: "Tensor", mean: float, scale: float) -> "Tensor":
         return mean + scale * outputs
 
     def scaled(self, predictions: Any, mean: float, scale: float) -> Any:
@@ -97,7 +100,7 @@ class Amount:
     def link_slope(self, mean: float) -> float:
         return 1.0
 
-    def losses(self, predictions: Tensor, outcomes: Tensor, scale: float) -> Tensor:
+    def losses(self, predictions: "Tensor", outcomes: "Tensor", scale: float) -> "Tensor":
         return ((predictions - outcomes.sign() * outcomes.abs().log1p()) / scale).square()
 
     def format(self, score: float) -> str:

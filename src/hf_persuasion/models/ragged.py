@@ -11,6 +11,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from .layout import Layout
+
 # Attention scores are held within this, so that their exponentials neither overflow nor vanish.
 _MAX_SCORE = 60
 
@@ -29,41 +31,13 @@ def take(values: Tensor, rows: np.ndarray) -> Tensor:
     return values.index_select(0, on_device(rows, values))
 
 
-class Segments:
-    """How a flat array divides: tokens into sentences, or sentences into requests. A segment may be empty."""
-
-    def __init__(self, lengths: np.ndarray) -> None:
-        self.lengths = lengths
-        self.ends = lengths.cumsum()
-        self.starts = self.ends - lengths
-        self.none_empty = np.count_nonzero(lengths) == len(lengths)
-
-    def __len__(self) -> int:
-        return len(self.lengths)
-
-    @cached_property
-    def owner(self) -> np.ndarray:
-        """Each item's segment."""
-        return np.arange(len(self)).repeat(self.lengths)
-
-    @cached_property
-    def position(self) -> np.ndarray:
-        """Each item's place in its segment."""
-        return np.arange(len(self.owner)) - self.starts.repeat(self.lengths)
+class Segments(Layout):
+    """A layout that also cuts, sums and pads tensors."""
 
     def select(self, segments: np.ndarray) -> tuple[np.ndarray, "Segments"]:
         """Give the items of the chosen segments, and how those items divide."""
         chosen = Segments(self.lengths[segments])
         return self.starts[segments].repeat(chosen.lengths) + chosen.position, chosen
-
-    def total(self, values: np.ndarray) -> np.ndarray:
-        """Each segment's sum. Booleans are counted."""
-        kind = np.int64 if values.dtype == bool else values.dtype
-        if self.none_empty:
-            return np.add.reduceat(values, self.starts, dtype=kind)
-        totals, filled = np.zeros((len(self), *values.shape[1:]), kind), self.lengths > 0
-        totals[filled] = np.add.reduceat(values, self.starts[filled], dtype=kind)
-        return totals
 
     def windows(self, size: int) -> "Segments":
         """Cut each segment into the fewest near-equal parts of at most `size` items."""

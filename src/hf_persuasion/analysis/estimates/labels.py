@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from ...data.clusters import cluster_numbers
 from ...data.request import Request
 from ...labelling.matrix import LabelMatrix
-from ...models.ragged import Segments
+from ...models.layout import Layout
 from ...stats.balance import imbalance
 from ...stats.regression import indicators
 from ..adjustment import context_columns
@@ -38,8 +38,8 @@ class Labels:
     reached: list[int] = field(default_factory=list)
 
     @cached_property
-    def sentences(self) -> Segments:
-        return Segments(np.array([len(request.sentences) for request in self.requests]))
+    def sentences(self) -> Layout:
+        return Layout(np.array([len(request.sentences) for request in self.requests]))
 
     @cached_property
     def clusters(self) -> np.ndarray:

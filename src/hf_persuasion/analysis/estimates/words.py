@@ -9,8 +9,8 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 
+from ...models.layout import Layout
 from ...models.markup import strip_markup
-from ...models.ragged import Segments
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 # Python's \w leaves out combining marks, which many scripts write vowels with.
@@ -25,7 +25,7 @@ _MOST_SENTENCES = 5_000
 class WordTagger:
     """Logistic regression on words, their spelling and the sentence's place. It is quick enough to fit once a fold."""
 
-    def __init__(self, sentences: list[str], requests: Segments) -> None:
+    def __init__(self, sentences: list[str], requests: Layout) -> None:
         words = CountVectorizer(
             analyzer=lambda text: _TOKEN.findall(_DIGITS.sub("0", strip_markup(text).casefold())) or [""]
         )

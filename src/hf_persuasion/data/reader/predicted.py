@@ -81,9 +81,8 @@ def _a_row_a_sentence(
     if of_texts and 2 * whole > len(shapes):
         text = columns.text or "text"
         raise InputError(
-            f"{columns.table.name}: {name!r} gives one label to a whole text, and most texts have several sentences. "
-            "Is each text one unit?",
-            f"if so, take it as one sentence by naming {text!r}",
+            f"{columns.table.name}: {name!r} gives one label to a whole text, and most texts have several sentences",
+            f"if each text is one unit, to label and to count, name {text!r}",
             "sentence_column",
             [text],
         )
