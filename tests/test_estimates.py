@@ -10,7 +10,7 @@ from support import LABELS, made_up_rows, write_jsonl
 
 import hf_persuasion
 from hf_persuasion import ReadOptions, estimate, load_pipeline
-from hf_persuasion.analysis.estimates import tags
+from hf_persuasion.analysis.estimates import model_tags, tags
 from hf_persuasion.analysis.estimates.labels import Labels
 from hf_persuasion.analysis.report import summary
 from hf_persuasion.data.request import Request
@@ -228,7 +228,7 @@ def test_a_model_is_not_trusted_on_the_labels_that_it_learned_from(pipe, tmp_pat
     if arrays:
         TrainingRows(arrays | {"outcome": fingerprints([])}).save(tmp_path)
     labels = Labels(requests, list(LABELS), [])
-    found = tags.tag(labels, load_pipeline(tmp_path), 0)
+    found = model_tags.tag(labels, load_pipeline(tmp_path), 0)
     counted, probabilities, why = found.counted.values, found.crossfitted.values, found.unfit
     assert unfit in why if unfit else why is None
     guesses = probabilities.argmax(1)

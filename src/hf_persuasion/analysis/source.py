@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ..bundled import model_name
 from ..data.request import Corpus
 from ..labelling.codebook import Codebook
 from ..labelling.strategies import DEFINITIONS
-from ..models.pipeline_persuasion import PersuasionPipeline
+
+if TYPE_CHECKING:
+    from ..models.pipeline_persuasion import PersuasionPipeline
 
 # Opens each note on rows that are not analysed at all.
 LEFT_OUT = "Left out:"
@@ -29,11 +30,18 @@ class Source:
 
     @classmethod
     def of(
-        cls, corpus: Corpus, pipe: PersuasionPipeline, book: Codebook | None, seed: int, files: list[Any]
+        cls, corpus: Corpus, tagger: "PersuasionPipeline | str", book: Codebook | None, seed: int, files: list[Any]
     ) -> "Source":
-        own = pipe.model.config.definitions | {k: v for k, v in (book.definitions if book else {}).items() if v}
+        """`tagger` is a model, or says whose predictions were given."""
+        if isinstance(tagger, str):
+            name, own = f"predictions from {tagger}", {}
+        else:
+            from ..bundled import model_name
+
+            name, own = model_name(tagger), tagger.model.config.definitions
+        own = own | {k: v for k, v in (book.definitions if book else {}).items() if v}
         table, rows, outcome = Path(corpus.name).name, len(corpus.requests), (corpus.outcome_column, corpus.successes)
-        return cls(table, rows, model_name(pipe), seed, DEFINITIONS | own, *outcome, files)
+        return cls(table, rows, name, seed, DEFINITIONS | own, *outcome, files)
 
 
 def input_files(data: Any, labels: Any, codebook: Any) -> list[Any]:

@@ -37,7 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _uses_models(arguments: Namespace) -> bool:
     if arguments.command == "estimate":
-        return not (getattr(arguments, "predictions", None) or arguments.prediction_column)
+        return not (arguments.predictions or arguments.prediction_column)
     return arguments.command not in ("agreement", "code", "sample")
 
 

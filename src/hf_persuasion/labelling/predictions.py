@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +44,9 @@ class Predictor:
     def name(self) -> str:
         return self.tags.name
 
+    def of_rows(self, rows: np.ndarray) -> "Predictor":
+        return replace(self, tags=self.tags.of_rows(rows), matrix=self.matrix.of_rows(rows))
+
 
 def read_predictors(
     corpus: Corpus, files: Any = (), codes: Sequence[str] = (), read: ReadOptions | None = None
@@ -53,11 +56,9 @@ def read_predictors(
     Without `codes`, they are those of people's labels, and of the predictions too if people's are few.
     """
     placed = [(f"the column “{own.column}”", own, place_column(own, corpus), "") for own in corpus.predicted]
-    for number, source in enumerate(as_list(files), 1):
+    for number, source in enumerate(sources := as_list(files), 1):
         file = open_predictions(source, corpus, read or ReadOptions())
-        name = Path(source).name if isinstance(source, str | Path) else f"table {number}"
-        name = str(source) if any(name in own for own, *_ in placed) and isinstance(source, str | Path) else name
-        placed.append((f"the file {name}", file.predicted[0], *place_file(file, corpus)))
+        placed.append((_file_name(source, number, sources), file.predicted[0], *place_file(file, corpus)))
     if not placed:
         return []
     codes = list(codes) or implied_codes(corpus.requests, [own for _, own, *_ in placed])
@@ -66,6 +67,14 @@ def read_predictors(
     for predictor in predictors:
         log.info("%s", predictor.account)
     return predictors
+
+
+def _file_name(source: Any, number: int, sources: list[Any]) -> str:
+    """Reports are shared, so they show a path only where the name alone would not do."""
+    if not isinstance(source, str | Path):
+        return f"table {number}"
+    names = [Path(own).name for own in sources if isinstance(own, str | Path)]
+    return f"the file {Path(source).name if names.count(Path(source).name) == 1 else source}"
 
 
 def implied_codes(requests: list[Request], predicted: Sequence[Predicted]) -> list[str]:

@@ -1,6 +1,9 @@
 """Why a request has no score, as a number and in words."""
 
-from .configuration_persuasion import PersuasionConfig
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .configuration_persuasion import PersuasionConfig
 
 FAMILIAR, TOO_SHORT, UNFAMILIAR, BLANK, ALL_AFTERWORDS, NO_OUTCOME, NO_SIGNAL = range(7)
 # Unfamiliar text of a kind that we can name. Checkpoints hold a column for each, in this order.
@@ -8,7 +11,7 @@ RECOGNISED = NOT_ENGLISH, LIKE_LOANS, LIKE_PIZZA = (7, 8, 9)
 UNLIKE = (UNFAMILIAR, *RECOGNISED)
 
 
-def notes(config: PersuasionConfig) -> dict[int, str | None]:
+def notes(config: "PersuasionConfig") -> dict[int, str | None]:
     unlike = f"This model scores only text like {config.learned_from}, and the wording here is unlike theirs."
     return {
         FAMILIAR: None,

@@ -1,22 +1,20 @@
 """Each strategy's share and its association with the outcome, corrected for the tagger's errors."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from ...bundled import DEFAULT_MODEL, Model, as_pipeline
 from ...data.reader import ReadOptions, with_corpus_context
-from ...data.request import Corpus, Request, ordered_strategies
+from ...data.request import Corpus
 from ...errors import InputError
 from ...files import PathLike
-from ...judging.tags import predict, refuse_own_tags
-from ...judging.training_rows import was_seen
 from ...labelling.joining import Labelled, read_labelled
-from ...labelling.matrix import LabelMatrix, Origin
-from ...models.pipeline_persuasion import PersuasionPipeline
+from ...labelling.marks import as_list
+from ...labelling.predictions import read_predictors
 from ..preparation import cluster_note, unfamiliar_note, written_before
 from ..report import report_folder, write_report
+from ..report.wording import listed
 from ..scale import Scale, check_scale
 from ..source import LEFT_OUT, Source, counted, input_files, set_aside_note
 from . import phrases
@@ -24,26 +22,29 @@ from .groups import groups_of, time_note
 from .labels import MIN_LABELLED, Labels
 from .periods import Periods
 from .planning import checked_width, more_to_label
+from .predictor_tags import predictor_tags
 from .result import Estimates
 from .tables import EFFECT_COLUMNS, Outcomes, Tagged, share_tables
-from .tags import OTHER_STRATEGIES, tag, word_tags
+from .tags import OTHER_STRATEGIES, Tags, word_tags
 from .trends import Trends
+
+if TYPE_CHECKING:
+    from ...bundled import Model
 
 _MIN_OUTCOMES = 30
 # From this many labels up, some relation to the text would show. Coders who reach this alpha prove one too.
 _TELLING_LABELS, _TELLING_ALPHA = 150, 0.4
-# A tag that a model gives this often to the labelled sentences, and coders never, was not on offer to them.
-_NOT_OFFERED = 10
 
 
 def estimate(
     data: Any,
-    model: Model = DEFAULT_MODEL,
+    model: "Model | None" = None,
     read: ReadOptions | None = None,
     seed: int = 0,
     *,
     labels: Any = (),
     codebook: Any = None,
+    predictions: Any = (),
     by: str | None = None,
     scale: str | None = None,
     width: float | None = None,
@@ -51,15 +52,22 @@ def estimate(
     overwrite: bool = False,
     device: Any = None,
 ) -> Estimates:
-    """`labels` are filled sheets, which join any labels in `data`. With an `output` folder, write the report there."""
-    files, width = input_files(data, labels, codebook), checked_width(width)
+    """`labels` are filled sheets, which join any labels in `data`. With an `output` folder, write the report there.
+
+    `predictions` are files of labels that a machine gave. With those or a prediction column, no model is loaded.
+    """
+    files, width = input_files(data, [*as_list(labels), *as_list(predictions)], codebook), checked_width(width)
     if output is not None:
         report_folder(Estimates, output, files, overwrite)
     read = with_corpus_context(data, read or ReadOptions())
+    if model is not None and (read.prediction_column or as_list(predictions)):
+        raise InputError(
+            "the sentences are tagged either by a model or by predictions", "name no model, or no predictions"
+        )
     labelled = read_labelled(
         data, read, labels, codebook, comparable=True, context_kinds={by: "category"} if by else {}
     )
-    corpus, pipe = labelled.corpus, as_pipeline(model, device)
+    corpus = labelled.corpus
     rows = [index for index, request in enumerate(corpus.requests) if request.text.strip()]
     if not rows:
         raise InputError(f"{corpus.name}: every request is blank", "name the column with the text", "text_column")
@@ -68,31 +76,36 @@ def estimate(
     groups, names = groups_of(requests, by) if by else (None, [])
     periods = Periods.of([request.time for request in requests]) if read.time else None
     parts = ({} if groups is None else {str(by): groups}) | ({str(read.time): periods.thirds} if periods else {})
-    predicted = None if labelled.codes else predict(pipe, requests)
     drawn, reached = (
         np.flatnonzero(np.isin(rows, own)).tolist() for own in (labelled.drawn.requests, labelled.drawn.reached)
     )
-    known = Labels(requests, _strategies(labelled, requests, pipe, predicted), drawn, reached)
-    tagging = tag(known, pipe, seed, predicted)
-    if not read.trust_labels and tagging.unfit is None and tagging.counted.origin is Origin.MACHINE:
-        refuse_own_tags(known.matrix, tagging.crossfitted, pipe.model.config)
+    known = Labels(requests, labelled.codes, drawn, reached)
+    if predictors := read_predictors(corpus, predictions, labelled.codes, read):
+        kept = np.repeat(np.isin(range(len(corpus.requests)), rows), [len(r.sentences) for r in corpus.requests])
+        known.strategies = predictors[0].tags.codes
+        tagging = predictor_tags([own.of_rows(kept) for own in predictors], known, seed, read.trust_labels)
+    else:
+        from .model_tags import model_tags
+
+        known, tagging = model_tags(model, device, labelled, known, seed, read.trust_labels)
     tags, probabilities = (own.in_codes(known.strategies).values for own in (tagging.counted, tagging.crossfitted))
     unfit, doubt = (
         tagging.unfit,
-        _doubt(known, labelled.drawn.doubts, probabilities, parts),
+        _doubt(known, labelled.drawn.doubts, np.column_stack((probabilities, *tagging.signs)), parts),
     )
     if not (doubt or read.trust_labels):
-        doubt = _unrelated(known, labelled, probabilities, seed)
-    tagger = tagging.counted if doubt else tagging.crossfitted
-    notes = labelled.notes + _label_notes(known, corpus, doubt is None)
-    if doubt and unfit != OTHER_STRATEGIES:
-        notes += unfamiliar_note(pipe, requests)
+        doubt = None if predictors and known.follow(tags) else _unrelated(known, labelled, probabilities, seed)
+    tagger = tagging.counted if doubt or predictors else tagging.crossfitted
+    notes = labelled.notes + tagging.notes + _label_notes(known, corpus, doubt is None)
+    if doubt and unfit != OTHER_STRATEGIES and tagging.pipe:
+        notes += unfamiliar_note(tagging.pipe, requests)
+    given = tagging.counted.judged
     if doubt and known.known.mean() > 0.5:
-        tags = np.where(known.known[:, None], known.values, tags)
+        tags, given = np.where(known.known[:, None], known.values, tags), given | known.known
         notes.append("Most sentences have labels, so those are counted, and the tagger fills in only the rest.")
-    tagged = Tagged(known, tags, probabilities, doubt is None)
+    tagged = Tagged(known, tags, probabilities, doubt is None, ~given)
     result = Estimates(
-        Source.of(corpus, pipe, labelled.codebook, seed, files),
+        Source.of(corpus, tagging.pipe or listed([own.name for own in predictors]), labelled.codebook, seed, files),
         *share_tables(tagged, groups, names),
         effects=pd.DataFrame(columns=EFFECT_COLUMNS).astype({"confirmed": bool}),
         phrases=pd.DataFrame(columns=phrases.COLUMNS).astype({"confirmed": bool}),
@@ -108,7 +121,8 @@ def estimate(
         skipped_sentences=int(known.skipped.sum()),
         tagger=tagger.name,
         untaggable=[code for code in known.strategies if code not in tagger.codes],
-        accuracy=_accuracy(tagger, tagged),
+        accuracy=None if doubt or known.known.all() else known.accuracy(tagger),
+        predictors=tagging.uses,
         commonest=float(known.values[known.known].mean(0).max()) if known.known.any() else None,
         draws=labelled.drawn.draws,
         agreement=labelled.agreement,
@@ -121,30 +135,10 @@ def estimate(
     notes += [] if periods else time_note(by, names)
     if corpus.outcome:
         notes += set_aside_note(corpus)
-        _add_outcomes(result, tagged, corpus, scale, pipe, seed)
+        _add_outcomes(result, tagged, corpus, scale, tagging, seed)
     if output is not None:
         write_report(result, output, overwrite)
     return result
-
-
-def _strategies(
-    labelled: Labelled, requests: list[Request], pipe: PersuasionPipeline, predicted: LabelMatrix | None
-) -> list[str]:
-    """The codes on offer. Where nothing records them, the model's rare ones count too, though no label shows them."""
-    modelled = list(pipe.model.config.strategies)
-    votes = [Request(r.sentences, own) for r in requests for own in (r.coders or {}).values()]
-    used = ordered_strategies(requests + votes)
-    if predicted is None:
-        if not used and not set(modelled) <= set(labelled.codes):
-            cause = (
-                f"the model tags other strategies ({', '.join(modelled)}) than the codebook's, and nothing is labelled"
-            )
-            raise InputError(cause, "give filled sheets", "labels")
-        return labelled.codes
-    if not set(used) <= set(modelled):
-        return used
-    times = predicted.likeliest().values[LabelMatrix.of_coders(requests, modelled).judged].sum(0)
-    return [code for code, seen in zip(modelled, times, strict=True) if code in used or seen < _NOT_OFFERED]
 
 
 def _doubt(labels: Labels, recorded: list[str], tags: np.ndarray, groups: dict[str, np.ndarray]) -> str | None:
@@ -177,13 +171,6 @@ def _unrelated(labels: Labels, labelled: Labelled, tags: np.ndarray, seed: int) 
     )
 
 
-def _accuracy(tagger: LabelMatrix, tagged: Tagged) -> float | None:
-    labels = tagged.labels
-    if labels.known.all() or not tagged.correctable:
-        return None
-    return float((labels.values * tagger.likeliest().in_codes(labels.strategies).values).sum() / labels.known.sum())
-
-
 def _label_notes(labels: Labels, corpus: Corpus, corrected: bool) -> list[str]:
     notes = []
     if blank := len(corpus.requests) - len(labels.requests):
@@ -214,7 +201,7 @@ def _label_notes(labels: Labels, corpus: Corpus, corrected: bool) -> list[str]:
 
 
 def _add_outcomes(
-    result: Estimates, tagged: Tagged, corpus: Corpus, scale: str | None, pipe: PersuasionPipeline, seed: int
+    result: Estimates, tagged: Tagged, corpus: Corpus, scale: str | None, tagging: Tags, seed: int
 ) -> None:
     labels, notes = tagged.labels, result.notes
     kept = written_before(labels.requests, notes)
@@ -223,14 +210,15 @@ def _add_outcomes(
         notes.append(
             f"Counted in the shares only: {counted(missing, 'request')} with no outcome, or no text before it."
         )
-    if (labels.scattered or not tagged.correctable) and (
-        seen := was_seen(pipe, labels.requests, "tagger") & usable
-    ).any():
+    if (labels.scattered or not tagged.correctable) and (seen := usable & tagging.learned_outcomes()).any():
         usable &= ~seen
         notes.append(
             f"Counted in the shares only: {counted(int(seen.sum()), 'request')} whose outcomes the tagger learned "
             "from, which could inflate a finding."
         )
+    if not tagged.correctable and (untagged := usable & ~tagged.has_tags).any():
+        usable &= ~untagged
+        notes.append(f"Not set against the outcome: {counted(int(untagged.sum()), 'request')} with no prediction.")
     values = [request.outcome for request, use in zip(labels.requests, usable, strict=True) if use]
     if labels.independent(usable) < _MIN_OUTCOMES or len(set(values)) < 2:
         notes.append(

@@ -118,6 +118,11 @@ class Labels:
     def independent(self, requests: np.ndarray) -> int:
         return len(np.unique(self.clusters[requests]))
 
+    def accuracy(self, tagger: LabelMatrix) -> float | None:
+        """On the labelled sentences that it tags."""
+        tags, both = tagger.likeliest().in_codes(self.strategies).values, self.known & tagger.judged
+        return float((self.values * tags).sum() / both.sum()) if both.any() else None
+
     def unlike_the_rest(self, tags: np.ndarray, groups: dict[str, np.ndarray]) -> list[str]:
         """Name what the labelled rows differ in, past all chance. `tags` are cross-fitted probabilities."""
         owner, lengths = self.sentences.owner, self.sentences.lengths

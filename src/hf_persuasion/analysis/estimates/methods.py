@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING
 from ..report.wording import Wording, listed, percent, software
 from ..source import counted
 from .tables import MOST_IN_PAIRS
+from .tags import WORD_TAGGER
 
 if TYPE_CHECKING:
     from .result import Estimates
+    from .tags import Use
 
 
 def methods(result: "Estimates") -> str:
@@ -16,6 +18,7 @@ def methods(result: "Estimates") -> str:
         "text and requests of one group were treated as dependent, which leaves "
         f"{counted(result.clusters, 'cluster')}.",
         *_labels(result),
+        *map(_origin, result.predictors),
         _shares(result),
     ]
     if len(result.differences):
@@ -48,7 +51,7 @@ def methods(result: "Estimates") -> str:
             "Intervals are cluster-robust. By Holm's method, the chance of any false confirmation was held "
             f"{listed(tested)}."
         )
-    return " ".join([*parts, software(result.source)])
+    return " ".join([*parts, software(result.source), *filter(None, map(_prompt, result.predictors))])
 
 
 def _labels(result: "Estimates") -> list[str]:
@@ -69,6 +72,49 @@ def _labels(result: "Estimates") -> list[str]:
     return parts
 
 
+def _origin(use: "Use") -> str:
+    cover = "every sentence" if use.cover == 1 else f"{min(100 * use.cover, 99.9):.3g}% of the sentences"
+    parts = [f"Predictions for {cover} came from {use.name}"]
+    if use.taken:
+        parts.append(", with probabilities" if len(use.taken) > 1 else f", with the figures in “{use.taken[0]}”")
+    if record := use.record:
+        days = (
+            f"on {record.first_day}"
+            if record.first_day == record.last_day
+            else f"from {record.first_day} to {record.last_day}"
+        )
+        parts.append(f". The language model {record.llm} gave them{f' {days}' * bool(record.first_day)}")
+    if use.accuracy is not None:
+        parts.append(f". They match {percent(use.accuracy)} of the labels that they cover")
+    return f"{''.join(parts)}."
+
+
+def _prompt(use: "Use") -> str | None:
+    record = use.record
+    return f"The prompt for {record.llm} was: “{record.prompt}”" if record and record.prompt else None
+
+
+def _tagging(result: "Estimates") -> str:
+    commonest = f"the commonest label makes up {percent(result.commonest or 0)}"
+    if not (uses := result.predictors):
+        return (
+            f"Every sentence was tagged by {result.tagger}. On labels that it had not learned from, its accuracy was "
+            f"{percent(result.accuracy or 0)} ({commonest})."
+        )
+    parts = [f"For comparison, {commonest}. We assumed that no predictor had learned from these labels."]
+    for use in uses:
+        if use.unfit:
+            parts.append(f"Those from {use.name} {use.unfit}, so they were not used directly.")
+        if use.teaches:
+            parts.append(f"We also tagged every sentence by {WORD_TAGGER} to the labels and {use.name}.")
+    if len(uses) > 1 or (not uses[0].unfit and (uses[0].taken or uses[0].cover < 1)):
+        parts.append(
+            "A ridge regression for each code, cross-fitted in ten folds, combined the predictions, with any "
+            "confidences and gaps."
+        )
+    return " ".join(parts)
+
+
 def _shares(result: "Estimates") -> str:
     if result.exact:
         return "Shares of sentences are plain counts of the labels."
@@ -76,9 +122,8 @@ def _shares(result: "Estimates") -> str:
         return f"Sentences were tagged by {result.tagger}, and no figure is corrected for its errors. {result.doubt}"
     skipped = f". They let the sample's {counted(result.skipped_sentences, 'skipped sentence')} be of any strategy"
     return (
-        f"Every sentence was tagged by {result.tagger}. On labels that it had not learned from, its accuracy was "
-        f"{percent(result.accuracy or 0)} (the commonest label makes up {percent(result.commonest or 0)}). Shares of "
-        "sentences were corrected for its errors by prediction-powered inference (Angelopoulos et al. 2023), taking "
+        f"{_tagging(result)} Shares of sentences were corrected for the tags' errors by "
+        "prediction-powered inference (Angelopoulos et al. 2023), taking "
         "the labelled requests as a random sample. Unlike in the ppi_py package, the predictions' weight is a "
         "regression slope, fitted leaving out one cluster at a time and not capped at 1. The 95% intervals are for "
         "the share that labelling this whole table would give, so they have a finite-population correction. They are "

@@ -14,6 +14,7 @@ from .page import page
 from .planning import DEFAULT_WIDTH
 from .sentences import sentence_table
 from .tables import REGRESSION_COLUMNS, Tagged
+from .tags import Use
 from .trends import Trends
 
 
@@ -47,6 +48,7 @@ class Estimates:
     # How often its cross-fitted tags match the labels, and how often the commonest label would.
     accuracy: float | None
     commonest: float | None
+    predictors: list[Use]
     draws: list[Draw]
     agreement: dict[str, Any] | None
     notes: list[str]

@@ -1,6 +1,6 @@
 """The tables of `estimate`, each corrected figure beside the one that counting tags would give."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from itertools import combinations
 
@@ -44,13 +44,23 @@ class Tagged:
     counted: np.ndarray
     probabilities: np.ndarray
     correctable: bool
+    # The sentences that a predictor left without a tag. Counts are of the others.
+    gaps: np.ndarray | bool = False
+
+    @cached_property
+    def given(self) -> np.ndarray:
+        return np.ones(len(self.counted)) * np.logical_not(self.gaps)
+
+    @property
+    def has_tags(self) -> np.ndarray:
+        return self.labels.sentences.total(self.given) > 0
 
     @cached_property
     def shares(self) -> Shares:
         labels = self.labels
         clusters = labels.clusters[labels.sentences.owner]
         if not self.correctable:
-            return Shares(Measured.in_full(self.counted, clusters))
+            return Shares(Measured(self.counted, 0 * self.counted, self.given, clusters))
         return Shares(Measured(labels.values, self.probabilities, labels.sentence_weights, clusters, labels.skipped))
 
 
@@ -82,7 +92,9 @@ def shares_by(tagged: Tagged, groups: np.ndarray, names: list[str]) -> tuple[pd.
         general.low = general.high = np.full(general.value.shape, np.nan)
     found = tagged.shares.in_table(groups[owner], labels.draws[owner]) if corrected else general
     members = indicators(groups[owner])
-    counted = members @ tagged.counted / members.sum(1)[:, None]
+    sizes = members @ tagged.given
+    counted = members @ tagged.counted / np.where(sizes > 0, sizes, np.nan)[:, None]
+    found = found if corrected else replace(found, value=counted)
     labelled = np.bincount(groups, labels.touched & corrected).astype(int)
     table = table_of({"group": names}, labels.strategies, "share", found, counted, corrected).assign(
         general_low=general.low.ravel(),
@@ -96,8 +108,9 @@ def shares_by(tagged: Tagged, groups: np.ndarray, names: list[str]) -> tuple[pd.
 def counted_slopes(tagged: Tagged, numbers: np.ndarray) -> np.ndarray:
     """The slopes that counting tags gives, on each row of `numbers`, which has a column a request."""
     sentences = tagged.labels.sentences
-    centred = numbers - np.average(numbers, axis=1, weights=sentences.lengths)[:, None]
-    spreads = np.where(numbers.max(1) > numbers.min(1), centred**2 @ sentences.lengths, np.nan)
+    sizes = sentences.total(tagged.given)
+    centred = numbers - np.average(numbers, axis=1, weights=sizes)[:, None]
+    spreads = np.where(np.ptp(1.0 * numbers[:, sizes > 0], axis=1) > 0, centred**2 @ sizes, np.nan)
     return centred @ (indicators(sentences.owner) @ tagged.counted) / spreads[:, None]
 
 
@@ -135,7 +148,8 @@ class Outcomes:
             tagged.correctable and not labels.scattered and labels.independent(self.rows[weights > 0]) >= MIN_LABELLED
         )
         found = self.effects(labels.values, tagged.probabilities, weights) if corrected else None
-        counted = self.effects(tagged.counted, 0 * tagged.counted, np.ones(len(weights)), found)
+        has_tags = tagged.has_tags[self.rows]
+        counted = self.effects(tagged.counted, 0 * tagged.counted, 1.0 * (has_tags | ~has_tags.any()), found)
         found = found or counted
         table = tested(table_of({}, labels.strategies, "effect", found, counted.value, corrected), found)
         return table.assign(labelled_uses=(self.presence(labels.values)[weights > 0] > 0).sum(0) * corrected), found

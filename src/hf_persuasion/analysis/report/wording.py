@@ -30,7 +30,7 @@ def amount(value: float, sign: str = "") -> str:
 
 
 def percent(share: float) -> str:
-    return f"{number(100 * share)}%"
+    return "n/a" if np.isnan(share) else f"{number(100 * share)}%"
 
 
 def listed(items: Sequence[str]) -> str:

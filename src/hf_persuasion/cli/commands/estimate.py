@@ -3,11 +3,13 @@
 from argparse import ArgumentParser, Namespace
 
 from ...checkpoints import DEFAULT_MODEL
+from ..arguments import add_predictions
 from ..reports import add_report_arguments, run_report
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_report_arguments(parser, DEFAULT_MODEL)
+    add_report_arguments(parser, None, f"{DEFAULT_MODEL}, unless there are predictions")
+    add_predictions(parser)
     parser.add_argument("--by", metavar="COL", help="also give shares for each value of this column, and compare them")
     parser.add_argument(
         "--width",
@@ -20,4 +22,4 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     from ... import estimate
 
-    run_report(estimate, arguments, by=arguments.by, width=arguments.width)
+    run_report(estimate, arguments, predictions=arguments.predictions, by=arguments.by, width=arguments.width)

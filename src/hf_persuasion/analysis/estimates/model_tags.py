@@ -1,0 +1,107 @@
+"""Tags from one of our models, which never tags a sentence whose label it learned. Only this part needs torch."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from ...bundled import DEFAULT_MODEL, Model, as_pipeline
+from ...data.request import Request, ordered_strategies
+from ...errors import InputError
+from ...judging.tags import predict, refuse_own_tags
+from ...judging.training_rows import NO_FOLD, TrainingRows, fold_taggers, was_seen
+from ...labelling.joining import Labelled
+from ...labelling.matrix import LabelMatrix, Origin
+from ...labelling.strategies import catch_all
+from ...models.pipeline_persuasion import PersuasionPipeline
+from ...stats.confirmation import deal
+from .labels import Labels
+from .tags import OTHER_STRATEGIES, Tags, word_tags
+
+# A model that lacks a rare strategy or two still helps with the rest.
+_MIN_LABELS_KNOWN = 0.95
+# This share of the labels cannot flatter a tagger enough to show.
+_NEGLIGIBLE = 0.02
+# A tag that a model gives this often to the labelled sentences, and coders never, was not on offer to them.
+_NOT_OFFERED = 10
+
+
+def model_tags(
+    model: Model | None, device: Any, labelled: Labelled, labels: Labels, seed: int, trust_labels: bool
+) -> tuple[Labels, Tags]:
+    """The model has a say in which strategies there are, so the labels come back with those."""
+    pipe = as_pipeline(DEFAULT_MODEL if model is None else model, device)
+    predicted = None if labelled.codes else predict(pipe, labels.requests)
+    labels = replace(labels, strategies=_strategies(labelled, labels.requests, pipe, predicted))
+    tags = tag(labels, pipe, seed, predicted)
+    if not trust_labels and tags.unfit is None and tags.counted.origin is Origin.MACHINE:
+        refuse_own_tags(labels.matrix, tags.crossfitted, pipe.model.config)
+    return labels, replace(tags, pipe=pipe, learned_outcomes=partial(was_seen, pipe, labels.requests, "tagger"))
+
+
+def tag(labels: Labels, pipe: PersuasionPipeline, seed: int, predicted: LabelMatrix | None = None) -> Tags:
+    """`predicted` saves running the model again."""
+    shared = np.isin(labels.strategies, pipe.model.config.strategies)
+    says_nothing = set(np.array(labels.strategies)[shared]) <= {catch_all(labels.strategies)}
+    if says_nothing or labels.values[:, shared].sum() < _MIN_LABELS_KNOWN * labels.known.sum():
+        if labels.known.all():
+            return Tags(labels.matrix, labels.matrix)
+        return replace(Tags.of(word_tags(labels, seed)), unfit=OTHER_STRATEGIES)
+    predicted = predicted or predict(pipe, labels.requests)
+    tags = Tags.of(predicted)
+    if labels.known.all() or not labels.known.any():
+        return tags
+    if "labels" not in TrainingRows.of(pipe).arrays:
+        return Tags(tags.counted, word_tags(labels, seed), "has no record of which labels it learned from")
+    seen = was_seen(pipe, labels.requests, "labels")
+    folds, taggers = fold_taggers(pipe, labels.requests)
+    if not _favours(seen, labels.touched):
+        return tags
+    if not taggers or _favours(seen & (folds == NO_FOLD), labels.touched):
+        return Tags(
+            tags.counted, word_tags(labels, seed), "learned from these labels and was not cross-validated on them"
+        )
+    # The other requests are dealt among the same taggers, so that the labelled ones' errors are typical of theirs.
+    dealt = deal(labels.clusters, len(taggers), seed)
+    of_cluster = np.full(len(folds), NO_FOLD)
+    np.maximum.at(of_cluster, labels.clusters, folds)
+    folds = np.select(
+        [folds != NO_FOLD, of_cluster[labels.clusters] != NO_FOLD], [folds, of_cluster[labels.clusters]], dealt
+    )
+    own = predicted.values.copy()
+    for fold, tagger in enumerate(taggers):
+        if requests := [labels.requests[index] for index in np.flatnonzero(folds == fold)]:
+            own[folds[labels.sentences.owner] == fold] = predict(tagger, requests).values
+    return Tags(tags.counted, replace(predicted, values=own))
+
+
+def _strategies(
+    labelled: Labelled, requests: list[Request], pipe: PersuasionPipeline, predicted: LabelMatrix | None
+) -> list[str]:
+    """The codes on offer. Where nothing records them, the model's rare ones count too, though no label shows them."""
+    modelled = list(pipe.model.config.strategies)
+    votes = [Request(r.sentences, own) for r in requests for own in (r.coders or {}).values()]
+    used = ordered_strategies(requests + votes)
+    if predicted is None:
+        if not used and not set(modelled) <= set(labelled.codes):
+            cause = (
+                f"the model tags other strategies ({', '.join(modelled)}) than the codebook's, and nothing is labelled"
+            )
+            raise InputError(cause, "give filled sheets", "labels")
+        return labelled.codes
+    if not set(used) <= set(modelled):
+        return used
+    times = predicted.likeliest().values[LabelMatrix.of_coders(requests, modelled).judged].sum(0)
+    return [code for code, seen in zip(modelled, times, strict=True) if code in used or seen < _NOT_OFFERED]
+
+
+def _favours(seen: np.ndarray, labelled: np.ndarray) -> bool:
+    """Whether the model learned from more of the labelled requests than of the rest.
+
+    One that learned from some of the table before the sample was drawn is as good on the sample as elsewhere.
+    """
+    both = (seen & labelled).sum()
+    chance = stats.hypergeom.sf(both - 1, len(seen), seen.sum(), labelled.sum())
+    return bool(chance < 0.01 and both > _NEGLIGIBLE * labelled.sum())
