@@ -99,7 +99,7 @@ def test_an_order_that_tells_in_one_half_alone_is_not_confirmed(effect):
     def outcome(rows):
         return lambda index, own, draw: 20 + draw + effect * (rows[index] - 0.1) * (own[0] == "impact")
 
-    assert ("first", "impact") in found(*world(outcome(first | True)))
+    assert found(*world(outcome(first | True))) == [("first", "impact")]
     assert ("first", "impact") not in found(*world(outcome(first)))
 
 

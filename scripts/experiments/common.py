@@ -76,7 +76,7 @@ def fill_page(name: str, tables: dict[str, str | None], complete: bool) -> None:
     path = ROOT / "docs" / name
     page = re.sub(
         r"(<!-- table: (\S+) -->).*?(<!-- end -->)",
-        lambda match: f"{match[1]}\n{tables[match[2]] or 'Not run.'}\n{match[3]}",
+        lambda match: f"{match[1]}\n{tables[match[2]] or 'Not run.'}\n{match[3]}" if match[2] in tables else match[0],
         path.read_text(encoding="utf-8"),
         flags=re.DOTALL,
     )

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import linalg, stats
 
 from .correction import UNSEEN_ERRORS, Intervals, Measured, calibrated
-from .regression import ALPHA, Design, indicators, likeness
+from .regression import ALPHA, Design, indicators
 
 # A strategy can be held equal if this many labelled requests have it, and as many lack it.
 _MIN_USES = 3
@@ -133,7 +133,6 @@ class _Fit:
         sizes = indicators(sample.clusters[known]) @ self.weights[known]
         self.degrees = max(sizes.sum() ** 2 / np.square(sizes).sum() - 1, 1)
         self.freedom = design.freedom
-        self.alike = likeness(self.outcomes, self.clusters) if self.outcomes.any() else 0.0
 
     def slope(self, own: int, held: np.ndarray) -> tuple[float, float, float, float]:
         """Give the value, bounds and p-value of one column's slope, with the columns in `held` fitted beside it.
@@ -156,12 +155,12 @@ class _Fit:
         squares, sampling = np.square(self.outcomes), self.weights * (self.weights - 1)
         unexplained = max(squares.sum() - explained @ self.products, 0) / len(squares)
         own_part = (self.guesses - self.usual) @ alone + self.errors @ alone
-        bunched = max(np.square(self.clusters @ own_part).sum() - own_part @ own_part, 0) * self.alike
+        bunched = max(np.square(self.clusters @ own_part).sum() - own_part @ own_part, 0) * self.design.alike
         classical = unexplained * (sampling @ np.square(self.errors @ alone) + bottom + bunched)
         aa, ab, bb = np.hypot(max(a @ a, classical), self._unseen), a @ b, b @ b
 
         # What is held equal uses up degrees of freedom, which matters in a small table.
-        spare = max(self.freedom + 1 - len(others), 1) / len(squares)
+        spare = max((1 - self.design.absorbed).sum() - len(others), 1) / len(squares)
         critical = stats.t.isf(ALPHA / 2, self.degrees) ** 2 / spare
         square, half, constant = bottom**2 - critical * bb, top * bottom - critical * ab, top**2 - critical * aa
         value = float(np.clip(top / bottom, -limit, limit))

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import linalg, sparse, stats
 
 ALPHA = 0.05
@@ -27,7 +28,7 @@ class Design:
     def select(self, rows: np.ndarray) -> "Design":
         return Design(self.outcomes[rows], self.covariates[rows], self.strata[rows], self.clusters[rows])
 
-    def holding(self, *columns: np.ndarray) -> "Design":
+    def holding(self, *columns: ArrayLike) -> "Design":
         return replace(self, covariates=np.column_stack((self.covariates, *columns)))
 
     def residual(self, values: np.ndarray) -> np.ndarray:
@@ -71,6 +72,17 @@ class Design:
     def leverage(self) -> np.ndarray:
         return self.members.T @ (1 / self.members.sum(1)) + np.square(self.basis).sum(1)
 
+    @cached_property
+    def alike(self) -> float:
+        """How alike the outcomes of one cluster are, once the design is allowed for."""
+        residuals = self.residual(self.outcomes[:, None])
+        return likeness(residuals, indicators(self.clusters)) if residuals.any() else 0.0
+
+    @cached_property
+    def absorbed(self) -> np.ndarray:
+        """The share of each row's error that the fit takes up. A row's copies pull on the fit along with it."""
+        return (self.leverage * (1 + self.alike * (np.bincount(self.clusters)[self.clusters] - 1))).clip(max=0.99)
+
     @property
     def freedom(self) -> int:
         """What is left once one more column is fitted."""
@@ -110,9 +122,9 @@ def slopes(present: sparse.csc_array, design: Design) -> Slopes:
     outcomes, freedom = design.residual(design.outcomes[:, None]), design.freedom
     if freedom < _MIN_DEGREES_OF_FREEDOM or np.abs(outcomes).max() < 1e-9:
         return Slopes(effect, error, degrees)
-    clusters, inflation = indicators(design.clusters), 1 / np.sqrt(np.maximum(1 - design.leverage, 0.01))[:, None]
+    clusters, inflation = indicators(design.clusters), 1 / np.sqrt(1 - design.absorbed)[:, None]
     degrees = np.minimum(freedom, ((clusters @ present) > 0).sum(0) - 1.0)
-    alike = likeness(outcomes, clusters)
+    variance = np.square(outcomes).sum() / max((1 - design.absorbed).sum() - 1, 1)
 
     for start in range(0, present.shape[1], _PATTERNS_AT_ONCE):
         columns = slice(start, start + _PATTERNS_AT_ONCE)
@@ -122,8 +134,8 @@ def slopes(present: sparse.csc_array, design: Design) -> Slopes:
         effect[columns] = (outcomes.T @ patterns)[0] / information
         scores = clusters @ (patterns * (outcomes - effect[columns] * patterns) * inflation)
         robust = np.einsum("ij,ij->j", scores, scores) / information**2
-        spread = (1 - alike) * information + alike * np.square(clusters @ patterns).sum(0)
-        classical = np.square(outcomes).sum() / freedom * np.maximum(spread, information) / information**2
+        spread = (1 - design.alike) * information + design.alike * np.square(clusters @ patterns).sum(0)
+        classical = variance * np.maximum(spread, information) / information**2
         error[columns] = np.sqrt(np.maximum(robust, classical))
     return Slopes(effect, error, degrees, np.square(outcomes).sum(), freedom)
 

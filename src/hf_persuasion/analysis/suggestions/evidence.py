@@ -59,6 +59,12 @@ def advice_evidence(requests: list[Request], tags: Tags, kind: OutcomeKind | Non
     requests, tags = list(compress(requests, usable)), list(compress(tags, usable))
     adjustment = Adjustment.of(requests, kind.targets([request.outcome for request in requests]), clusters)
     mix = np.array([[own.count(name) for name in names] for own in tags])
+    common = names[:_MOST_ORDERED_STRATEGIES]
+    candidates = [Pattern(end, [name]) for name in common for end in ("first", "last")]
+    candidates += [Pattern("before", list(pair)) for pair in combinations(common, 2)]
+    orders = _confirmed_orders(candidates, tags, *adjustment.holding_mix(mix), seed)
+    # Where opening with a strategy tells, so would having it, though adding it elsewhere gains nothing.
+    adjustment.design = adjustment.design.holding(*([order.holds(own) for own in tags] for order, _ in orders))
     alone = adjustment.strategy_effects(mix)
     confirmed = np.flatnonzero(confirm(np.where(_testable(mix > 0), alone.p_value, np.nan), share=_STRATEGY_SHARE)[1])
     found = [(Pattern("has", [names[k]]), [alone.value[k], alone.low[k], alone.high[k]]) for k in confirmed]
@@ -71,11 +77,7 @@ def advice_evidence(requests: list[Request], tags: Tags, kind: OutcomeKind | Non
     for part, name in compress(listed, harmful):
         del evidence[part][name]
 
-    common = names[:_MOST_ORDERED_STRATEGIES]
-    orders = [Pattern(end, [name]) for name in common for end in ("first", "last")]
-    orders += [Pattern("before", list(pair)) for pair in combinations(common, 2)]
-    found += _confirmed_orders(orders, tags, *adjustment.holding_mix(mix), seed)
-    findings = [_finding(pattern, figures, tags, kind, given.outcomes.mean()) for pattern, figures in found]
+    findings = [_finding(pattern, figures, tags, kind, given.outcomes.mean()) for pattern, figures in found + orders]
     return evidence | {"tested": len(requests), "findings": findings}
 
 
