@@ -62,6 +62,7 @@ def page(result: "Estimates") -> Page:
     _add_effects(report, result)
     _add_phrases(report, result)
     report.findings += advice(result.shares, result.width, result.skipped_sentences)
+    report.uncorrected += [figure.name for figure in report.figures if result.doubt]
     holds = "has each sentence's label, predictions and chance of being drawn, for software such as dsl or ppi_py"
     report.attachments[sentences.NAME] = holds, partial(sentences.write_sentences, result.tagged)
     return report
@@ -245,11 +246,20 @@ def _add_effects(report: Page, result: "Estimates") -> None:
     caption += " As several are tried, an interval can miss zero and still not be confirmed."
     if not corrected:
         caption += " Not corrected: the tagger's guesses are taken as true."
+        report.uncorrected.append("effects.svg")
     if untested := [name for name in effects["strategy"][effects["q_value"].isna()] if name != result.reference]:
         caption += f" Too rare or too common{' in the labels' * int(corrected)} to measure: {listed(untested)}."
     ranked = tested.sort_values("effect", ascending=False).itertuples()
     points = [words.point(row.strategy, row, row.uncorrected if corrected else np.nan) for row in ranked]
-    report.plots.append(Plot("effects.svg", f"Which strategies go with {words.good}", caption, words.axis, points))
+    report.plots.append(
+        Plot(
+            "effects.svg",
+            f"Which strategies go with {words.good}",
+            caption,
+            words.axis + result.comparison.against,
+            points,
+        )
+    )
     table.columns = {"Strategy": lambda row: row.strategy} | {
         heading: lambda row, cell=cell: "not measured" if np.isnan(row.q_value) else cell(row)
         for heading, cell in words.columns().items()

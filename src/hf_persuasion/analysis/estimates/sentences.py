@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ...data.formats.apostrophe import needs_apostrophe
+from .labels import Labels
 from .tables import Tagged
 
 NAME = "sentences.csv"
@@ -31,7 +32,7 @@ def sentence_table(tagged: Tagged) -> pd.DataFrame:
         "position": labels.sentences.position + 1,
         "cluster": labels.clusters[owner],
         "labelled": labels.known.astype(int),
-        "chance_drawn": _chances(labels.sentence_weights) if tagged.correctable else np.nan,
+        "chance_drawn": _chances(labels) if tagged.correctable else np.nan,
         "label": names,
         "prediction": pd.Categorical.from_codes(np.where(predicted, probabilities.argmax(1), -1), codes),
     }
@@ -55,6 +56,8 @@ def _cell(value: object) -> str:
     return f"{value:.10g}"
 
 
-def _chances(weights: np.ndarray) -> np.ndarray:
+def _chances(labels: Labels) -> np.ndarray:
     """A row that was not drawn had the chance of those that were, and the table's own labels were certain."""
-    return weights.mean() / np.where(weights > 0, weights, weights.max())
+    weights = labels.sentence_weights if labels.scattered else labels.request_weights
+    chances = weights.mean() / np.where(weights > 0, weights, weights.max())
+    return chances if labels.scattered else chances[labels.sentences.owner]

@@ -94,7 +94,7 @@ def _findings(trends: Trends) -> list[str]:
     lines = [
         f"The share of {'sentences that the tagger marks ' * (not trends.corrected)}“{row.strategy}” "
         f"{'rises' if row.slope > 0 else 'falls'} over time, on average by {amount(abs(100 * row.slope))} points "
-        f"{trends.per} (likely {_interval(row)})."
+        f"{trends.per} (likely {' to '.join(map(amount, sorted(100 * np.abs([row.ci_low, row.ci_high]))))})."
         for row in confirmed.head(_TOLD).itertuples()
     ]
     if len(confirmed) > _TOLD:

@@ -32,13 +32,13 @@ def page(result: "Orderings") -> Page:
     def in_words(pattern: str) -> str:
         return " → ".join(spelled.get(name, name) for name in pattern.split())
 
-    def plot(name: str, title: str, caption: str, rows: pd.DataFrame) -> Plot:
+    def plot(name: str, title: str, caption: str, rows: pd.DataFrame, against: str = "") -> Plot:
         ranked = rows.sort_values("effect", ascending=False).itertuples()
         return Plot(
             name,
             title,
             caption,
-            words.axis,
+            f"{words.axis}{against}; requests in brackets",
             [words.point(f"{in_words(r.pattern)} ({r.requests:,})", r) for r in ranked],
         )
 
@@ -69,6 +69,7 @@ def page(result: "Orderings") -> Page:
                 "Single strategies",
                 f"Requests that use a strategy (counted in brackets), against {comparison.without}.",
                 single,
+                comparison.against,
             ),
         ],
         examples=[
@@ -91,6 +92,7 @@ def page(result: "Orderings") -> Page:
         _add_transitions(report, result.transitions)
         if result.paper and not result.paper.doubt:
             _add_attention(report, result.paper, words, in_words)
+    report.uncorrected = [figure.name for figure in report.figures if result.model_labelled]
     return report
 
 

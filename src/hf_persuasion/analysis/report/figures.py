@@ -14,6 +14,8 @@ from ...printable import printable
 _LABEL, _LINE, _SPACE = 36, 15, 9
 # The edges of a panel's plotting area, as in panel.svg, and the characters that fit under it.
 _LEFT, _RIGHT, _TOP, _BOTTOM, _UNDER = 46, 238, 42, 155, 30
+# A longer name would pass the edge if it were centred under the last period.
+_CENTRED = 7
 
 
 def round_step(least: float) -> float:
@@ -106,10 +108,11 @@ class Panel:
 
     @cached_property
     def ticks(self) -> list[float]:
-        return round_ticks(self.figures)
+        """The few widest intervals may run off the top, or they would flatten the line."""
+        return round_ticks(np.append(self.figures[:, 0], pd.Series(self.figures[:, 2]).quantile(0.75)))
 
     def y(self, value: float) -> float:
-        return round(_BOTTOM - (_BOTTOM - _TOP) * value / self.ticks[-1], 1)
+        return round(_BOTTOM - (_BOTTOM - _TOP) * min(value / self.ticks[-1], 1.07), 1)
 
 
 @dataclass
@@ -134,13 +137,18 @@ class Chart:
         centre = (_LEFT + _RIGHT) / 2
         middle = int(np.abs(self.xs - centre).argmin())
         room = (_UNDER - 3 * max(map(len, self.periods))) / _UNDER * (_RIGHT - _LEFT) / 2
-        anchors = {0: "start", -1: "end"} | ({middle: "middle"} if abs(self.xs[middle] - centre) < room else {})
+        ends = ("start", "end") if max(map(len, self.periods)) > _CENTRED else ("middle", "middle")
+        anchors = {0: ends[0], -1: ends[1]} | ({middle: "middle"} if abs(self.xs[middle] - centre) < room else {})
         return [(self.xs[index], self.periods[index], anchor) for index, anchor in anchors.items()]
 
     @property
     def key(self) -> list[str]:
         bounded = any((panel.figures[:, 1] < panel.figures[:, 2]).any() for panel in self.panels)
-        return _key(bounded, any(panel.confirmed for panel in self.panels))
+        cut = any((panel.figures[:, 2] > panel.ticks[-1]).any() for panel in self.panels)
+        return (
+            _key(bounded, any(panel.confirmed for panel in self.panels))
+            + ["Bars that pass the top line go on beyond it"] * cut
+        )
 
 
 @dataclass

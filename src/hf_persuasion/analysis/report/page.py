@@ -54,6 +54,8 @@ class Page:
     chart: Chart | None = None
     grid: Grid | None = None
     examples: list[Example] = field(default_factory=list)
+    # The figures that take a tagger's guesses as true. Their files say so, since they travel alone.
+    uncorrected: list[str] = field(default_factory=list)
     # Files too long to show: for each name, what it holds and what writes it.
     attachments: dict[str, tuple[str, Callable[[Path], None]]] = field(default_factory=dict)
 

@@ -75,7 +75,7 @@ class Wording:
             successes = listed([f"“{value}”" for value in source.successes])
             return f"The outcome is the column {self.column}, where success is {successes}."
         if self.scale.name == PLAIN:
-            why = "since logs would not suit its values" if self.scale.chosen else "as was asked"
+            why = "since it has no long tail that logs could shorten" if self.scale.chosen else "as was asked"
             return f"The outcome is the column {self.column}, compared in its own units, {why}."
         why = "since a few of its values are far above the rest" if self.scale.chosen else "as was asked"
         return (
@@ -95,7 +95,8 @@ class Wording:
         if self.binary:
             change = f"succeed {size} {'more' if row.effect > 0 else 'less'} often"
         else:
-            change = f"average {size} {'higher' if row.effect > 0 else 'lower'} in {self.column}"
+            verb = "are typically" if self.scale.name == LOG else "average"
+            change = f"{verb} {size} {'higher' if row.effect > 0 else 'lower'} in {self.column}"
         return f"{subject} {change} than {others} (likely {self.interval(row)}{extra})."
 
     def unseen(self, table: Any) -> str:
@@ -137,7 +138,12 @@ class Comparison:
     @property
     def without(self) -> str:
         others = "without it" if self.reference is None else f"with “{self.reference}” instead"
-        return f"requests {others} that have the same {self.alike}"
+        return f"requests {others}, given the same {self.alike}"
+
+    @property
+    def against(self) -> str:
+        """For an axis, which must make sense without its caption."""
+        return "" if self.reference is None else f", against “{self.reference}”"
 
     @property
     def reordered(self) -> str:
