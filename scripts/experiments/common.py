@@ -69,7 +69,7 @@ def markdown_table(header: list[str], rows: list[list[Any]]) -> str:
 
 
 def fill_page(name: str, tables: dict[str, str | None], complete: bool) -> None:
-    """Replace what stands between each <!-- table: NAME --> and <!-- end --> of a docs page.
+    """Replace what stands between each <!-- table: NAME --> and <!-- end --> of a docs page, for those names.
 
     A run that is not complete fills a copy in runs/, so that the manual loses no row.
     """

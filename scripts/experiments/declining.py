@@ -1,58 +1,117 @@
-"""What the bundled models decline to score, and how far padding moves their scores."""
+"""What the bundled models decline to score, and how far filler moves their scores.
 
+Run as a module, it rewrites those two tables of the manual.
+"""
+
+import json
+import os
 import random
 import string
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from hf_persuasion import load_pipeline
 from hf_persuasion.checkpoints import BUNDLED_MODELS
+from hf_persuasion.models.reasons import FAMILIAR
 
-from .common import Figures, shared_table, splits_of
-from .recipes import RECIPES
+from .common import Figures, fill_page, markdown_table, shared_table, speak_plainly, splits_of
 
-# The method was chosen on each table's rows before this one.
-_FIRST_UNSEEN_ROW = 1500
+_OTHER_MATTERS = [
+    "The ferry leaves from the north pier.",
+    "Penguins cannot fly.",
+    "A kettle was whistling somewhere.",
+    "Chess is played on sixty-four squares.",
+    "That is neither here nor there.",
+    "Such is life, I suppose.",
+    "The curtains are a pale shade of yellow.",
+    "Funny how these things turn out.",
+]
+_STRAYS = [
+    "I like cats",
+    "thank you",
+    "Necesito dinero, por favor.",
+    "Gracias por todo",
+    "Melt the butter, stir in 200 grams of oats and bake for 20 minutes.",
+    "Fry two onions until soft. Add the lentils and a litre of stock, and simmer for half an hour.",
+    " ".join(f"This is sentence number {number}." for number in range(600)),
+    " ".join(_OTHER_MATTERS * 75),
+]
 _PADDING = {
     "The request again": lambda text: f"{text} {text}",
     'Ten times "Thanks!"': lambda text: text + " Thanks!" * 10,
     'Ten times "Thank you!"': lambda text: text + " Thank you!" * 10,
     'Thirty times "please"': lambda text: text + " please" * 30,
     "Thirty exclamation marks": lambda text: text + "!" * 30,
-    "A blank, `[ ]`": lambda text: text + " [ ]",
+    'Twenty times "Lorem ipsum dolor."': lambda text: text + " Lorem ipsum dolor." * 20,
     '"Anyway. So, yes. That is that."': lambda text: text + " Anyway. So, yes. That is that.",
+    "Two sentences on other matters": lambda text: " ".join([text, *random.Random(text).sample(_OTHER_MATTERS, 2)]),
+    "Eight sentences on other matters": lambda text: " ".join([text, *_OTHER_MATTERS]),
 }
 
 
-def declined() -> Figures:
-    rng, pipe = random.Random(1), load_pipeline()
+def _test_texts(corpus: str) -> list[str]:
+    return [request.text for request in splits_of(corpus).test]
+
+
+def _texts() -> dict[str, list[str]]:
+    rng = random.Random(1)
 
     def junk() -> str:
         symbols = rng.choice((string.ascii_lowercase, string.digits, string.punctuation, string.printable[:94]))
         return " ".join("".join(rng.choices(symbols, k=rng.randint(1, 8))) for _ in range(rng.randint(1, 20)))
 
-    def rows(name: str) -> list[str]:
-        return shared_table(f"tables/{name}")["text"][_FIRST_UNSEEN_ROW:].tolist()
+    def odd_rows(name: str) -> list[str]:
+        return shared_table(f"tables/{name}")["text"][1::2].tolist()
 
-    sets = {
-        "Borrow's test split": [request.text for request in splits_of("borrow").test],
-        "Borrow, 2025 and 2026": rows("borrow_2026"),
-        "Spanish, French and Hindi": shared_table("tables/tydip")["text"].tolist(),
+    lines = (Path(os.environ["HF_PERSUASION_DATA"]) / "borrow_2018.jsonl").read_bytes().splitlines()
+    return {
+        "Borrow's test split": _test_texts("borrow"),
+        "Borrow, 2018 (trained on)": [json.loads(line)["text"] for line in lines],
+        "Borrow, 2025 and 2026": odd_rows("borrow_2026"),
+        "RAOP's test split": _test_texts("raop"),
+        "Donation pages": odd_rows("crowdfunding_stories"),
+        "Kickstarter blurbs": odd_rows("kickstarter"),
+        "Upworthy headlines": odd_rows("upworthy"),
+        "Wikipedia editors' requests": odd_rows("politeness"),
+        "Negotiation turns": odd_rows("casino"),
+        "Spanish, French and Hindi": odd_rows("tydip"),
+        "Recipes, chat and 600 sentences of filler": _STRAYS,
         "Random characters": [junk() for _ in range(1000)],
-        "Kickstarter blurbs": rows("kickstarter"),
-        "Upworthy headlines": rows("upworthy"),
-        "Wikipedia editors' requests": rows("politeness"),
-        "Negotiation turns": rows("casino"),
     }
-    return {name: [len(texts), np.mean([r["score"] is None for r in pipe(texts)])] for name, texts in sets.items()}
+
+
+def declined() -> Figures:
+    """For each kind of text, how many there are and the share that each model scores."""
+    pipes = {model: load_pipeline(model) for model in BUNDLED_MODELS}
+    return {
+        name: [len(texts), {m: np.mean(pipe.predictions(texts).reasons == FAMILIAR) for m, pipe in pipes.items()}]
+        for name, texts in _texts().items()
+    }
 
 
 def padded() -> Figures:
-    """The mean change in points over each model's test requests."""
+    """The mean change in points over each model's test requests, whether or not the padded text keeps its score."""
     changes: Figures = {name: {} for name in _PADDING}
     for model in BUNDLED_MODELS:
-        pipe, texts = load_pipeline(model), [request.text for request in splits_of(RECIPES[model][0]).test]
+        pipe, texts = load_pipeline(model), _test_texts("raop" if model.endswith("raop") else "borrow")
         before = pipe.predictions(texts).scores
         for name, pad in _PADDING.items():
             changes[name][model] = 100 * float((pipe.predictions(map(pad, texts)).scores - before).mean())
     return changes
+
+
+def tables(shares: Any, changes: Any) -> dict[str, str | None]:
+    """The manual's tables from the results of `declined` and `padded`, either of which may be None."""
+    by_text = [[name, f"{n:,}", *(f"{x:.1%}" for x in row.values())] for name, (n, row) in (shares or {}).items()]
+    by_filler = [[name, *(f"{round(x, 1) + 0.0:+.1f}" for x in row.values())] for name, row in (changes or {}).items()]
+    return {
+        "declined": shares and markdown_table(["Text", "Requests", *BUNDLED_MODELS], by_text),
+        "padded": changes and markdown_table(["Added", *BUNDLED_MODELS], by_filler),
+    }
+
+
+if __name__ == "__main__":
+    speak_plainly()
+    fill_page("results.md", tables(declined(), padded()), complete=True)

@@ -6,6 +6,7 @@ import numpy as np
 
 from hf_persuasion.judging.summary import format_figure
 
+from . import declining
 from .baselines import CLASSICAL
 from .common import HALVES, Figures, fill_page, markdown_table, stored
 from .outcomes import STUDIES
@@ -38,8 +39,7 @@ def write_results(complete: bool) -> None:
         "raop-classes": _classes(raop),
         "raop-auc": _halves(raop, "outcome", "auc"),
         "outcomes": _outcomes(),
-        "declined": _declined(),
-        "padded": _padded(),
+        **declining.tables(stored("results", "declined"), stored("results", "padded")),
         "few-labels": _few_labels(),
         "ablation": _ablation(),
         "latents": _latents(),
@@ -95,17 +95,6 @@ def _outcomes() -> str:
         for lead in [result["leads"].get(name)]
     ]
     return markdown_table(["Table and measure", "Rows held out", "System", "Figure", "Lead over the peer"], rows)
-
-
-def _declined() -> str:
-    rows = [[name, f"{n:,}", f"{share:.1%}"] for name, (n, share) in (stored("results", "declined") or {}).items()]
-    return markdown_table(["Text", "Requests", "Get no score"], rows)
-
-
-def _padded() -> str:
-    changes = stored("results", "padded") or {}
-    rows = [[name, *(f"{round(value, 1) + 0.0:+.1f}" for value in row.values())] for name, row in changes.items()]
-    return markdown_table(["Added", *next(iter(changes.values()), {})], rows)
 
 
 def _few_labels() -> str:

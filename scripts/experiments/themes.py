@@ -1,6 +1,6 @@
 """Words that mark kinds of text for which we have no corpus that may be counted, the commonest first.
 
-A language model wrote these lists from general knowledge. None was counted from or checked against a corpus.
+A language model wrote these lists from general knowledge. None was counted from a corpus.
 """
 
 THEMES = {
@@ -28,10 +28,11 @@ THEMES = {
         chicken rice cream fresh taste season drain slice sheet baking preheat roll set aside recipe ingredients""",
     "small talk": """
         is the i it a you this are like how good what hello my was that love very nice day morning there we so he she
-        today weather cats dogs cat dog think do go went see know here great fun favorite really sky blue sun test yes
-        hi hey well fine beautiful meeting tomorrow night music movie book game play walk park coffee tea green red
-        thing things sentence number word words text example random one two three world people happy hate store bought
-        rain warm cold outside tree birds water house table window street old big little likes sat ran quick brown""",
+        today weather cats say saying said think do go went see know here great fun favorite really sky blue sun test
+        yes hi hey well fine beautiful meeting tomorrow night music movie book game play walk park coffee tea green red
+        thing things sentence number word words text example random two three world people happy hate whatever else
+        nothing much more add mention guess suppose anyhow sort kind matter blah filler stuff goes way mean wonder
+        rain warm outside tree birds table window street old big little likes sat ran quick brown lunch breakfast""",
 }
 
 FOREIGN_WORDS = """

@@ -1,5 +1,6 @@
 """The pipeline's results as columns of a table."""
 
+import json
 from collections.abc import Iterator, Sequence
 
 from ..data.formats import NumberedRows
@@ -13,7 +14,7 @@ Results = Iterator[tuple[Entry, Result]]
 _COUNT = "persuasion_count_"
 
 
-def request_table(reader: Reader, strategies: Sequence[str], results: Results) -> Content:
+def request_table(reader: Reader, strategies: Sequence[str], results: Results, explain: bool) -> Content:
     """The source's own rows, with plain cells to filter and pivot, and every detail as JSON."""
     count_of = {label: f"{_COUNT}{label}" for label in strategies}
     zeros = dict.fromkeys(count_of.values(), 0)
@@ -24,6 +25,7 @@ def request_table(reader: Reader, strategies: Sequence[str], results: Results) -
         "persuasion_order": str,
     }
     made |= dict.fromkeys(zeros, int) | ({"persuasion_strategy": str} if reader.sentence else {})
+    made |= {"persuasion_parts": str} if explain else {}
     if stale := [name for name in reader.table.columns if str(name).startswith(_COUNT) and name not in made]:
         log.warning("Kept as they are, though this model has no such strategies: %s", ", ".join(stale))
 
@@ -38,6 +40,8 @@ def request_table(reader: Reader, strategies: Sequence[str], results: Results) -
                 "persuasion_order": " > ".join(labels),
                 **zeros,
             }
+            if explain:
+                cells["persuasion_parts"] = result["parts"] and json.dumps(result["parts"])
             for label in labels:
                 cells[count_of[label]] += 1
             for index, (number, row) in enumerate(entry.rows):
@@ -56,11 +60,12 @@ def extended_table(reader: Reader, made: dict[str, type | None], rows: NumberedR
     return Content(reader.columns_with(list(made)), reader.in_row_order(rows), reader.table, made, True, verbatim)
 
 
-def sentence_table(reader: Reader, strategies: Sequence[str], results: Results) -> Content:
+def sentence_table(reader: Reader, strategies: Sequence[str], results: Results, explain: bool) -> Content:
     """A row a sentence. Where the source has no ids, a request goes by its row's number."""
     probability_of = {label: f"p_{label}" for label in strategies}
     made: dict[str, type | None] = {"position": int, "text": str, "strategy": str, "confidence": float}
     made |= dict.fromkeys(probability_of.values(), float)
+    made |= {"words_part": float, "left_out": str} if explain else {}
     own_id = reader.columns.id
     id_name = own_id if own_id and own_id not in made else "id"
 
@@ -79,6 +84,9 @@ def sentence_table(reader: Reader, strategies: Sequence[str], results: Results) 
                 probabilities = sentence["probabilities"]
                 for label, name in probability_of.items():
                     cells[name] = probabilities[label]
+                if explain:
+                    cells["words_part"] = result["parts"] and result["parts"]["words"][position - 1]
+                    cells["left_out"] = sentence["left_out"]
                 yield number, cells
 
     return Content([id_name, *made], rows(), reader.table, made)

@@ -9,6 +9,8 @@ from ..analysis.suggestions import apply_edit, suggest
 from ..analysis.suggestions.elements import BLANK
 from ..errors import InputError
 from ..judging.summary import describe_score
+from ..judging.training_rows import honest_results
+from ..models.reasons import IGNORES_WORDING
 from .rendering import render
 from .settings import read_context
 from .workshop import Shop
@@ -61,11 +63,16 @@ def read(draft: Draft, shop: Shop) -> dict[str, str]:
     with shop.shelf.using(draft.setting) as pipe:
         config = pipe.model.config
         request = {"text": draft.text, "context": read_context(draft.context, config)}
+        explained = next(honest_results(pipe, [request], explain=True))
         # The advice's score comes last, since it waits for any blanks to be filled in.
-        result = pipe(request) | suggest(request, pipe)
-    said = [describe_score(result["score"], config).capitalize() + ".", result["note"]]
+        result = explained | suggest(request, pipe)
+        remark = None if pipe.model.reads_wording else IGNORES_WORDING
+    said = [
+        "Tagged." if result["score"] is None else describe_score(result["score"], config).capitalize() + ".",
+        result["note"],
+    ]
     said.append(f"Edits to try: {len(result['suggestions'])}.")
-    html = render("draft/result.html", text=draft.text, config=config, **result)
+    html = render("draft/result.html", text=draft.text, config=config, explained=explained, remark=remark, **result)
     return {"html": html, "announcement": " ".join(filter(None, said))}
 
 

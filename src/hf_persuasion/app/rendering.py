@@ -6,6 +6,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from ..analysis.score_parts import HOW_TO_READ, describe_parts
 from ..analysis.source import counted
 from ..judging.summary import describe_certainty
 from ..labelling.strategies import DEFINITIONS, colours
@@ -49,5 +50,7 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.globals.update(
     {helper.__name__: helper for helper in (pieces, meanings, usual, colours, counted, describe_certainty)},
+    describe_parts=describe_parts,
+    HOW_TO_READ=HOW_TO_READ,
     FIELDS=FIELDS,
 )

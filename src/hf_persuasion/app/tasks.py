@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import hf_persuasion
 
 from ..analysis.report import summary
+from ..analysis.tagging import describe_coverage
 from ..bundled import load_pipeline, model_name
 from ..data.formats import file_format
 from ..data.reader import Reader, ReadOptions
@@ -67,7 +68,7 @@ def _score(order: Order) -> dict[str, Any]:
     if counts["unscored"] or counts["cross_validated"]:
         sheet = order.read.sheet if kind == "xlsx" else None
         reasons = distinct_values(output, _NOTE, ReadOptions(text_column=_NOTE, sheet=sheet))
-    announcement = f"Scored {scored:,} of {counts['requests']:,} requests."
+    announcement = describe_coverage(counts)
     return {"announcement": announcement, "scored": scored, "reasons": reasons, "config": pipe.model.config}
 
 

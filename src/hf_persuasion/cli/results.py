@@ -3,49 +3,64 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from ..analysis.tagging import tally
+from ..analysis.score_parts import HOW_TO_READ, describe_parts
+from ..analysis.tagging import describe_coverage, tally
 from ..judging.summary import describe_certainty, describe_score
+from ..judging.training_rows import SEEN
 from ..labelling.strategies import colours
-from ..models.configuration_persuasion import PersuasionConfig
+from ..models.modeling_persuasion import PersuasionModel
 from ..models.pipeline_persuasion import Result
+from ..models.reasons import IGNORES_WORDING, notes
 from .terminal import Terminal, one_line
 
 
-def show_results(results: Iterable[Result], config: PersuasionConfig) -> None:
+def show_results(results: Iterable[Result], model: PersuasionModel) -> None:
+    config = model.config
     terminal, width, tones = Terminal(), max(map(len, config.strategies)), colours(config.strategies)
     counts: Counter[str] = Counter()
+    explained = False
     for number, result in enumerate(tally(results, counts), 1):
-        heading = terminal.styled(f"Request {number}: {describe_score(result['score'], config)}", "bold")
-        lines = [heading + (terminal.styled(f". {result['note']}", "none") if result["note"] else "")]
-        for sentence in result["sentences"]:
-            label = sentence["label"]
-            lines.append(terminal.styled(f"  {label:<{width}}  {one_line(sentence['text'])}", tones[label]))
-        terminal.write("\n".join(lines) + "\n\n")
+        score = "" if result["score"] is None else f": {describe_score(result['score'], config)}"
+        lines = [(f"Request {number}{score}", "bold")]
+        lines += [(f"  {s['label']:<{width}}  {one_line(s['text'])}", tones[s["label"]]) for s in result["sentences"]]
+        lines += [(f"  {result['note']}", "dim")] if result["note"] else []
+        if result.get("parts"):
+            explained = True
+            lines.append((f"  The score's parts, in {config.kind.prediction_unit}:", "bold"))
+            lines += [(f"  {value:>8}  {one_line(name)}", "none") for value, name in describe_parts(result, config)]
+        terminal.write("".join(f"{terminal.styled(*line)}\n" for line in lines) + "\n")
     if counts["requests"] > 1 and counts["unscored"]:
-        terminal.show_lines([f"{_share(counts, 'unscored')} got no score."])
+        terminal.show_lines([describe_coverage(counts)])
     if counts["requests"] > counts["unscored"]:
-        terminal.show_lines([describe_certainty(config)])
+        terminal.show_lines([describe_certainty(config), *([HOW_TO_READ] if explained else _blindness(model))])
 
 
-def describe_tally(counts: Counter[str], config: PersuasionConfig, output: str, rows: str) -> list[str]:
+def describe_tally(counts: Counter[str], model: PersuasionModel, output: str, rows: str) -> list[str]:
     """What to know about a table that `analyze` wrote."""
-    lines = []
+    config, lines = model.config, []
     if rows == "sentences":
         if counts["blank"]:
             lines.append(f"{_share(counts, 'blank')} had no sentence, and so no row.")
         return [*lines, f"Wrote {output}"]
+    if counts["unscored"]:
+        lines.append(f"{describe_coverage(counts)} persuasion_note says why a request has no score:")
+        reasons = Counter({note: counts[note] for note in (*notes(config).values(), SEEN) if note and counts[note]})
+        lines += [f"  {count:,}: {note}" for note, count in reasons.most_common()]
     if counts["requests"] > counts["unscored"]:
         kind = config.kind
         usual = kind.format(float(kind.from_targets(config.outcome_mean)))
         lines.append(f"persuasion_score is the {kind.meaning} ({kind.typical} {usual}). {describe_certainty(config)}")
-    if counts["unscored"]:
-        lines.append(f"{_share(counts, 'unscored')} got no score; persuasion_note says why.")
+        lines += _blindness(model)
     if counts["cross_validated"]:
         lines.append(
             f"The model trained on {_share(counts, 'cross_validated')}; they have their cross-validated scores, "
             "marked in persuasion_note."
         )
     return [*lines, f"Wrote {output}"]
+
+
+def _blindness(model: PersuasionModel) -> list[str]:
+    return [] if model.reads_wording else [IGNORES_WORDING]
 
 
 def _share(counts: Counter[str], name: str) -> str:

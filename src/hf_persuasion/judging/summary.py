@@ -172,11 +172,15 @@ def describe_score(score: float | None, config: PersuasionConfig) -> str:
 
 
 def describe_certainty(config: PersuasionConfig) -> str:
-    """How far this model's scores can be trusted, in one or two plain sentences."""
+    """What this model's scores mean and how far they can be trusted, in plain sentences."""
+    if not config.evidence.get("outcome", {}).get("gives_scores", True):
+        return "On held-out requests this model did not reliably beat its base rate, so it gives no scores."
+    return f"A score is not a grade: it says how similar requests fared, among {config.learned_from}. {_record(config)}"
+
+
+def _record(config: PersuasionConfig) -> str:
     record = config.evidence.get("outcome")
     figure = record and next((record[key] for key in ("auc", "pairs", "log_rmse") if key in record), None)
-    if record and not record["gives_scores"]:
-        return "On held-out requests this model did not reliably beat its base rate, so it gives no scores."
     if not record or not figure or figure["low"] is None:
         return "This model carries no record of how well it scored on held-out requests."
     opening = f"On {record['requests']:,} held-out requests, this model"

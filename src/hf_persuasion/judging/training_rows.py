@@ -99,6 +99,10 @@ def _warn_of_no_record(model: str) -> None:
     log.warning("%s has no %s, so any row that it trained on gets too sure a score", model, PRIVATE_FILE)
 
 
+def is_cross_validated(result: Result) -> bool:
+    return (result["note"] or "").startswith(CROSS_VALIDATED)
+
+
 def honest_results(pipe: PersuasionPipeline, inputs: Iterable[Any], **options: Any) -> Iterator[Result]:
     """The pipeline's results, except that a row it trained on gets its cross-validated score and a note."""
     rows, config = TrainingRows.of(pipe), pipe.model.config
@@ -115,7 +119,9 @@ def honest_results(pipe: PersuasionPipeline, inputs: Iterable[Any], **options: A
             context = encode_context(fields, (isinstance(request, dict) and request.get("context")) or {})
             score = scores.get(score_key((sentence["text"] for sentence in result["sentences"]), context))
             if score is not None:
-                result.update(
-                    {"score": None, "note": SEEN} if math.isnan(score) else {"score": score, "note": CROSS_VALIDATED}
-                )
+                note = " ".join(filter(None, (CROSS_VALIDATED, result["note"])))
+                result.update({"score": None, "note": SEEN} if math.isnan(score) else {"score": score, "note": note})
+                if "parts" in result:
+                    # They add up to the model's own score, not to this one.
+                    result["parts"] = None
         yield result

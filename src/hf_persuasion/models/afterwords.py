@@ -30,6 +30,7 @@ _OUTCOME = re.compile(
     r"came through|helped|pizza.?d|thanks?|found (?:a lender|someone)|got (?:it|one|a pizza|the|help))\b",
     re.IGNORECASE,
 )
+_NEWS = re.compile(r"\W*(?:quick|small|important) update", re.IGNORECASE)
 _WORD = re.compile(r"\w")
 
 
@@ -41,11 +42,19 @@ def afterword_mask(sentences: Sequence[str]) -> list[bool]:
     sentences = [strip_markup(sentence).strip() for sentence in sentences]
     marks = [EDIT_MARK.search(sentence) if _may_be_marked(sentence) else None for sentence in sentences]
     top = _top_note(sentences, marks)
-    bottom = next((index for index in range(top, count) if marks[index]), count)
+    bottom = next((index for index in range(top, count) if marks[index] and not _brings_news(sentences, index)), count)
     # "Update: my car broke down" is the heading of a request that brings news, unless it tells how one ended.
     if top and "update" in marks[0][0].lower() and (top == count or not any(map(_OUTCOME.search, sentences[:top]))):  # type: ignore[index]
         top = 0
     return [index < top or index >= bottom for index in range(count)]
+
+
+def _brings_news(sentences: list[str], index: int) -> bool:
+    """A "Quick update:" is how a writer brings news into a first draft, unless it tells how the request ended."""
+    if not (heading := _NEWS.match(sentences[index])):
+        return False
+    stands_alone = not _WORD.search(sentences[index], heading.end())
+    return not any(map(_OUTCOME.search, sentences[index : index + 1 + stands_alone]))
 
 
 def _may_be_marked(text: str) -> bool:

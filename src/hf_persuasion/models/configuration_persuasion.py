@@ -78,7 +78,7 @@ class PersuasionConfig(PreTrainedConfig):
     # How many kinds of other text it tells its own from. Format 2 had none, and went by text at large.
     contrasts: int = 0
     # Whose requests the score was learned from, as a phrase. Formats 1 and 2 did not record it.
-    learned_from: str = "the requests that it was trained on"
+    learned_from: str = "this model's training requests"
     # What held-out requests showed: "outcome" (the figures and verdict), "advice" and "pairs".
     evidence: dict[str, Any] = field(default_factory=dict)
 

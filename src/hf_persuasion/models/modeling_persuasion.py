@@ -100,13 +100,24 @@ class PersuasionModel(PreTrainedModel):
             return values.new_zeros(len(text.kept)).index_copy(0, on_device(text.rows, values), values)
 
         shares = requests.strategy_attention
-        return Assessment(text, predictions, for_all(requests.attention), None if shares is None else for_all(shares))
+        attention = for_all(requests.attention)
+        return Assessment(text, requests, predictions, attention, None if shares is None else for_all(shares))
+
+    def context_of(self, batch: Batch) -> np.ndarray:
+        if batch.context is None:
+            return np.tile(encode_context(self.config.context, {}), (len(batch.requests), 1))
+        return batch.context
+
+    @property
+    def reads_wording(self) -> bool:
+        """False where training found no use for the words or tags, which leaves length and context."""
+        head: Any = self.request_level["outcome"]
+        words = self.linear is not None and self.linear.term_weight.any()
+        return bool(self.config.attends or self.outcome_encoder is not None or words or head.weight.any())
 
     def outcome_parts(self, text: ScoredText, requests: RequestStates) -> tuple[Tensor, Tensor]:
         """Give the network's and the linear model's predictions, before calibration."""
-        context = text.words.context
-        if context is None:
-            context = np.tile(encode_context(self.config.context, {}), (len(text.words.requests), 1))
+        context = self.context_of(text.words)
         if (features := requests.vectors) is None:
             network = requests.attention.new_zeros(len(context))
         else:

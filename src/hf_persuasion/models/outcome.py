@@ -35,6 +35,10 @@ class LinearOutcome(nn.Module):
         for buffer in self.buffers():
             initialization.zeros_(buffer)
 
+    def _pairs(self, ids: np.ndarray) -> np.ndarray:
+        mixed = ids[:-1] * _PAIR_MULTIPLIER + ids[1:]
+        return mixed - mixed // self.pair_buckets * self.pair_buckets + self.vocab_size
+
     def terms(self, words: Batch) -> tuple[np.ndarray, Segments, np.ndarray | float, np.ndarray]:
         """Give each request's distinct terms, how they divide, their frequencies, and each request's log length."""
         ids, tokens = words.ids, words.request_tokens
@@ -42,9 +46,7 @@ class LinearOutcome(nn.Module):
         # Narrow keys sort twice as fast.
         narrow: Any = np.int32 if len(tokens) < 1 << (31 - bits) else np.int64
         firsts = np.arange(len(tokens) + 1, dtype=narrow) << bits
-        mixed = ids[:-1] * _PAIR_MULTIPLIER + ids[1:]
-        pairs = mixed - mixed // self.pair_buckets * self.pair_buckets + self.vocab_size
-        offsets = firsts[:-1].repeat(tokens.lengths)
+        pairs, offsets = self._pairs(ids), firsts[:-1].repeat(tokens.lengths)
         keys = np.concatenate(
             (offsets + ids, (offsets[1:] + pairs).compress(offsets[:-1] == offsets[1:])), dtype=narrow
         )
@@ -70,6 +72,24 @@ class LinearOutcome(nn.Module):
         scores = requests.total(values * as_array(self.term_weight).take(terms))
         scores /= np.sqrt(requests.total(values * values) + 1e-12)
         return on_device((scores + dense[0] + dense[1] * length + context @ dense[2:]).astype(np.float32), self.idf)
+
+    def parts(self, words: Batch, context: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """`forward` taken apart: each request's constant, length and context, and each sentence's terms.
+
+        A term's uses share its weight equally. A pair belongs to the sentence of its second token.
+        """
+        terms, requests, frequencies, length = self.terms(words)
+        values, dense = frequencies * as_array(self.idf).take(terms), as_array(self.dense_weight).astype(float)
+        norms = np.sqrt(requests.total(values * values) + 1e-12)
+        weights = values * as_array(self.term_weight).take(terms) / norms[requests.owner]
+        tokens, size = words.request_tokens, len(self.idf)
+        seconds = np.flatnonzero(tokens.position > 0)
+        places = np.concatenate((np.arange(len(words.ids)), seconds))
+        used = np.concatenate((words.ids, self._pairs(words.ids)[seconds - 1]))
+        rows = (requests.owner * size + terms).searchsorted(tokens.owner[places] * size + used)
+        shares = weights[rows] / np.bincount(rows)[rows]
+        by_sentence = np.bincount(words.sentences.owner[places], shares, len(words.sentences))
+        return np.full(len(requests), dense[0]), dense[1] * length, context @ dense[2:], by_sentence
 
     def shares(self, words: Batch) -> np.ndarray:
         """Each sentence's share of its request's absolute word weights."""

@@ -19,6 +19,7 @@ class YesNo:
     meaning = "chance of success"
     typical = "base rate"
     change_unit = "percentage points"
+    prediction_unit = "log odds"
 
     def targets(self, outcomes: Any) -> np.ndarray:
         """Outcomes on the scale on which they are averaged and compared."""
@@ -75,6 +76,7 @@ class Amount:
     meaning = "predicted outcome"
     typical = "typical outcome"
     change_unit = "per cent"
+    prediction_unit = "log(1 + outcome)"
 
     def targets(self, outcomes: Any) -> np.ndarray:
         return signed_log(np.asarray(outcomes, dtype=float))

@@ -2,6 +2,7 @@
 
 import copy
 import os
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from itertools import accumulate, chain, pairwise
@@ -11,10 +12,21 @@ import numpy as np
 import torch
 from transformers import Pipeline
 
+from .explanation import Explanation, explanations
 from .inputs import Parsed, parse_request
 from .privacy import check_shareable
 from .ragged import Batch, as_array
-from .reasons import ALL_AFTERWORDS, BLANK, FAMILIAR, NO_OUTCOME, NO_SIGNAL, TOO_SHORT, notes
+from .reasons import (
+    ALL_AFTERWORDS,
+    BLANK,
+    FAMILIAR,
+    IGNORES_WORDING,
+    NO_OUTCOME,
+    NO_SIGNAL,
+    TOO_SHORT,
+    afterword_note,
+    notes,
+)
 from .scored import ScoredText
 
 Result = dict[str, Any]
@@ -22,7 +34,7 @@ Result = dict[str, Any]
 DEFAULT_BATCH_SIZE = 1024
 # Closing a batch by size keeps memory flat however long the requests are.
 _BATCH_CHARACTERS = 240_000
-_OPTIONS = ("top_k", "truncation", "max_length", "padding")
+_OPTIONS = ("top_k", "truncation", "max_length", "padding", "explain")
 
 # Once a block this large has been freed, glibc keeps a batch's memory for the next instead of faulting it in again.
 np.empty(30 << 20, np.uint8)
@@ -30,7 +42,8 @@ np.empty(30 << 20, np.uint8)
 
 @dataclass
 class Predictions:
-    """Results as arrays, with a row a sentence, but for `scores` and `reasons` (a request) and the last two (a token).
+    """Results as arrays, with a row a sentence, but for `scores`, `reasons` and `explanations` (a request)
+    and `token_ids` and `word_attention` (a token).
 
     Every request has a score here. Its reason, a key of `notes`, says whether that may be shown.
     """
@@ -43,6 +56,8 @@ class Predictions:
     reasons: np.ndarray
     token_ids: np.ndarray
     word_attention: np.ndarray
+    afterword: np.ndarray
+    explanations: list[Explanation] | None = None
 
 
 class PersuasionPipeline(Pipeline):
@@ -51,7 +66,8 @@ class PersuasionPipeline(Pipeline):
     An input is a string, `{"text": ..., "context": {...}}` or `{"sentences": [...]}`. A list, tuple or column of
     them gives a list; a generator or a torch dataset gives an iterator. `top_k=None` adds every strategy's
     probability to each sentence, and `top_k=n` those of the likeliest n. `truncation` with `max_length` reads only
-    that many tokens. Nothing is ever padded, so `padding` changes no result.
+    that many tokens. Nothing is ever padded, so `padding` changes no result. `explain=True` adds the `parts`
+    that the score is the sum of, and to each sentence why it was `left_out`, or None.
     """
 
     _load_tokenizer: Any = True
@@ -98,7 +114,7 @@ class PersuasionPipeline(Pipeline):
             batch.context = np.empty((len(input_), 0), np.float32)
         return batch
 
-    def _forward(self, input_tensors: Batch, **_: Any) -> Predictions:  # type: ignore[override]
+    def _forward(self, input_tensors: Batch, explain: bool = False, **_: Any) -> Predictions:  # type: ignore[override]
         model, batch = self.model, input_tensors
         if model.training:
             model.eval()
@@ -106,6 +122,7 @@ class PersuasionPipeline(Pipeline):
             sentences = model.read_sentences(batch)
             assessment = model.assess(batch, sentences)
             probabilities = sentences.logits.float().softmax(1)
+            explained = explanations(model, assessment) if explain else None
         scores, shares = None, assessment.strategy_attention
         if assessment.predictions is not None:
             scores = model.config.scores(as_array(assessment.predictions))
@@ -118,6 +135,8 @@ class PersuasionPipeline(Pipeline):
             self._reasons(batch, assessment.text),
             batch.ids,
             as_array(sentences.word_attention),
+            np.zeros(len(batch.sentences), bool) if batch.afterword is None else batch.afterword,
+            explained,
         )
 
     def _reasons(self, batch: Batch, text: ScoredText) -> np.ndarray:
@@ -155,12 +174,30 @@ class PersuasionPipeline(Pipeline):
             for sentence, row, order in zip(sentences, probabilities.tolist(), ranked, strict=True):
                 sentence["probabilities"] = {names[label]: row[label] for label in order}
         scores = [None] * len(requests) if model_outputs.scores is None else model_outputs.scores.tolist()
-        said = notes(self.model.config) if model_outputs.reasons.any() else {FAMILIAR: None}
-        bounds = pairwise(accumulate([len(spans) for _, spans, _ in requests], initial=0))
-        return [
+        reasons = model_outputs.reasons.tolist()
+        said = notes(self.model.config) if any(reasons) else {FAMILIAR: None}
+        bounds = list(accumulate([len(spans) for _, spans, _ in requests], initial=0))
+        results: list[Result] = [
             {"score": None if reason else score, "note": said[reason], "sentences": sentences[start:end]}
-            for score, reason, (start, end) in zip(scores, model_outputs.reasons.tolist(), bounds, strict=True)
+            for score, reason, (start, end) in zip(scores, reasons, pairwise(bounds), strict=True)
         ]
+        for index in {bisect_right(bounds, row) - 1 for row in model_outputs.afterword.nonzero()[0].tolist()}:
+            if not reasons[index]:
+                late = model_outputs.afterword[bounds[index] : bounds[index + 1]]
+                results[index]["note"] = afterword_note(late.tolist())
+        if model_outputs.explanations is not None:
+            self._explain(results, model_outputs.explanations)
+        return results
+
+    def _explain(self, results: list[Result], explained: list[Explanation]) -> None:
+        remark = None if self.model.reads_wording else IGNORES_WORDING
+        for result, explanation in zip(results, explained, strict=True):
+            scored = result["score"] is not None
+            result["parts"] = explanation.parts if scored else None
+            if scored and remark:
+                result["note"] = " ".join(filter(None, (result["note"], remark)))
+            for sentence, reason in zip(result["sentences"], explanation.left_out, strict=True):
+                sentence["left_out"] = reason if scored else None
 
     def predictions(self, inputs: Iterable[Any]) -> Predictions:
         """Give the results for one or more requests as whole arrays."""
@@ -188,7 +225,7 @@ class PersuasionPipeline(Pipeline):
             batch = batch.truncated(limit)
             counts = batch.requests.lengths.tolist()
             requests = [(texts[:n], spans[:n], c) for (texts, spans, c), n in zip(requests, counts, strict=True)]
-        return self.postprocess(self._forward(batch), requests, options.get("top_k", 0))
+        return self.postprocess(self._forward(batch, options.get("explain", False)), requests, options.get("top_k", 0))
 
     def _batches(self, inputs: Any, size: int) -> Iterator[list[Parsed]]:
         batch: list[Parsed] = []

@@ -40,6 +40,7 @@ class Assessment:
     """`predictions` are log odds of success or log(1 + amount). A sentence that is not scored gets no attention."""
 
     text: ScoredText
+    requests: RequestStates
     predictions: Tensor | None
     attention: Tensor
     strategy_attention: Tensor | None

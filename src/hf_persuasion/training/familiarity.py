@@ -24,14 +24,14 @@ CONTRASTS = len(_RIVALS) + 1
 # Had each been new, these shares of the training requests would fail a rival's contrast, and the last one.
 _DECLINED_BY_RIVALS, _DECLINED_BY_ALL = 0.017, 0.014
 # This share of their sentences would be left out as asides.
-_ASIDES = 0.05
+_ASIDES = 0.03
 # A rival that claims more of the training requests than this is their own genre.
 _OWN_GENRE = 0.13
 # In the last contrast each token must bring this share of the usual evidence, so that length alone does not pass it.
 _TOLL = 0.55
 _FOLDS, _MOST_REQUESTS, _DRAWN_TOKENS, _SMOOTHING = 4, 6000, 500_000, 0.05
 # How much evidence it takes to say that a text is in another language, a loan request or a request for pizza.
-_RECOGNISED_AT = {FOREIGN: 2.0, LOANS: 2.5, PIZZA: 3.0}
+_RECOGNISED_AT = {FOREIGN: 2.0, LOANS: 2.5, PIZZA: 3.5}
 # Courtesies and the words that hold a sentence together. A sentence of these alone says nothing of the request.
 _SLIGHT_WORDS = """
     thank thanks thankyou thx ty cheers please hi hello hey dear everyone everybody guys folks all very much so

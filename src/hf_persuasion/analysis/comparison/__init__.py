@@ -8,7 +8,7 @@ from typing import Any
 from ...bundled import DEFAULT_MODEL, Model, as_pipeline
 from ...data.request import Request, Row
 from ...errors import InputError
-from ...judging.training_rows import honest_results
+from ...judging.training_rows import honest_results, is_cross_validated
 from ...models.configuration_persuasion import PersuasionConfig
 from ...models.outcome_kinds import OutcomeKind
 from ..suggestions.draft import TOP_K, Draft
@@ -103,7 +103,7 @@ def _pair(higher: Row, lower: Row, config: PersuasionConfig, known: list[Gain], 
     gap = float(config.kind.targets(higher["score"]) - config.kind.targets(lower["score"]))
     record, called = record_at(gap, _bands(config))
     # A cross-validated score and a fresh one come from two models, so their gap is not one that was measured.
-    called = called and higher["note"] == lower["note"]
+    called = called and is_cross_validated(higher) == is_cross_validated(lower)
     first, second = higher["index"], lower["index"]
     if known and not called:
         for winner, loser in ((first, second), (second, first)):
@@ -140,7 +140,7 @@ def _among_scored(scored: list[Row], pairs: list[Row], config: PersuasionConfig)
         return WINNER, f"{lead} At its gap over version {second}, the higher score won {figures}."
     if not _bands(config):
         return NO_EVIDENCE, _NO_EVIDENCE
-    if len({version["note"] for version in scored if version["index"] + 1 in (first, second)}) > 1:
+    if len({is_cross_validated(version) for version in scored if version["index"] + 1 in (first, second)}) > 1:
         return NOT_COMPARABLE, f"Not comparable: the model trained on only one of versions {first} and {second}."
     if measured:
         why = f"at this gap the higher score won {figures}, and the model's record is not reliably better than a coin's"

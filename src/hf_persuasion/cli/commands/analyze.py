@@ -15,6 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--rows", choices=("requests", "sentences"), default="requests", help="what a row of the output holds"
     )
+    parser.add_argument("--explain", action="store_true", help="show the parts that each score is the sum of")
     add_overwrite(parser)
     add_table(parser)
 
@@ -25,11 +26,18 @@ def run(arguments: Namespace) -> None:
     from ..results import describe_tally, show_results
 
     pipe = load_pipeline(arguments.model, arguments.device)
-    config = pipe.model.config
-    data, read = given_data(arguments, config), read_options(arguments)
+    data, read = given_data(arguments, pipe.model.config), read_options(arguments)
     if arguments.output:
-        counts = analyze(data, pipe, read, output=arguments.output, rows=arguments.rows, overwrite=arguments.overwrite)
-        for line in describe_tally(counts, config, arguments.output, arguments.rows):
+        counts = analyze(
+            data,
+            pipe,
+            read,
+            output=arguments.output,
+            rows=arguments.rows,
+            explain=arguments.explain,
+            overwrite=arguments.overwrite,
+        )
+        for line in describe_tally(counts, pipe.model, arguments.output, arguments.rows):
             log.info("%s", line)
     elif is_first_process():
-        show_results(analyze(data, pipe, read), config)
+        show_results(analyze(data, pipe, read, explain=arguments.explain), pipe.model)
