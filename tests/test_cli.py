@@ -41,9 +41,9 @@ def test_analyze_says_how_far_to_trust_a_score_and_why_one_is_missing(cli, bundl
     texts = [(ROOT / "examples" / "requests.csv").read_text().splitlines()[1].partition(",")[2], " "]
     path = write_jsonl(tmp_path / "in.jsonl", [{"text": text} for text in texts])
     printed, logged = cli("analyze", path), cli("analyze", path, "--output", tmp_path / "out.csv")
-    assert f"Request 2: no score. {bundled(' ')['note']}" in printed
+    assert f"Request 2\n  {bundled(' ')['note']}" in printed
     for said in (printed, logged):
-        assert "1 of 2 requests got no score" in said
+        assert "Tagged 1 request, and scored 1." in said
         assert "base rate" in said
         assert describe_certainty(bundled.model.config) in said
     assert "1 of 2 requests had no sentence" in cli(
@@ -53,7 +53,7 @@ def test_analyze_says_how_far_to_trust_a_score_and_why_one_is_missing(cli, bundl
 
 def test_cross_validated_scores_are_marked_and_counted(cli, tmp_path, monkeypatch):
     results = [{"score": 0.25, "note": note, "sentences": []} for note in (CROSS_VALIDATED, None)]
-    monkeypatch.setattr(tagging, "honest_results", lambda *_: iter(results))
+    monkeypatch.setattr(tagging, "honest_results", lambda *_, **__: iter(results))
     path = write_jsonl(tmp_path / "in.jsonl", [{"text": text} for text in TEXTS[:2]])
     assert cli("analyze", path).count(CROSS_VALIDATED) == 1
     assert "trained on 1 of 2 requests" in cli("analyze", path, "--output", tmp_path / "out.jsonl")
@@ -65,7 +65,7 @@ def test_set_gives_a_text_its_context(cli, make_model, tokenizer, tmp_path, monk
     make_model(context=context).save_pretrained(tmp_path)
     tokenizer.save_pretrained(tmp_path)
     seen = []
-    monkeypatch.setattr(tagging, "honest_results", lambda _, inputs: iter(seen.extend(inputs) or ()))
+    monkeypatch.setattr(tagging, "honest_results", lambda _, inputs, **__: iter(seen.extend(inputs) or ()))
     command = ("analyze", "--model", tmp_path, "--text", TEXTS[0], "--set")
     cli(*command, "amount=$1,200.50")
     assert seen[0]["context"] == {"amount": 1200.5, "age": None}

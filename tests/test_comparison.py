@@ -9,6 +9,7 @@ from hf_persuasion.analysis import comparison
 from hf_persuasion.analysis.comparison import pair_record, record_at
 from hf_persuasion.analysis.comparison.record import share_of_pairs
 from hf_persuasion.data.request import Request
+from hf_persuasion.judging.training_rows import CROSS_VALIDATED
 from hf_persuasion.models.outcome_kinds import AMOUNT, YES_NO
 
 
@@ -130,7 +131,7 @@ def test_a_record_of_different_requests_names_no_winner(ranked):
 @pytest.mark.parametrize(
     ("text", "why"),
     [
-        ("0.8 Cross-validated.", "trained on only one"),
+        (f"0.8 {CROSS_VALIDATED}", "trained on only one"),
         ("- Junk.", "2 has no score"),
         ("0.8 by [date]", "2 has no score"),
     ],
@@ -152,7 +153,7 @@ def test_a_model_without_outcomes_still_shows_what_differs(cli, make_model, toke
 
 
 def test_the_best_version_beats_every_other(ranked):
-    assert ranked("0.9", "0.5", "0.2 Cross-validated.")["best"] is None
+    assert ranked("0.9", "0.5", f"0.2 {CROSS_VALIDATED}")["best"] is None
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,8 @@ _ASIDES = 0.03
 # A rival that claims more of the training requests than this is their own genre.
 _OWN_GENRE = 0.13
 # In the last contrast each token must bring this share of the usual evidence, so that length alone does not pass it.
-_TOLL = 0.55
+# Form letters bring so much evidence that, without a limit, one fresh sentence would cost the score.
+_TOLL, _HIGHEST_TOLL = 0.55, 1.0
 _FOLDS, _MOST_REQUESTS, _DRAWN_TOKENS, _SMOOTHING = 4, 6000, 500_000, 0.05
 # How much evidence it takes to say that a text is in another language, a loan request or a request for pizza.
 _RECOGNISED_AT = {FOREIGN: 2.0, LOANS: 2.5, PIZZA: 3.5}
@@ -78,7 +79,7 @@ def learn_familiarity(
     rivals = [passed if name in alike else rival for name, rival in zip(_RIVALS, rivals, strict=True)]
 
     rest = own.against(np.mean([shares for name, shares in others.items() if name not in alike], 0), everything)
-    toll = _TOLL * max((rest.held_out / own.roots).mean(), 0)
+    toll = np.clip(_TOLL * (rest.held_out / own.roots).mean(), 0, _HIGHEST_TOLL)
     rest = _Contrast(rest.weights - toll, rest.intercept, rest.held_out - toll * own.roots)
 
     nearest = np.min([rival.held_out for rival in rivals], 0)
