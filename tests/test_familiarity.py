@@ -60,7 +60,8 @@ def test_the_note_says_whose_requests_and_what_fits_instead(own, text, words):
 
 @pytest.mark.parametrize("filler", [["Lorem ipsum dolor."] * 20, ["Thank you!"], ["Cats purr.", "So it is."]])
 def test_filler_changes_no_score(own, filler):
-    assert own(" ".join([DRAFT, *filler]))["score"] == pytest.approx(own(DRAFT)["score"], abs=1e-6)
+    before, after = own.predictions([DRAFT, " ".join([DRAFT, *filler])]).scores
+    assert after == pytest.approx(before, abs=1e-6)
 
 
 def test_a_request_is_judged_alike_in_any_batch(own):

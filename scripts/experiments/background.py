@@ -16,7 +16,7 @@ from hf_persuasion.training.examples import Examples
 from hf_persuasion.training.familiarity import common_shares, learn_token_kinds, token_counts
 
 from .common import shared_table, speak_plainly, splits_of
-from .themes import FOREIGN_WORDS, THEMES
+from .themes import FOREIGN_WORDS, THEMES, junk
 
 # A theme's words are this share of its text, and the corpora's the rest.
 _THEME_SHARE = 0.45
@@ -67,9 +67,12 @@ def background() -> dict[str, np.ndarray]:
     english = np.mean([row for name, row in shares.items() if name != FOREIGN], 0)
     for name, words in THEMES.items():
         shares[name] = _THEME_SHARE * _by_rank(words, tokenizer) + (1 - _THEME_SHARE) * english
-    # The corpus has three languages. Other alphabets' letters and a few more languages' words stand for the rest.
+    # The corpus has three languages. Other alphabets' letters, a few more languages' words and junk stand for the rest.
     letters = np.array([token.isalpha() and not token.isascii() for token in spellings(tokenizer)])
-    shares[FOREIGN] = 0.6 * shares[FOREIGN] + 0.2 * letters / letters.sum() + 0.2 * _by_rank(FOREIGN_WORDS, tokenizer)
+    noise = tokenizer.encode_requests([junk(5000, seed=0)]).ids
+    noise = np.bincount(noise[noise != tokenizer.sep_token_id], minlength=len(english))
+    kinds = shares[FOREIGN], letters / letters.sum(), _by_rank(FOREIGN_WORDS, tokenizer), noise / noise.sum()
+    shares[FOREIGN] = np.average(kinds, 0, (3, 1, 1, 2))
     return {name: row.astype(np.float32) for name, row in shares.items()}
 
 

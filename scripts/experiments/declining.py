@@ -6,7 +6,6 @@ Run as a module, it rewrites those two tables of the manual.
 import json
 import os
 import random
-import string
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +16,7 @@ from hf_persuasion.checkpoints import BUNDLED_MODELS
 from hf_persuasion.models.reasons import FAMILIAR
 
 from .common import Figures, fill_page, markdown_table, shared_table, speak_plainly, splits_of
+from .themes import junk
 
 _OTHER_MATTERS = [
     "The ferry leaves from the north pier.",
@@ -56,12 +56,6 @@ def _test_texts(corpus: str) -> list[str]:
 
 
 def _texts() -> dict[str, list[str]]:
-    rng = random.Random(1)
-
-    def junk() -> str:
-        symbols = rng.choice((string.ascii_lowercase, string.digits, string.punctuation, string.printable[:94]))
-        return " ".join("".join(rng.choices(symbols, k=rng.randint(1, 8))) for _ in range(rng.randint(1, 20)))
-
     def odd_rows(name: str) -> list[str]:
         return shared_table(f"tables/{name}")["text"][1::2].tolist()
 
@@ -78,7 +72,7 @@ def _texts() -> dict[str, list[str]]:
         "Negotiation turns": odd_rows("casino"),
         "Spanish, French and Hindi": odd_rows("tydip"),
         "Recipes, chat and 600 sentences of filler": _STRAYS,
-        "Random characters": [junk() for _ in range(1000)],
+        "Random characters": junk(1000, seed=1),
     }
 
 

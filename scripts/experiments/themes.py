@@ -3,6 +3,9 @@
 A language model wrote these lists from general knowledge. None was counted from a corpus.
 """
 
+import random
+import string
+
 THEMES = {
     "donation pages": """
         her his we our he she their and family support they them him has your us help time this life care during
@@ -39,3 +42,12 @@ FOREIGN_WORDS = """
     ich und der das ist nicht ein eine zu mit für wir sie den von auf mein bitte danke habe geld brauche hilfe im es
     di che il non sono della ho mi grazie una aiuto soldi não uma com eu meu obrigado ajuda dinheiro os da em het een
     ik van niet voor zijn och att jag är det nie się jest że na bir ve için saya yang dan untuk ang ng mga"""
+
+
+def junk(count: int, seed: int) -> list[str]:
+    """Texts of random letters, digits or marks."""
+    rng, texts = random.Random(seed), []
+    for _ in range(count):
+        symbols = rng.choice((string.ascii_lowercase, string.digits, string.punctuation, string.printable[:94]))
+        texts.append(" ".join("".join(rng.choices(symbols, k=rng.randint(1, 8))) for _ in range(rng.randint(1, 20))))
+    return texts

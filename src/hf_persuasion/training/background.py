@@ -61,7 +61,7 @@ def _at_large(tokenizer: PersuasionTokenizer) -> np.ndarray:
 
 def _respelled(rows: np.ndarray, tokenizer: PersuasionTokenizer) -> np.ndarray:
     """Pass each whole word's share to its ids in another vocabulary. Pieces of words join the rare tokens."""
-    used = rows.any(0)
+    used = rows.sum(0) > 0
     words = {word: index for word, index in english_vocabulary().items() if used[index] and not word.startswith("##")}
     batch = tokenizer.encode_requests([[word] for word in words])
     origins = np.array(list(words.values()))[batch.sentences.owner]

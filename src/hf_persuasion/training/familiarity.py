@@ -22,7 +22,7 @@ from .privacy import common, source_counts
 _RIVALS = {"small talk": 1, LOANS: 20, PIZZA: 20, FOREIGN: 1, "conversation": 1, "headlines": 1}
 CONTRASTS = len(_RIVALS) + 1
 # Had each been new, these shares of the training requests would fail a rival's contrast, and the last one.
-_DECLINED_BY_RIVALS, _DECLINED_BY_ALL = 0.017, 0.014
+_DECLINED_BY_RIVALS, _DECLINED_BY_ALL = 0.021, 0.014
 # This share of their sentences would be left out as asides.
 _ASIDES = 0.03
 # A rival that claims more of the training requests than this is their own genre.
@@ -180,8 +180,9 @@ def _recognisers(others: dict[str, np.ndarray], unnamed: set[str]) -> list[tuple
 
 
 def _least(held_out: np.ndarray, share: float) -> float:
+    least = float(np.quantile(held_out, share, method="lower"))
     # Requests that follow one template would otherwise leave no room for any other way to say the same.
-    return float(min(np.quantile(held_out, share, method="lower"), np.median(held_out) / 4))
+    return least if least < max(np.median(held_out) / 4, 0) else 0.0
 
 
 def _scaled(counts: sparse.csr_array) -> sparse.csr_array:
