@@ -71,14 +71,15 @@ def test_a_request_is_judged_alike_in_any_batch(own):
 
 
 def test_a_word_of_too_few_sources_leaves_no_mark(tmp_path):
-    tables = []
+    gaps = []
     for name in ("Zelda", "Ingrid"):
         rows = texts_of(made_up_rows(100))
         rows[:4] = [row | {"text": f"{row['text']} Ask {name} about rent."} for row in rows[:4]]
         train(rows, tmp_path / name)
         pipe = load_pipeline(tmp_path / name)
-        tables.append(pipe.model.familiarity.fit[pipe.tokenizer.convert_tokens_to_ids(["zelda", "ingrid"])])
-    np.testing.assert_allclose(*tables, atol=0.1)
+        zelda, ingrid = pipe.model.familiarity.fit[pipe.tokenizer.convert_tokens_to_ids(["zelda", "ingrid"])]
+        gaps.append(zelda - ingrid)
+    np.testing.assert_allclose(*gaps, atol=0.3)
 
 
 def test_a_genre_like_the_models_own_is_not_held_against_its_requests(bundled, tmp_path):

@@ -72,7 +72,7 @@ def background() -> dict[str, np.ndarray]:
     noise = tokenizer.encode_requests([junk(5000, seed=0)]).ids
     noise = np.bincount(noise[noise != tokenizer.sep_token_id], minlength=len(english))
     kinds = shares[FOREIGN], letters / letters.sum(), _by_rank(FOREIGN_WORDS, tokenizer), noise / noise.sum()
-    shares[FOREIGN] = np.average(kinds, 0, (3, 1, 1, 2))
+    shares[FOREIGN] = np.average(kinds, 0, (3, 2, 1, 2))
     return {name: row.astype(np.float32) for name, row in shares.items()}
 
 

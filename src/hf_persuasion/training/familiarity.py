@@ -32,7 +32,7 @@ _OWN_GENRE = 0.13
 _TOLL, _HIGHEST_TOLL = 0.55, 1.0
 _FOLDS, _MOST_REQUESTS, _DRAWN_TOKENS, _SMOOTHING = 4, 6000, 500_000, 0.05
 # How much evidence it takes to say that a text is in another language, a loan request or a request for pizza.
-_RECOGNISED_AT = {FOREIGN: 2.0, LOANS: 2.5, PIZZA: 3.5}
+_RECOGNISED_AT = {FOREIGN: 1.5, LOANS: 2.5, PIZZA: 3.5}
 # Courtesies and the words that hold a sentence together. A sentence of these alone says nothing of the request.
 _SLIGHT_WORDS = """
     thank thanks thankyou thx ty cheers please hi hello hey dear everyone everybody guys folks all very much so
