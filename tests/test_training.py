@@ -32,9 +32,8 @@ SMALL = {"embedding_size": 16, "hidden_size": 12, "attention_size": 8, "request_
 
 @pytest.fixture
 def quick(tiny_encoder):
-    return Settings(
-        teacher=tiny_encoder, base_model=tiny_encoder, teacher_sentences=400, epochs=3, learning_rate=0.02, config=SMALL
-    )
+    encoders = {"teacher": tiny_encoder, "base_model": tiny_encoder, "tag_model": "fast"}
+    return Settings(**encoders, teacher_sentences=400, epochs=3, learning_rate=0.02, config=SMALL)
 
 
 def weights(folder):
@@ -148,7 +147,7 @@ def test_extra_text_brings_none_of_the_tables_own(tmp_path):
 
 
 def test_the_teacher_learns_from_labels_past_every_limit(quick, tmp_path, monkeypatch):
-    monkeypatch.setattr(probe, "_LABELS_A_REGRESSION", 60)
+    monkeypatch.setattr(probe, "ROWS_A_REGRESSION", 60)
     rows = made_up_rows(60) + [{"sentences": ["Kindly phone on Sunday."], "strategies": ["late"]}] * 12
     teach, given = courses.teach, []
     monkeypatch.setattr(courses, "teach", lambda *arguments: given.append(teach(*arguments)) or given[-1])

@@ -32,7 +32,9 @@ def build(name: str, seed: int = 0) -> Path:
     """Train the model unless it is finished, and give its folder."""
     data, settings = RECIPES[name]
     folder = RUNS / "models" / f"seed-{seed}" / name
-    report = train(data, folder, replace(settings, seed=seed, cache=RUNS / "cache"), resume=True, overwrite=True)
+    report = train(
+        data, folder, replace(settings, tag_model="fast", seed=seed, cache=RUNS / "cache"), resume=True, overwrite=True
+    )
     print(*summarise(report), sep="\n")
     return folder
 

@@ -57,5 +57,5 @@ def ablation(budget: int, condition: str, seed: int) -> Figures:
     if "joint" not in changes:
         rows = [row | {"outcome": None} for row in rows]
     with tempfile.TemporaryDirectory() as folder:
-        train(rows, Path(folder) / "model", Settings(seed=seed, cache=RUNS / "cache", **changes))
+        train(rows, Path(folder) / "model", Settings(tag_model="fast", seed=seed, cache=RUNS / "cache", **changes))
         return model_figures(Path(folder) / "model", "borrow")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..data.request import Corpus
 from ..labelling.codebook import Codebook
+from ..labelling.joining import Labelled
 from ..labelling.strategies import DEFINITIONS
 
 if TYPE_CHECKING:
@@ -39,9 +40,37 @@ class Source:
             from ..bundled import model_name
 
             name, own = model_name(tagger), tagger.model.config.definitions
-        own = own | {k: v for k, v in (book.definitions if book else {}).items() if v}
+        own = own | _defined(book)
         table, rows, outcome = Path(corpus.name).name, len(corpus.requests), (corpus.outcome_column, corpus.successes)
         return cls(table, rows, name, seed, DEFINITIONS | own, *outcome, files)
+
+
+def codebook_of_tags(
+    labelled: Labelled, pipe: "PersuasionPipeline | None", by_people: bool, notes: list[str]
+) -> Codebook | None:
+    """The user's codebook, unless the figures rest on a model that did not learn its codes as they are defined there.
+
+    Figures are `by_people` if they count or are corrected by people's labels.
+    """
+    if pipe is None or by_people or not (defined := _defined(labelled.codebook)):
+        return labelled.codebook
+    from ..judging.training_rows import was_seen
+
+    config, coded = pipe.model.config, [request for request in labelled.corpus.requests if request.labelled]
+    learned = (config.definitions or DEFINITIONS).items()
+    if all((code, defined[code]) in learned for code in config.strategies if code in defined):
+        return labelled.codebook
+    if coded and was_seen(pipe, coded, "labels").all():
+        return labelled.codebook
+    notes.append(
+        "The model was not trained on this codebook, so its tags keep their own meanings, whatever their names. "
+        "For tags that follow your definitions, give the codebook to `train`."
+    )
+    return None
+
+
+def _defined(book: Codebook | None) -> dict[str, str]:
+    return {code: meaning for code, meaning in (book.definitions if book else {}).items() if meaning}
 
 
 def input_files(data: Any, labels: Any, codebook: Any) -> list[Any]:

@@ -4,6 +4,7 @@ from typing import Any
 
 from ..models.configuration_persuasion import PersuasionConfig
 from ..models.outcome_kinds import outcome_kind
+from .first_look import sample_command
 
 _OUTCOME_FIGURES = {
     "auc": "AUC",
@@ -33,7 +34,7 @@ def format_figure(figure: dict[str, Any] | None) -> str:
 
 def summarise(report: dict[str, Any]) -> list[str]:
     """Lines for the report of `evaluate` or `train`."""
-    lines = _tag_lines(report) + _outcome_lines(report)
+    lines = _tag_lines(report) + _tagger_lines(report) + _outcome_lines(report)
     for predictor in report.get("predictors", ()):
         lines += _predictor_lines(predictor, report)
     lines += report.get("notes", ())
@@ -50,10 +51,13 @@ def summarise(report: dict[str, Any]) -> list[str]:
     if drift := report.get("drift"):
         changes = "; ".join(drift["reasons"])
         lines.append(f"Drift: {changes}. Consider retraining." if changes else "Drift: none that calls for retraining.")
-    return [*lines, "Brackets hold 95% bootstrap intervals."]
+    unmeasured = report.get("first_look") and not report["outcome"]
+    return lines if unmeasured else [*lines, "Brackets hold 95% bootstrap intervals."]
 
 
 def _tag_lines(report: dict[str, Any]) -> list[str]:
+    if report.get("first_look"):
+        return _first_look_lines(report)
     if not (tags := report["sentences"]):
         if report.get("labelled_sentences"):
             return ["Tags were not measured: too few labelled requests are new to the model and can be held out."]
@@ -70,6 +74,54 @@ def _tag_lines(report: dict[str, Any]) -> list[str]:
             advice = "more labels may or may not help"
         lines.append(
             f"  Learning curve: all the labels, against half, add {format_figure(gain)} macro-F1, so {advice}."
+        )
+    return lines
+
+
+def _first_look_lines(report: dict[str, Any]) -> list[str]:
+    look, taught = report["first_look"], report["taught_by"]
+    teachers = ["the codebook"] * taught["codebook"] + [f"the predictions in {name}" for name in taught["predictions"]]
+    lines = [
+        f"Tags: accuracy is unmeasured. They were learned from {' and '.join(teachers)}, with no person's labels.",
+        "  Each code's share of the tags, which may be far from its true share:",
+    ]
+    width = max(map(len, look["shares"]))
+    for code, share in look["shares"].items():
+        lines.append(f"  {code:<{width}}  {share:.0%}")
+        lines += [f"      “{sentence}”" for sentence in report.get("surest", {}).get(code, ())]
+    if pairs := "; ".join(map(" and ".join, look["confused"])):
+        lines.append(f"  Hard to tell apart: {pairs}. Sharpen their definitions and examples, or join them.")
+    command = report.get("sample_command") or sample_command()
+    return [*lines, "  To measure it, fill in this sheet, and train again with it as --labels:", f"    {command}"]
+
+
+def _tagger_lines(report: dict[str, Any]) -> list[str]:
+    if not (choice := report.get("tag_model")):
+        return []
+    kept, seconds = choice["kind"] == "encoder", choice["seconds"]
+    kind = f"keeps the encoder {report['teacher']}" if kept else "is a fast network"
+    lead = format_figure(choice.get("lead"))
+    reason = {
+        "measured": f": in cross-validation the encoder's lead over character n-grams was {lead} macro-F1",
+        "unmeasured": ", which is usually the better with no labels to choose by",
+        "large": ", since the table is large",
+        "predictions": ", to carry the predictions over to much more text",
+        "small": ", since an encoder's weights would give away so small a table",
+    }.get(choice["reason"], "")
+    time = (
+        "under a second"
+        if seconds < 1
+        else f"about {seconds:.0f} s"
+        if seconds < 120
+        else f"about {seconds / 60:,.0f} minutes"
+    )
+    other = " --tag-model fast would be hundreds of times quicker, and a point or two worse." if kept else ""
+    if choice["reason"] in ("large", "predictions"):
+        other = " --tag-model encoder is often a point or two better, and hundreds of times slower."
+    lines = [f"The tagger {kind}{reason}.", f"  Tagging this table takes {time} here.{other}"]
+    if report["sentences"] and (machines := report["taught_by"]["predictions"]):
+        lines.append(
+            f"  It also learned from the predictions in {' and '.join(machines)}. Only people's labels judge it."
         )
     return lines
 
@@ -125,7 +177,7 @@ def _outcome_lines(report: dict[str, Any]) -> list[str]:
             "marked as a later edit or update."
         )
     if (choice := report.get("outcome_model")) and "parts" in choice:
-        lines.append(_choice(choice))
+        lines.append(_choice(choice, (report.get("tag_model") or {}).get("kind") == "encoder"))
     return [*lines, f"Verdict: {_verdict(outcome)}"]
 
 
@@ -139,10 +191,10 @@ def _outcome_figures(figures: dict[str, Any]) -> str:
     return ", ".join(parts) or "too few to measure"
 
 
-def _choice(choice: dict[str, Any]) -> str:
+def _choice(choice: dict[str, Any], tags_by_encoder: bool) -> str:
     reads = f"The score reads: {', '.join(choice['parts']) or 'nothing, since nothing helped'}."
     if not choice["encoder"]:
-        return f"{reads} It is the fast model."
+        return reads if tags_by_encoder else f"{reads} It is the fast model."
     cost = f"about {choice['slowdown']:,} times as long"
     if "encoder" in choice["parts"]:
         return f"{reads} It carries {choice['encoder']}, so scoring takes {cost} as with the fast model."

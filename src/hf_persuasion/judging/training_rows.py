@@ -81,7 +81,8 @@ def fold_taggers(pipe: PersuasionPipeline, requests: list[Request]) -> tuple[np.
     fold_of = dict(zip(arrays["labels"].tolist(), arrays["label_folds"].tolist(), strict=True))
     taggers = []
     for fold in range(arrays["label_folds"].max() + 1):
-        prefix, model = f"fold.{fold}.", copy.deepcopy(pipe.model)
+        shared = {id(pipe.model.encoder): pipe.model.encoder} if pipe.model.config.frozen_encoder else {}
+        prefix, model = f"fold.{fold}.", copy.deepcopy(pipe.model, shared)
         weights = {key.removeprefix(prefix): torch.tensor(v) for key, v in arrays.items() if key.startswith(prefix)}
         model.load_state_dict(weights, strict=False)
         taggers.append(PersuasionPipeline(model=model, tokenizer=pipe.tokenizer, task=pipe.task, device=pipe.device))

@@ -79,6 +79,8 @@ class PersuasionConfig(PreTrainedConfig):
     contrasts: int = 0
     # Whose requests the score was learned from, as a phrase. Formats 1 and 2 did not record it.
     learned_from: str = "this model's training requests"
+    # Whether the tags are a linear layer on the pooled states of a `sentence_encoder` that is never trained.
+    frozen_encoder: bool = False
     # What held-out requests showed: "outcome" (the figures and verdict), "advice" and "pairs".
     evidence: dict[str, Any] = field(default_factory=dict)
 

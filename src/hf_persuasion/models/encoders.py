@@ -7,12 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers import AutoConfig, AutoModel
+from transformers import AutoConfig, AutoModel, initialization
 
 from .ragged import Batch, Segments, on_device, take
 from .recurrent import Recurrent
 
 _TOKENS_PER_PASS = 2048
+_FROZEN_WINDOW = 128
 
 
 class Convolution(nn.Module):
@@ -54,23 +55,30 @@ def read_words(
 class TransformerEncoder(nn.Module):
     """Any Hugging Face encoder, fed sentences of like length together. `depths` run from 0 to 1."""
 
-    def __init__(self, settings: dict[str, Any], cls_token_id: int | None, depths: Sequence[float] = (1,)) -> None:
+    def __init__(
+        self, settings: dict[str, Any], cls_token_id: int | None, depths: Sequence[float] = (1,), loaded: Any = None
+    ) -> None:
         super().__init__()
-        self.transformer = AutoModel.from_config(AutoConfig.for_model(**settings))
+        self.transformer = AutoModel.from_config(AutoConfig.for_model(**settings)) if loaded is None else loaded
         self.depths = depths
         self.output_size: int = len(depths) * self.transformer.config.hidden_size
-        self.prefix = [] if cls_token_id is None else [cls_token_id]
+        self.prefix = ([] if cls_token_id is None else [cls_token_id]) + settings.get("prompt_ids", [])
 
     def forward(self, batch: Batch, window: int) -> Tensor:
-        # RoBERTa-style models spend two positions on padding.
-        positions = getattr(self.transformer.config, "max_position_embeddings", window + 3)
         states, rows = [next(self.parameters()).new_zeros(0, self.output_size)], [batch.ids[:0]]
-        windows = batch.sentences.windows(min(window, positions - 3))
-        for group in _groups_of_like_length(windows.lengths):
-            token_rows, chosen = windows.select(group)
-            states.append(self._encode(batch.ids[token_rows], chosen))
+        for token_rows, own in self._passes(batch, window):
+            states.append(own)
             rows.append(token_rows)
         return take(torch.cat(states), np.concatenate(rows).argsort())
+
+    def _passes(self, batch: Batch, window: int) -> Iterator[tuple[np.ndarray, Tensor]]:
+        """Give some tokens' places in the batch and their states, until all are read."""
+        # RoBERTa-style models spend two positions on padding.
+        positions = getattr(self.transformer.config, "max_position_embeddings", 2 * window) - 2
+        windows = batch.sentences.windows(min(window, positions - max(len(self.prefix), 1)))
+        for group in _groups_of_like_length(windows.lengths):
+            token_rows, chosen = windows.select(group)
+            yield token_rows, self._encode(batch.ids[token_rows], chosen)
 
     def _encode(self, ids: np.ndarray, windows: Segments) -> Tensor:
         device = self.transformer.device
@@ -81,6 +89,51 @@ class TransformerEncoder(nn.Module):
         output = self.transformer(input_ids, attention_mask=attention_mask, output_hidden_states=min(self.depths) < 1)
         layers = [*(output.hidden_states or ())[:-1], output.last_hidden_state]
         return torch.cat([layers[round(d * (len(layers) - 1))][:, len(self.prefix) :][mask] for d in self.depths], 1)
+
+
+class FrozenEncoder(TransformerEncoder):
+    """A sentence's features are blocks: the mean of its states at each depth, and then their maximum."""
+
+    DEPTHS = (1 / 4, 1 / 2, 3 / 4, 1)
+    centre: Tensor
+    spread: Tensor
+
+    def __init__(self, settings: dict[str, Any], cls_token_id: int | None, loaded: Any = None) -> None:
+        super().__init__(settings, cls_token_id, self.DEPTHS, loaded)
+        self.output_size = self.transformer.config.hidden_size
+        self.register_buffer("centre", torch.empty(2 * len(self.DEPTHS), self.output_size))
+        self.register_buffer("spread", torch.empty_like(self.centre))
+        # Training gives the features that it has read already.
+        self.recall: Callable[[Batch], Tensor] | None = None
+
+    def reset_parameters(self) -> None:
+        initialization.zeros_(self.centre)
+        initialization.ones_(self.spread)
+
+    @torch.no_grad()
+    def read(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """Give the features, and each token's last state."""
+        sentences, width = batch.sentences, self.output_size
+        words = self.centre.new_empty(len(batch.ids), width)
+        sums = torch.zeros(len(sentences), len(self.DEPTHS) * width, device=words.device)
+        highest = torch.full_like(sums, -torch.inf)
+        for rows, states in self._passes(batch, _FROZEN_WINDOW):
+            owners, values = on_device(sentences.owner[rows], sums), states.float()
+            sums.index_add_(0, owners, values)
+            highest.scatter_reduce_(0, owners[:, None].expand_as(values), values, "amax")
+            words[on_device(rows, words)] = states[:, -width:].to(words)
+        means = sums / on_device(sentences.lengths, sums)[:, None]
+        return torch.cat((means, highest), 1).view(-1, *self.centre.shape), words
+
+    def features(self, batch: Batch) -> tuple[Tensor, Tensor | None]:
+        """As `read`, but standardised."""
+        features, words = (self.recall(batch), None) if self.recall else self.read(batch)
+        return standardised(features, self.centre, self.spread).to(self.centre), words
+
+
+def standardised(features: Tensor, centre: Tensor, spread: Tensor) -> Tensor:
+    """Each block has a length of one."""
+    return functional.normalize((features - centre) / spread, dim=-1)
 
 
 def _groups_of_like_length(lengths: np.ndarray) -> Iterator[np.ndarray]:

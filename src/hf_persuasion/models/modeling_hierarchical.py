@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from .attention import AttentionPooling
 from .configuration_persuasion import HierarchicalConfig
 from .context import context_size
-from .encoders import Convolution, TransformerEncoder, distinct_vectors, read_words
+from .encoders import Convolution, FrozenEncoder, TransformerEncoder, distinct_vectors, read_words
 from .modeling_persuasion import PersuasionModel
 from .ragged import Batch, Segments, on_device
 from .recurrent import GRU
@@ -28,7 +28,9 @@ class HierarchicalModel(PersuasionModel):
         super().__init__(config)
         strategies = len(config.strategies)
         self.encoder: Convolution | GRU | TransformerEncoder
-        if config.sentence_encoder is not None:
+        if config.sentence_encoder is not None and config.frozen_encoder:
+            self.encoder = FrozenEncoder(config.sentence_encoder, config.cls_token_id)
+        elif config.sentence_encoder is not None:
             self.encoder = TransformerEncoder(config.sentence_encoder, config.cls_token_id)
         else:
             self.embedding = nn.Embedding(config.vocab_size, config.embedding_size)
@@ -37,10 +39,13 @@ class HierarchicalModel(PersuasionModel):
             else:
                 self.encoder = Convolution(config.embedding_size, config.hidden_size)
         width, convolves = self.encoder.output_size, isinstance(self.encoder, Convolution)
-        # A convolution leaves the mixing of a sentence's words until they are pooled, where it costs far less.
-        self.word_attention = AttentionPooling(width, 0 if convolves else config.attention_size)
-        self.mixer = nn.Linear(width, width) if convolves else None
-        self.tagger = nn.Linear(3 * width if config.neighbours else width, strategies)
+        if isinstance(self.encoder, FrozenEncoder):
+            self.tagger = nn.Linear(self.encoder.centre.numel(), strategies)
+        else:
+            # A convolution leaves the mixing of a sentence's words until they are pooled, where it costs far less.
+            self.word_attention = AttentionPooling(width, 0 if convolves else config.attention_size)
+            self.mixer = nn.Linear(width, width) if convolves else None
+            self.tagger = nn.Linear(3 * width if config.neighbours else width, strategies)
 
         self.request_level = nn.ModuleDict()
         if config.attends:
@@ -66,6 +71,8 @@ class HierarchicalModel(PersuasionModel):
             words = encoder(self.dropout(inputs), batch.sentences, rows[:-1], border=rows[-1])
         elif isinstance(encoder, GRU):
             words = read_words(encoder, self.embedding, self.dropout, batch, config.window)
+        elif isinstance(encoder, FrozenEncoder):
+            return self._read_frozen(encoder, batch)
         else:
             words = encoder(batch, config.window)
         vectors, word_attention = self.word_attention(words, batch.sentences)
@@ -73,6 +80,14 @@ class HierarchicalModel(PersuasionModel):
             vectors = vectors + self.mixer(self.dropout(vectors)).relu_()
         features = _with_neighbours(vectors, batch.requests) if config.neighbours else vectors
         return SentenceStates(self.tagger(self.dropout(features)), vectors, word_attention, words)
+
+    def _read_frozen(self, encoder: FrozenEncoder, batch: Batch) -> SentenceStates:
+        """A sentence's words weigh alike."""
+        (features, words), lengths = encoder.features(batch), batch.sentences.lengths
+        shares = on_device((1 / lengths).repeat(lengths).astype(np.float32), features)
+        return SentenceStates(
+            self.tagger(features.flatten(1)), features[:, : len(encoder.DEPTHS)].mean(1), shares, words
+        )
 
     def read_requests(self, words: Batch, sentences: SentenceStates) -> RequestStates:
         level, requests = self.request_level, words.requests

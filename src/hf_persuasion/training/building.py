@@ -4,17 +4,18 @@ from typing import Any
 
 import numpy as np
 import torch
-from transformers import AutoModel
+from transformers import AutoModel, PreTrainedModel, initialization
 
 from ..data.clusters import cluster_numbers
 from ..data.request import Corpus, Request
 from ..models.configuration_persuasion import HierarchicalConfig, PersuasionConfig, VaeConfig
+from ..models.modeling_hierarchical import HierarchicalModel
 from ..models.modeling_persuasion import PersuasionModel
 from ..models.pipeline_persuasion import PersuasionPipeline
 from ..models.ragged import Batch
 from ..models.tokenization_persuasion import PersuasionTokenizer
 from .familiarity import CONTRASTS, whose_requests
-from .pretrained import described, pretrained_encoder
+from .pretrained import described, sentence_encoder
 from .privacy import common, shareable_context, source_counts, source_numbers
 from .settings import WORD_LAYERS, Settings
 from .vocabulary import cbow_vectors, corpus_tokenizer, pretrained_tokenizer, pretrained_vectors
@@ -60,15 +61,9 @@ def new_model(
         else corpus_tokenizer([r.sentences for r in requests], source_numbers(requests))
     )
     batch = tokenizer.encode_requests([request.sentences for request in requests])
-    options: dict[str, Any] = {
-        "vocab_size": len(tokenizer),
-        **{f"{name}_token_id": getattr(tokenizer, f"{name}_token_id") for name in ("sep", "cls", "unk")},
-    }
-    if tokenizer.pad_token_id != tokenizer.sep_token_id:
-        options["pad_token_id"] = tokenizer.pad_token_id
-    encoder = None
+    options, encoder = _token_options(tokenizer), None
     if settings.encoder not in WORD_LAYERS:
-        encoder = pretrained_encoder(settings.encoder, "encoder")
+        encoder = sentence_encoder(settings.encoder, "encoder")
         options |= {"sentence_encoder": described(encoder), "window": 128}
     elif settings.encoder == "gru" and not vae and settings.preset != "paper":
         options |= _GRU
@@ -90,6 +85,38 @@ def new_model(
     if isinstance(config, VaeConfig):
         model.decoder.tokens.copy_(torch.as_tensor(spelled))
     return model, tokenizer
+
+
+def frozen_model(
+    encoder: PreTrainedModel,
+    ids: np.ndarray,
+    tokenizer: PersuasionTokenizer,
+    changes: dict[str, Any],
+    settings: Settings,
+) -> HierarchicalModel:
+    """The encoder's vocabulary is put in the tokenizer's order: `ids` has each token's old place."""
+    table: Any = encoder.get_input_embeddings()
+    table.weight.data, table.num_embeddings, encoder.config.vocab_size = table.weight.data[ids], len(ids), len(ids)
+    description = described(encoder)
+    if prompt := description.get("prompt_ids"):
+        description["prompt_ids"] = [int(np.argmax(ids == token)) for token in prompt]
+    options = _token_options(tokenizer) | _for(HierarchicalConfig, changes) | settings.config
+    # Random weights for the encoder would take longer than the rest of learning.
+    with initialization.no_init_weights():
+        model = HierarchicalModel(HierarchicalConfig(**options, sentence_encoder=description, frozen_encoder=True))
+    torch.manual_seed(settings.seed)
+    for name, part in model.named_children():
+        if name != "encoder":
+            part.apply(model._init_weights)
+    model.encoder.transformer = encoder
+    return model
+
+
+def _token_options(tokenizer: PersuasionTokenizer) -> dict[str, Any]:
+    options = {f"{name}_token_id": getattr(tokenizer, f"{name}_token_id") for name in ("sep", "cls", "unk")}
+    if tokenizer.pad_token_id != tokenizer.sep_token_id:
+        options["pad_token_id"] = tokenizer.pad_token_id
+    return options | {"vocab_size": len(tokenizer)}
 
 
 def _decoder_tokens(batch: Batch, sources: np.ndarray, config: VaeConfig) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Tokenized requests with their targets, and the order in which an epoch visits them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +13,6 @@ from ..models.modeling_persuasion import UNLABELLED, PersuasionModel
 from ..models.ragged import Batch
 from ..models.states import SentenceStates
 from ..models.tokenization_persuasion import PersuasionTokenizer
-from ..progress import progress
 
 _READ_TOKENS = 16_384
 # Requests are sorted by length within this many batches, so that a batch's sentences end at about the same step.
@@ -59,13 +58,16 @@ class Examples:
         return map(self.select, np.split(np.arange(len(self)), np.flatnonzero(np.diff(part)) + 1))
 
     @torch.no_grad()
-    def read_sentences(self, model: PersuasionModel, activity: str | None = None) -> SentenceStates:
+    def read_sentences(self, model: PersuasionModel, advance: Callable[[float], None] | None = None) -> SentenceStates:
+        """`advance` is told the share that is done."""
         model.eval()
         logits, content = [], []
-        for part in progress(list(self.in_parts()), activity) if activity else self.in_parts():
+        for part in self.in_parts():
             states = model.read_sentences(part.batch)
             logits.append(states.logits.float())
             content.append(states.content.float())
+            if advance:
+                advance(sum(map(len, logits)) / len(self.strategies))
         return SentenceStates(torch.cat(logits), torch.cat(content))
 
     def shuffled_batches(self, rows: np.ndarray, size: int, rng: np.random.Generator) -> list[np.ndarray]:

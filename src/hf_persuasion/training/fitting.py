@@ -1,9 +1,10 @@
 """From a run's material to a finished model, with its evidence and its private record."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import compress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,11 +16,13 @@ from ..data.request import Request, with_outcomes
 from ..data.splits import Splits, hold_out, label_counts
 from ..errors import InputError
 from ..judging.drift import profile
+from ..judging.first_look import first_look, surest_sentences
+from ..judging.reading_once import reading_once
 from ..judging.training_rows import NO_FOLD, TrainingRows, fingerprints, score_key, was_seen
 from ..models.afterwords import afterword_mask
-from ..models.configuration_persuasion import TASK
+from ..models.configuration_persuasion import TASK, VaeConfig
 from ..models.context import encode_context
-from ..models.pipeline_persuasion import PersuasionPipeline
+from ..models.pipeline_persuasion import PersuasionPipeline, Predictions
 from ..models.privacy import MIN_SOURCES_KEY
 from ..progress import log
 from .building import continued_model, describe_outcome, new_model, will_attend
@@ -29,17 +32,29 @@ from .language import english_vocabulary
 from .loop import Workspace
 from .material import Material
 from .outcome import OutcomeFit, OutcomeRows, fit_outcome
+from .planning import other_costs, tagger_costs
 from .privacy import MIN_SOURCES, Sources
 from .settings import Settings
+from .stages import FINISHING, OUTCOME, READING, TAGGER
 from .tagger import TaggerFit, fit_tagger
+from .tagger.choice import encoder_ruled_out, seconds_to_tag, try_encoder
+from .tagger.frozen import FrozenTagger
+from .tagger.texts import Texts, gather_texts
+from .teacher.pool import count_sentences
 
 UNTAGGED = "untagged"
 
 
-def fit_model(
-    material: Material, settings: Settings, workspace: Workspace
-) -> tuple[PersuasionPipeline, TrainingRows, dict[str, Any]]:
-    """Give the model, what it knows of its rows, and the report."""
+class Fitted(NamedTuple):
+    """The model, what it knows of its rows, and the report. An unmeasured tagger also shows its `surest` sentences."""
+
+    pipe: PersuasionPipeline
+    rows: TrainingRows
+    report: dict[str, Any]
+    surest: dict[str, list[str]] | None
+
+
+def fit_model(material: Material, settings: Settings, workspace: Workspace) -> Fitted:
     corpus, splits, labels = material.corpus, material.splits, material.strategies
     start_name = settings.start_from
     if not start_name and not labels and settings.language == "english":
@@ -57,21 +72,25 @@ def fit_model(
         splits = held
     held = Splits(*(with_outcomes(part) for part in (held.train, held.validation, held.test)))
     sources, form_letters = Sources.of(held.train)
-    pipe = _build(material, splits, describe_outcome(held.train, sources, corpus, attends), start, settings, workspace)
+    changes = describe_outcome(held.train, sources, corpus, attends) | _describe_tags(material, start)
+    table, stages = splits.train + splits.validation + splits.test, workspace.stages
+    stages.expect(other_costs(table, len(held.train)))
+    texts = _texts(material, splits, start, changes, settings) if labels else None
+    frozen, choice = _choose_tagger(texts, table, labels, settings, workspace) if texts else (None, None)
+    pipe = _build(splits, changes, start, frozen, settings, workspace)
     config = pipe.model.config
 
-    tagger = fit_tagger(pipe, material, splits, start, settings, workspace) if labels else TaggerFit()
-    outcome = None
-    if corpus.outcome:
-        # A tagger that learned from these outcomes would pass them on.
-        leaks = start is not None and was_seen(start, held.train + held.validation + held.test, "tagger").any()
-        if start and attends:
-            held.test = list(compress(held.test, ~was_seen(start, held.test, "tagger")))
-        examples = Examples.encode(held.train + held.validation, pipe.tokenizer, config)
-        unscored = learn_familiarity(pipe.model, pipe.tokenizer, examples.select(np.arange(len(held.train))), sources)
-        outcome = fit_outcome(pipe, OutcomeRows(held, examples, sources, unscored), bool(leaks), settings, workspace)
-        outcome.choice["encoder"] = _public_name(outcome.choice.get("encoder"))
+    with frozen.remembering(pipe, table) if frozen else nullcontext():
+        tagger = fit_tagger(pipe, texts, splits, start, frozen, settings, workspace) if texts else TaggerFit()
+        stages.close(READING)
+        stages.advance(TAGGER)
+        outcome = _fit_outcome(pipe, held, sources, start, settings, workspace) if corpus.outcome else None
+        stages.advance(OUTCOME)
+        predictions = _predictions(pipe, splits.train)
     sentences = tagger.verdict
+    unmeasured = texts is not None and not texts.labelled and not sentences
+    tagged = predictions.probabilities, config.strategies
+    stages.advance(FINISHING, 0.5)
     rows = _training_rows(pipe, start, tagger, held.train, outcome)
     rows.arrays["validation"] = fingerprints(splits.validation + held.validation)
     # Findings need tags that are blind to the outcomes.
@@ -79,7 +98,7 @@ def fit_model(
     blind = [
         replace(request, outcome=None) if saw else request for request, saw in zip(splits.train, seen, strict=True)
     ]
-    config.evidence = _evidence(pipe, blind, held.train, outcome, settings.seed) | {
+    config.evidence = _evidence(pipe, predictions, blind, held.train, outcome, settings.seed) | {
         "sentences": sentences,
         "within": material.within,
     }
@@ -100,58 +119,120 @@ def fit_model(
         "language": settings.language,
         "start_from": _public_name(start_name),
         "start_rows_known": start is None or TrainingRows.of(start).known,
-        "base_model": None if start else _public_name(settings.base_model),
+        "base_model": None if start else _public_name(settings.teacher if frozen else settings.base_model),
         "teacher": _public_name(tagger.teacher),
         "extra_text": _public_name(settings.extra_text),
         "afterwords": {"requests": int(np.count_nonzero(late)), "sentences": sum(late)},
         "agreement": material.agreement,
         "sentences": sentences,
+        "tag_model": choice and choice | {"seconds": seconds_to_tag(pipe, table)},
+        "taught_by": {"codebook": bool(material.examples), "predictions": material.predictors},
+        "first_look": first_look(*tagged) if unmeasured else None,
         "outcome": outcome and outcome.verdict,
         "outcome_model": outcome and outcome.choice,
     }
-    return pipe, rows, report
+    surest = surest_sentences(*tagged, [s for r in splits.train for s in r.sentences]) if unmeasured else None
+    return Fitted(pipe, rows, report, surest)
+
+
+def _describe_tags(material: Material, start: PersuasionPipeline | None) -> dict[str, Any]:
+    labels, previous = material.strategies, start.model.config if start else None
+    if previous and set(labels) <= set(previous.strategies) and not material.codebook_alone:
+        return {"strategies": previous.strategies, "definitions": previous.definitions | material.definitions}
+    return {"strategies": labels or [UNTAGGED], "definitions": material.definitions}
+
+
+def _texts(
+    material: Material, splits: Splits, start: PersuasionPipeline | None, changes: dict[str, Any], settings: Settings
+) -> Texts:
+    previous = start.model.config if start else None
+    if previous and previous.frozen_encoder:
+        raise ValueError(f"{settings.start_from} keeps its encoder as it is, so nothing is gained from it; drop --from")
+    if material.codebook_alone and settings.teacher is None:
+        raise InputError(
+            "a codebook with no labels can only be learned by a teacher", "label some, or name one", "teacher"
+        )
+    # The checkpoint's tags may bear the codebook's names and mean something else.
+    self_taught = previous is not None and previous.strategies == changes["strategies"] and not material.codebook_alone
+    reconstructs = isinstance(previous, VaeConfig) if previous else settings.arch == "vae"
+    return gather_texts(splits.train, material, settings, self_taught=self_taught, reconstructs=reconstructs)
+
+
+def _choose_tagger(
+    texts: Texts, table: list[Request], codes: list[str], settings: Settings, workspace: Workspace
+) -> tuple[FrozenTagger | None, dict[str, Any]]:
+    frozen, reason = None, encoder_ruled_out(texts, count_sentences(table), settings)
+    workspace.stages.expect(tagger_costs(texts, table, reason is None, settings))
+    if reason is None:
+        frozen, choice = try_encoder(texts, codes, settings, workspace)
+        workspace.stages.expect(tagger_costs(texts, table, frozen is not None, settings))
+    return frozen, ({"reason": reason} if reason else choice) | {"kind": "encoder" if frozen else "fast"}
 
 
 def _build(
-    material: Material,
     splits: Splits,
     changes: dict[str, Any],
     start: PersuasionPipeline | None,
+    frozen: FrozenTagger | None,
     settings: Settings,
     workspace: Workspace,
 ) -> PersuasionPipeline:
-    labels, previous = material.strategies, start.model.config if start else None
-    if previous and set(labels) <= set(previous.strategies):
-        changes["definitions"] = previous.definitions | material.definitions
-    else:
-        changes |= {"strategies": labels or [UNTAGGED], "definitions": material.definitions}
     if settings.language != "english" and not start and settings.base_model:
         log.info("The text is not all English, so it is read with %s", settings.base_model)
     tokenizer: Any
-    model, tokenizer = (
-        continued_model(start, settings, changes) if start else new_model(settings, splits.train, changes)
-    )
+    if frozen:
+        model, tokenizer = frozen.build(changes, settings)
+    elif start:
+        model, tokenizer = continued_model(start, settings, changes)
+    else:
+        model, tokenizer = new_model(settings, splits.train, changes)
     if settings.language != "english" and tokenizer.get_vocab() == english_vocabulary():
         cause = f"much of the text is not English, and {settings.start_from or settings.base_model} reads only English"
         raise InputError(cause, "leave that model out, or insist on english", "language", ["english"])
     if model.familiarity is not None:
         learn_token_kinds(model, tokenizer)
     device = workspace.device
-    return PersuasionPipeline(model=model.to(device).eval(), tokenizer=tokenizer, task=TASK, device=device)
+    pipe = PersuasionPipeline(model=model.to(device).eval(), tokenizer=tokenizer, task=TASK, device=device)
+    return reading_once(pipe) if start else pipe
+
+
+def _fit_outcome(
+    pipe: PersuasionPipeline,
+    held: Splits,
+    sources: np.ndarray,
+    start: PersuasionPipeline | None,
+    settings: Settings,
+    workspace: Workspace,
+) -> OutcomeFit:
+    # A tagger that learned from these outcomes would pass them on.
+    leaks = start is not None and was_seen(start, held.train + held.validation + held.test, "tagger").any()
+    if start and pipe.model.config.attends:
+        held.test = list(compress(held.test, ~was_seen(start, held.test, "tagger")))
+    examples = Examples.encode(held.train + held.validation, pipe.tokenizer, pipe.model.config)
+    unscored = learn_familiarity(pipe.model, pipe.tokenizer, examples.select(np.arange(len(held.train))), sources)
+    workspace.stages.advance(OUTCOME, 0.3)
+    outcome = fit_outcome(pipe, OutcomeRows(held, examples, sources, unscored), bool(leaks), settings, workspace)
+    outcome.choice["encoder"] = _public_name(outcome.choice.get("encoder"))
+    return outcome
+
+
+def _predictions(pipe: PersuasionPipeline, requests: list[Request]) -> Predictions:
+    # The outcome's encoder is slow, and nothing here reads a score.
+    carried, pipe.model.outcome_encoder = pipe.model.outcome_encoder, None
+    predictions = pipe.predictions({"sentences": request.sentences} for request in requests)
+    pipe.model.outcome_encoder = carried
+    return predictions
 
 
 def _evidence(
     pipe: PersuasionPipeline,
+    predictions: Predictions,
     train: list[Request],
     known: list[Request],
     outcome: OutcomeFit | None,
     seed: int,
 ) -> dict[str, Any]:
     config = pipe.model.config
-    # The outcome's encoder is slow, and nothing here reads a score.
-    carried, pipe.model.outcome_encoder = pipe.model.outcome_encoder, None
-    predictions = pipe.predictions({"sentences": request.sentences} for request in train)
-    pipe.model.outcome_encoder = carried
     names = np.array(config.strategies, object)[predictions.probabilities.argmax(1)]
     tags = [part.tolist() for part in np.split(names, np.cumsum([len(r.sentences) for r in train])[:-1])]
     evidence = {

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +12,9 @@ from accelerate import Accelerator
 from torch import Tensor, nn
 
 from ..files import atomic_file
-from ..progress import log, progress
+from ..progress import log
 from .examples import Examples
+from .stages import Stages
 
 _WARM_UP = 0.06
 # Pretrained layers need small steps, and the fresh layers on top of them do not.
@@ -29,6 +30,7 @@ class Workspace:
     folder: Path
     cache: Path
     seed: int
+    stages: Stages = field(default_factory=Stages)
     logged_steps: int = 0
 
 
@@ -75,8 +77,9 @@ def fit(
         )
         prepared.train()
         totals: dict[str, Tensor] = {}
-        for step, batch in enumerate(progress(batches, f"{name}, epoch {epoch + 1} of at most {schedule.epochs}")):
+        for step, batch in enumerate(batches):
             done = (epoch + (step + 0.5) / len(batches)) / schedule.epochs
+            workspace.stages.advance(name, done)
             for group in optimizer.param_groups:
                 group["lr"] = group["peak_lr"] * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
             share = batch[accelerator.process_index % len(batch) :: accelerator.num_processes]
@@ -109,6 +112,7 @@ def fit(
 
     _assign(weights, state["best"])
     objective.eval()
+    workspace.stages.advance(name)
     accelerator.wait_for_everyone()
     accelerator.free_memory()
 

@@ -1,21 +1,25 @@
 """What a run learns from, read and checked before any long work."""
 
+import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
+
+import numpy as np
 
 from ..data.clusters import cluster_numbers
 from ..data.corpora import CORPORA
 from ..data.corpora.sources import data_folder
 from ..data.reader import Reader, ReadOptions, with_corpus_context
 from ..data.request import Corpus, Request, duplicate_key, ordered_strategies, with_outcomes
-from ..data.splits import Splits, label_counts, make_splits
+from ..data.splits import Splits, make_splits
 from ..errors import InputError
 from ..labelling.codebook import Codebook
 from ..labelling.joining import read_labelled
+from ..labelling.predictions import Predictor, read_predictors
 from ..models.outcome_kinds import YES_NO
 
-_RARE_SENTENCES = 30
+_WORDS_OF_A_NAME = re.compile(r"[^\W\d_]{2,}")
 # One to learn from, one to choose by, and one to judge.
 _FEWEST_PARTS = 3
 
@@ -31,14 +35,27 @@ class Material:
     extra: list[Request]
     agreement: dict[str, Any] | None
     within: str | None
+    # The machines whose labels are learned from, their codes, and their mean for each training request, by its `id`.
+    predictors: list[str] = field(default_factory=list)
+    predicted_codes: list[str] = field(default_factory=list)
+    predicted: dict[int, np.ndarray] = field(default_factory=dict)
 
     @property
     def strategies(self) -> list[str]:
-        return ordered_strategies(self.corpus.requests + self.examples)
+        return ordered_strategies([*self.corpus.requests, *self.examples, Request([], [*self.predicted_codes])])
+
+    @property
+    def codebook_alone(self) -> bool:
+        return bool(self.examples) and not self.predicted and not any(r.labelled for r in self.splits.train)
 
 
 def read_material(
-    data: Any, read: ReadOptions, sheets: Any = (), codebook: Any = None, extra_text: str | None = None
+    data: Any,
+    read: ReadOptions,
+    sheets: Any = (),
+    codebook: Any = None,
+    extra_text: str | None = None,
+    predictions: Any = (),
 ) -> Material:
     read = with_corpus_context(data, read)
     if (read.outcome_column or "outcome").casefold() in [name.casefold() for name in read.context]:
@@ -48,20 +65,35 @@ def read_material(
     if (known := CORPORA.get(data) if isinstance(data, str) else None) and known.supervision:
         corpus.requests += [Request(**row) for row in known.supervision(data_folder(read.source))]
     splits = make_splits(corpus)
-    _check_learnable(corpus, splits)
-    examples = _examples(book, splits.train) if book else []
+    predictors = read_predictors(corpus, predictions, labelled.codes, read)
+    examples = _examples(book) if book else []
+    _check_learnable(corpus, splits, bool(examples or predictors))
     extra = _extra_text(extra_text, corpus, read) if extra_text else []
-    return Material(corpus, splits, book.definitions if book else {}, examples, extra, labelled.agreement, read.within)
+    definitions = book.definitions if book else {}
+    material = Material(corpus, splits, definitions, examples, extra, labelled.agreement, read.within)
+    if predictors:
+        _add_predictions(material, predictors)
+    return material
 
 
-def _examples(book: Codebook, train: list[Request]) -> list[Request]:
-    """A rare code's definition and examples, as if they were labelled sentences. Past that they stop helping."""
-    counts = label_counts(train)
+def _add_predictions(material: Material, predictors: list[Predictor]) -> None:
+    requests, training = material.corpus.requests, set(map(id, material.splits.train))
+    votes = np.sum([predictor.matrix.values for predictor in predictors], 0, np.float32)
+    parts = np.split(votes / votes.sum(1, keepdims=True).clip(1e-9), np.cumsum([len(r.sentences) for r in requests]))
+    material.predicted = {
+        id(r): own for r, own in zip(requests, parts, strict=False) if id(r) in training and own.any()
+    }
+    material.predictors, material.predicted_codes = [each.name for each in predictors], predictors[0].matrix.codes
+    if len({code for own in material.predicted.values() for code in own[own.any(1)].argmax(1)}) < 2:
+        raise InputError("the predictions give the training rows fewer than two codes", "have more rows coded")
+
+
+def _examples(book: Codebook) -> list[Request]:
+    """Each code's definition and examples, as if they were labelled sentences. Its name stands in for examples."""
     return [
         Request([text], [name])
         for name, definition in book.definitions.items()
-        if counts and counts[name] < _RARE_SENTENCES
-        for text in (definition, *book.examples.get(name, ()))
+        for text in (definition, *book.examples.get(name, [" ".join(_WORDS_OF_A_NAME.findall(name))]))
         if text
     ]
 
@@ -76,11 +108,12 @@ def _extra_text(data: str, corpus: Corpus, read: ReadOptions) -> list[Request]:
     ]
 
 
-def _check_learnable(corpus: Corpus, splits: Splits) -> None:
+def _check_learnable(corpus: Corpus, splits: Splits, otherwise_taught: bool) -> None:
     labels = ordered_strategies(corpus.requests)
-    if not labels and corpus.outcome is None:
-        raise InputError(f"{corpus.name} has no sentence labels and no outcomes", "name the outcome", "outcome_column")
-    if labels and len(ordered_strategies(splits.train)) < 2:
+    if not labels and not otherwise_taught and corpus.outcome is None:
+        cause = f"{corpus.name} has no sentence labels and no outcomes"
+        raise InputError(cause, "give a codebook, or name the outcome", "outcome_column")
+    if labels and not otherwise_taught and len(ordered_strategies(splits.train)) < 2:
         raise InputError(f"{corpus.name}: the training rows use fewer than two sentence labels", "label more requests")
     if corpus.outcome is None:
         return

@@ -15,7 +15,7 @@ def class_weights(strategies: np.ndarray, classes: int, power: float = 0.5) -> n
     """Weights of n^-power that average 1 over the labelled sentences, since every class counts alike in macro-F1."""
     labels = strategies[strategies >= 0]
     weights = np.bincount(labels, minlength=classes).clip(min=1) ** -power
-    return (weights / weights[labels].mean()).astype(np.float32)
+    return (weights / (weights[labels].mean() if len(labels) else 1)).astype(np.float32)
 
 
 class SentenceObjective(nn.Module):

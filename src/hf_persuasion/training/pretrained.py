@@ -1,18 +1,41 @@
 """Loads pretrained encoders, and says quickly when one cannot be had."""
 
+import math
+import re
 from pathlib import Path
 from typing import Any
 
 import httpx2
 import torch
 from huggingface_hub import get_hf_file_metadata, hf_hub_url
-from transformers import AutoModel, AutoTokenizer, PreTrainedModel
+from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
 
 from ..errors import InputError
+
+# The e5 family was trained with these words before every text.
+_E5, _E5_PROMPT = re.compile(r"(?i)(^|[-_])e5([-_]|$)"), "query:"
 
 
 def pretrained_encoder(name: str, option: str = "base_model", **changes: Any) -> PreTrainedModel:
     return load(AutoModel, name, option, **{"dtype": torch.float32} | changes)
+
+
+def sentence_encoder(name: str, option: str, depth: float = 1, dtype: torch.dtype = torch.float32) -> PreTrainedModel:
+    """An encoder that is to read sentences, with this share of its layers."""
+    config = load(AutoConfig, name, option)
+    unfit = {
+        "is an encoder with a decoder": config.is_encoder_decoder or "t5" in config.model_type,
+        "pads every sentence to a long document's length": hasattr(config, "attention_window"),
+        "is no text encoder": not hasattr(config, "vocab_size") or not hasattr(config, "num_hidden_layers"),
+    }
+    for cause in filter(unfit.get, unfit):
+        raise InputError(f"{name} {cause}", "name a BERT-style encoder, such as MiniLM, mpnet, e5 or XLM-R,", option)
+    config.num_hidden_layers = math.ceil(depth * config.num_hidden_layers)
+    if getattr(config, "layer_types", None):
+        config.layer_types = config.layer_types[: config.num_hidden_layers]
+    if _E5.search(Path(name).name):
+        config.prompt_ids = stock_tokenizer(name, option)(_E5_PROMPT, add_special_tokens=False)["input_ids"]
+    return pretrained_encoder(name, option, config=config, dtype=dtype)
 
 
 def stock_tokenizer(name: str, option: str = "base_model") -> Any:

@@ -60,7 +60,7 @@ def recipe_for(config: PersuasionConfig, train: Examples, settings: Settings) ->
         recipe = _WIDE_ENCODER if encoder.get("hidden_size", 768) > 512 else _ENCODER
     elif convolves(config) and not train.lessons.any():
         recipe = _CONVOLUTION_UNTAUGHT
-    elif convolves(config) and not train.hints.any():
+    elif convolves(config) and not train.hints.any() and settings.start_from:
         recipe = _CONVOLUTION_CONTINUED
     elif convolves(config):
         recipe = _CONVOLUTION if len(train.strategies) < _MANY_SENTENCES else _CONVOLUTION_OF_MANY

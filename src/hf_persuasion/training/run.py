@@ -11,7 +11,9 @@ from ..data.reader import ReadOptions
 from ..devices import choose_device
 from ..files import PathLike
 from ..hub.cards import model_card
+from ..judging.first_look import sample_command
 from ..judging.training_rows import PRIVATE_FILE
+from ..labelling.marks import as_list
 from ..outputs import OutputFolder
 from ..progress import log
 from .accelerating import own_accelerator
@@ -21,6 +23,7 @@ from .leakage import find_leaks
 from .loop import Workspace
 from .material import read_material
 from .settings import Settings
+from .stages import shown_stages
 from .teacher.features import digest
 from .workfolder import close_work_folder, open_work_folder
 
@@ -40,27 +43,29 @@ def train(
     *,
     labels: PathLike | Sequence[PathLike] = (),
     codebook: Any = None,
+    predictions: Any = (),
     resume: bool = False,
     overwrite: bool = False,
     device: Any = None,
 ) -> dict[str, Any]:
     """Train on `data` and any filled sheets, write the model and its card to `output`, and give the report.
 
-    Work in progress is kept in `output.partial` until the model is written.
+    `predictions` are files of labels that a machine gave. Work in progress is kept in `output.partial`.
     """
     settings, output, device = (settings or Settings()).checked(), Path(output).resolve(), choose_device(device)
-    sheets = [labels] if isinstance(labels, str | Path) else list(labels or ())  # type: ignore[arg-type]
-    inputs = [data, *sheets, codebook, settings.extra_text, settings.start_from]
+    sheets, predictions = as_list(labels), as_list(predictions)
+    inputs = [data, *sheets, *predictions, codebook, settings.extra_text, settings.start_from]
     OutputFolder(output, _MODEL_FILES, inputs=inputs, overwrite=overwrite or resume)
-    material = read_material(data, read or ReadOptions(), sheets, codebook, settings.extra_text)
+    material = read_material(data, read or ReadOptions(), sheets, codebook, settings.extra_text, predictions)
     splits, corpus = material.splits, material.corpus
     english = is_english(splits.train) if settings.language == "auto" else settings.language == "english"
     settings = settings.for_language(english)
 
     logs, work = (output.with_name(f"{output.name}.{ending}") for ending in ("logs", "partial"))
-    with own_accelerator(settings, device, logs) as accelerator:
+    with own_accelerator(settings, device, logs) as accelerator, shown_stages() as stages:
         choices = asdict(replace(settings, log_with=None, cache=None))
-        run = digest(choices, splits, material.examples, accelerator.num_processes, accelerator.mixed_precision)
+        taught = material.examples, [own.tobytes() for own in material.predicted.values()]
+        run = digest(choices, splits, *taught, accelerator.num_processes, accelerator.mixed_precision)
         if resume and (output / REPORT_FILE).is_file():
             earlier = json.loads((output / REPORT_FILE).read_text(encoding="utf-8"))
             if earlier["run"] == run:
@@ -74,8 +79,8 @@ def train(
         leaks = find_leaks(splits.train, corpus.kind) if corpus.outcome else []
         for leak in leaks:
             log.warning("Possible leakage: %s", leak)
-        workspace = Workspace(accelerator, device, work, Path(settings.cache or work), settings.seed)
-        pipe, rows, results = fit_model(material, settings, workspace)
+        workspace = Workspace(accelerator, device, work, Path(settings.cache or work), settings.seed, stages)
+        pipe, rows, results, surest = fit_model(material, settings, workspace)
         report = {"run": run, "possible_leaks": len(leaks)} | results
         if accelerator.is_main_process:
             with destination.writing() as staged:
@@ -84,4 +89,5 @@ def train(
                 (staged / REPORT_FILE).write_text(json.dumps(report, indent=1) + "\n", encoding="utf-8")
                 (staged / "README.md").write_text(model_card(output.name, pipe.model.config, report), encoding="utf-8")
         close_work_folder(accelerator, work)
-        return report
+    # The user's sentences and paths are for their own eyes.
+    return report | ({"surest": surest, "sample_command": sample_command(data, codebook, read)} if surest else {})

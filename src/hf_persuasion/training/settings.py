@@ -15,6 +15,7 @@ _CHOICES = {
     "preset": ("default", "paper"),
     "language": ("auto", "english", "other"),
     "outcome_model": ("auto", "fast", "encoder"),
+    "tag_model": ("auto", "fast", "encoder"),
 }
 
 
@@ -51,6 +52,15 @@ class Settings:
     outcome_model: str = "auto"
     # The loss of Yang et al.: the tagger also learns from outcomes, through a request GRU.
     joint: bool = False
+    # Whether the tags come from the teacher's own encoder or from a fast network that it taught, likewise.
+    tag_model: str = "auto"
+
+    @property
+    def can_keep_encoder(self) -> bool:
+        """The other choices ask for a network that has to be trained."""
+        plain = (self.arch, self.encoder, self.preset) == ("hier", "convolution", "default")
+        attends = self.joint or self.config.get("request_layer") == "gru" or not self.config.get("pair_buckets", True)
+        return plain and not attends and not self.start_from and self.teacher is not None
 
     def checked(self) -> "Settings":
         """Refuse contradictions, and spell out what the preset and the encoder imply."""
@@ -64,6 +74,8 @@ class Settings:
             raise ValueError("--from keeps the checkpoint's network; drop --encoder and --preset")
         if self.joint and self.arch == "vae":
             raise ValueError("the joint loss belongs to the hier model; drop --joint")
+        if self.tag_model == "encoder" and not self.can_keep_encoder:
+            raise InputError("only a new default model with a teacher can keep its encoder", "choose auto", "tag_model")
         for name in ("epochs", "batch_size", "learning_rate", "teacher_sentences"):
             if (value := getattr(self, name)) is not None and not value > 0:
                 raise ValueError(f"{name} is {value}; give a number above zero")

@@ -19,8 +19,8 @@ _SPECIAL_TOKENS = {"pad_token": "[PAD]", "unk_token": "[UNK]", "sep_token": "[SE
 _MAX_WORDS = 30_000
 
 
-def pretrained_tokenizer(name: str) -> PersuasionTokenizer:
-    base = stock_tokenizer(name)
+def pretrained_tokenizer(name: str, option: str = "base_model") -> PersuasionTokenizer:
+    base = stock_tokenizer(name, option)
     separator = base.sep_token or base.eos_token
     if separator is None or not hasattr(base, "backend_tokenizer"):
         raise ValueError(f"{name} has no fast tokenizer with a separator token; choose a BERT-style encoder")

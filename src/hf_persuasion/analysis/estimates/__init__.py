@@ -16,7 +16,7 @@ from ..preparation import cluster_note, unfamiliar_note, written_before
 from ..report import report_folder, write_report
 from ..report.wording import listed
 from ..scale import Scale, check_scale
-from ..source import LEFT_OUT, Source, counted, input_files, set_aside_note
+from ..source import LEFT_OUT, Source, codebook_of_tags, counted, input_files, set_aside_note
 from . import phrases
 from .groups import groups_of, time_note
 from .labels import MIN_LABELLED, Labels
@@ -104,8 +104,9 @@ def estimate(
         tags, given = np.where(known.known[:, None], known.values, tags), given | known.known
         notes.append("Most sentences have labels, so those are counted, and the tagger fills in only the rest.")
     tagged = Tagged(known, tags, probabilities, doubt is None, ~given)
+    book = codebook_of_tags(labelled, tagging.pipe, doubt is None or known.known.mean() > 0.5, notes)
     result = Estimates(
-        Source.of(corpus, tagging.pipe or listed([own.name for own in predictors]), labelled.codebook, seed, files),
+        Source.of(corpus, tagging.pipe or listed([own.name for own in predictors]), book, seed, files),
         *share_tables(tagged, groups, names),
         effects=pd.DataFrame(columns=EFFECT_COLUMNS).astype({"confirmed": bool}),
         phrases=pd.DataFrame(columns=phrases.COLUMNS).astype({"confirmed": bool}),

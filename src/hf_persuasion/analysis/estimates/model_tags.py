@@ -10,6 +10,7 @@ from scipy import stats
 from ...bundled import DEFAULT_MODEL, Model, as_pipeline
 from ...data.request import Request, ordered_strategies
 from ...errors import InputError
+from ...judging.reading_once import reading_once
 from ...judging.tags import predict, refuse_own_tags
 from ...judging.training_rows import NO_FOLD, TrainingRows, fold_taggers, was_seen
 from ...labelling.joining import Labelled
@@ -32,7 +33,7 @@ def model_tags(
     model: Model | None, device: Any, labelled: Labelled, labels: Labels, seed: int, trust_labels: bool
 ) -> tuple[Labels, Tags]:
     """The model has a say in which strategies there are, so the labels come back with those."""
-    pipe = as_pipeline(DEFAULT_MODEL if model is None else model, device)
+    pipe = reading_once(as_pipeline(DEFAULT_MODEL if model is None else model, device))
     predicted = None if labelled.codes else predict(pipe, labels.requests)
     labels = replace(labels, strategies=_strategies(labelled, labels.requests, pipe, predicted))
     tags = tag(labels, pipe, seed, predicted)

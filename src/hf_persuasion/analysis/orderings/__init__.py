@@ -13,6 +13,7 @@ from ...data.reader import Reader, ReadOptions, with_corpus_context
 from ...data.request import Corpus, Request, ordered_strategies
 from ...errors import InputError
 from ...files import PathLike
+from ...judging.reading_once import reading_once
 from ...judging.tags import predicted_tags
 from ...judging.training_rows import was_seen
 from ...labelling.joining import read_labelled
@@ -23,7 +24,7 @@ from ..preparation import cluster_note, cut_to, unfamiliar_note, written_before
 from ..report import report_folder, write_report
 from ..report.page import Page
 from ..scale import Scale, check_scale
-from ..source import LEFT_OUT, Source, counted, input_files, set_aside_note
+from ..source import LEFT_OUT, Source, codebook_of_tags, counted, input_files, set_aside_note
 from . import paper_views
 from .page import page
 from .paper_views import PaperViews
@@ -85,7 +86,7 @@ def orderings(
     corpus, notes = _with_outcomes(labelled.corpus)
     check_scale(corpus, scale)
     notes += labelled.notes
-    pipe = as_pipeline(model or DEFAULT_MODEL, device)
+    pipe = reading_once(as_pipeline(model or DEFAULT_MODEL, device))
     same_codebook = set(ordered_strategies(corpus.requests)) <= set(pipe.model.config.strategies)
     kept = written_before(corpus.requests, notes)
     # A model knows its training rows by their whole text, and the statistics see only what came before the outcome.
@@ -110,7 +111,9 @@ def orderings(
     notes += cluster_note(clusters) + unfamiliar_note(pipe, list(compress(requests, model_tagged)))
     paper = _paper_views(before, wholes, pipe if model else as_pipeline(PAPER_MODEL, device)) if same_codebook else None
     result = Orderings(
-        Source.of(labelled.corpus, pipe, labelled.codebook, seed, files),
+        Source.of(
+            labelled.corpus, pipe, codebook_of_tags(labelled, pipe, model_tagged.mean() < 0.5, notes), seed, files
+        ),
         compared,
         requests,
         int(model_tagged.sum()),

@@ -3,7 +3,7 @@
 from argparse import SUPPRESS, ArgumentParser, Namespace
 
 from ...progress import is_first_process
-from ..arguments import add_codebook, add_device, add_labels, add_overwrite, given_options
+from ..arguments import add_codebook, add_device, add_labels, add_overwrite, add_predictions, given_options
 from ..table_flags import add_labelled_data, read_options
 from ..terminal import Terminal
 
@@ -15,6 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     table.add_argument("--time", metavar="COL", help="judge each row by a model of earlier rows")
     table.add_argument("--within", metavar="COL", help="rows that share this value are versions in one experiment")
     add_labels(parser)
+    add_predictions(parser)
     add_codebook(parser)
     parser.add_argument("--output", metavar="DIR", required=True)
     parser.add_argument("--resume", action="store_true", help="go on from an interrupted run")
@@ -31,6 +32,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     model.add_argument("--preset", choices=("default", "paper"))
     model.add_argument("--joint", action="store_true", help="let the tagger learn from outcomes, as in Yang et al.")
     model.add_argument("--language", choices=("auto", "english", "other"), help="other uses multilingual encoders")
+    model.add_argument(
+        "--tag-model", choices=("auto", "fast", "encoder"), help="whether the tags come from the teacher's own encoder"
+    )
     model.add_argument(
         "--outcome-model", choices=("auto", "fast", "encoder"), help="whether the score also reads the base model"
     )
@@ -53,7 +57,8 @@ def run(arguments: Namespace) -> None:
     from ...judging.summary import summarise
 
     settings, read = given_options(training.Settings, arguments), read_options(arguments)
-    options = {name: getattr(arguments, name) for name in ("labels", "codebook", "resume", "overwrite", "device")}
+    names = ("labels", "codebook", "predictions", "resume", "overwrite", "device")
+    options = {name: getattr(arguments, name) for name in names}
     report = training.train(arguments.data, arguments.output, settings, read, **options)
     if is_first_process():
         Terminal().show_lines([*summarise(report), f"Saved the model and its card in {arguments.output}"])

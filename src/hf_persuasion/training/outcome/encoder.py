@@ -12,7 +12,7 @@ from ...models.pipeline_persuasion import PersuasionPipeline
 from ...progress import log
 from ..examples import Examples
 from ..loop import Workspace
-from ..pretrained import described, pretrained_encoder
+from ..pretrained import described, sentence_encoder
 from ..settings import Settings
 from ..vocabulary import pretrained_tokenizer
 from .parts import ENCODER, Parts, encoder_features
@@ -27,12 +27,15 @@ def load_encoder(pipe: PersuasionPipeline, settings: Settings, requests: int) ->
     asked, config = settings.outcome_model == "encoder", pipe.model.config
     if not asked and (settings.outcome_model == "fast" or not settings.base_model or requests < _MIN_REQUESTS):
         return None
+    # The features of a tagger's own encoder are among the tags' inputs already.
+    if not asked and config.frozen_encoder:
+        return None
     assert settings.base_model is not None
     try:
         if pretrained_tokenizer(settings.base_model).get_vocab() != pipe.tokenizer.get_vocab():
             cause = f"{settings.base_model} does not share the tagger's vocabulary"
             raise InputError(cause, "name the encoder that the tagger was built on", "base_model")
-        transformer = pretrained_encoder(settings.base_model)
+        transformer = sentence_encoder(settings.base_model, "base_model")
     except InputError as error:
         if asked:
             raise
@@ -55,7 +58,7 @@ def offer_encoder(
     """Add the encoder's part. A large table is read whole only if it `helps` on the first rows of `order`."""
 
     def read(rows: np.ndarray) -> np.ndarray:
-        return encoder_features(encoder, parts.model, examples.select(rows), workspace.accelerator)
+        return encoder_features(encoder, parts.model, examples.select(rows), workspace)
 
     tokens = examples.batch.request_tokens.lengths[order].cumsum()
     trial, rest = np.split(order, [max(tokens.searchsorted(_TRIAL_TOKENS), _MIN_REQUESTS)])

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from accelerate import Accelerator
 from accelerate.utils import gather_object
 from scipy import sparse
 from sklearn.preprocessing import normalize
@@ -13,9 +12,10 @@ from sklearn.preprocessing import normalize
 from ...models.modeling_persuasion import PersuasionModel
 from ...models.outcome import EncoderOutcome, LinearOutcome
 from ...models.ragged import Batch, as_array
-from ...progress import progress
 from ..examples import Examples
+from ..loop import Workspace
 from ..privacy import MIN_SOURCES, common, source_counts
+from ..stages import OUTCOME_ENCODER, OUTCOME_ENCODER_COST
 from ..vocabulary import input_vectors
 
 CONTEXT, WORDS, SIMILARITY, LENGTH, TAGS, ENCODER = "context", "words", "word meanings", "length", "tags", "encoder"
@@ -94,13 +94,16 @@ class Parts:
 
 @torch.no_grad()
 def encoder_features(
-    encoder: EncoderOutcome, model: PersuasionModel, examples: Examples, accelerator: Accelerator
+    encoder: EncoderOutcome, model: PersuasionModel, examples: Examples, workspace: Workspace
 ) -> np.ndarray:
     """Read the requests by rising length, so that a batch has little padding. Processes share the work."""
     order = np.argsort(examples.batch.request_tokens.lengths, kind="stable")
-    parts = list(examples.select(order).in_parts())
+    parts, accelerator, done = list(examples.select(order).in_parts()), workspace.accelerator, []
     mine = list(enumerate(parts))[accelerator.process_index :: accelerator.num_processes]
-    done = [(i, as_array(encoder.features(model.scored_text(p.batch)))) for i, p in progress(mine, "The encoder reads")]
+    advance = workspace.stages.part_of(OUTCOME_ENCODER, OUTCOME_ENCODER_COST * len(examples.batch.ids))
+    for index, part in mine:
+        done.append((index, as_array(encoder.features(model.scored_text(part.batch)))))
+        advance(len(done) / len(mine))
     return np.concatenate([rows for _, rows in sorted(gather_object(done), key=lambda item: item[0])])[order.argsort()]
 
 

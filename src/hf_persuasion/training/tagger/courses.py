@@ -23,30 +23,34 @@ class Course(NamedTuple):
 
 
 def plan_courses(
-    masks: list[np.ndarray],
     texts: Texts,
+    count: int,
     pipe: PersuasionPipeline,
     own_teacher: PersuasionPipeline | None,
     settings: Settings,
     workspace: Workspace,
 ) -> list[Course]:
-    """A course for each mask of the requests. `own_teacher` is a checkpoint that already has these labels."""
-    config, taught = pipe.model.config, texts.requests[: texts.taught]
-    train, count = Examples.encode(texts.requests, pipe.tokenizer, config), count_sentences(taught)
-    label_sets = [np.where(m.repeat(train.batch.requests.lengths), train.strategies, UNLABELLED) for m in masks]
-    untaught = ((0, len(train.strategies) - count), (0, 0))
+    """A course for each of the first `count` masks. `own_teacher` is a checkpoint that already has these labels."""
+    config, taught, masks = pipe.model.config, texts.requests[: texts.taught], texts.masks[:count]
+    train = Examples.encode(texts.requests, pipe.tokenizer, config)
+    shown = [mask.repeat(train.batch.requests.lengths) for mask in masks]
+    label_sets = [np.where(mask, train.strategies, UNLABELLED) for mask in shown]
+    untaught = ((0, len(train.strategies) - count_sentences(taught)), (0, 0))
     if own_teacher:
         own = np.pad(own_teacher.predictions({"sentences": r.sentences} for r in taught).probabilities, untaught)
         given = Lessons([own * (labels < 0)[:, None] for labels in label_sets], train.hints)
     elif settings.teacher is None:
-        given = Lessons([train.lessons] * len(label_sets), train.hints)
+        given = Lessons([train.lessons] * count, train.hints)
     else:
-        sentences, real = [s for request in taught for s in request.sentences], count_sentences(taught[: texts.real])
-        given = teach(sentences, real, [each[:count] for each in label_sets], config.strategies, settings, workspace)
+        pool, sets = texts.label_sets(config.strategies, texts.taught)
+        given = teach(texts.sentences(texts.taught), pool, sets[:count], config.strategies, settings, workspace)
         given = Lessons([np.pad(each, untaught) for each in given.probabilities], np.pad(given.hints, untaught))
 
-    courses = []
-    for mask, labels, lessons in zip(masks, label_sets, given.probabilities, strict=True):
+    courses, machine = [], texts.machine_labels(config.strategies) * (train.strategies < 0)[:, None]
+    for mask, visible, labels, own in zip(masks, shown, label_sets, given.probabilities, strict=True):
+        # A machine's label is one more teacher's vote.
+        votes = machine * visible[:, None]
+        lessons = (own + votes) / (1 + own.any(1) * votes.any(1))[:, None].astype(np.float32)
         teaches = train.batch.requests.total(lessons.any(1) | (labels >= 0)) > 0
         rows = np.flatnonzero(mask & (teaches | (np.arange(len(train)) >= texts.taught)))
         courses.append(Course(rows, replace(train, strategies=labels, lessons=lessons, hints=given.hints)))

@@ -12,6 +12,7 @@ from ...data.request import Request
 from ...judging.tags import TagTally
 from ...models.modeling_persuasion import UNLABELLED, PersuasionModel
 from ..examples import Examples
+from ..stages import fold_stage
 from .courses import Course
 
 
@@ -44,14 +45,14 @@ def guess_by_folds(
     for fold, (without, halved) in courses.items():
         own = np.flatnonzero(folds[held.batch.requests.owner] == fold)
         if quick or not guesses.weights:
-            model = student(f"fold {fold + 1}", without)
+            model = student(fold_stage(fold), without)
             guesses.tagger[own] = _tags(model, held)[own]
             guesses.weights.append({k: v.numpy(force=True) for k, v in model.named_parameters() if v.requires_grad})
         if teacher_learns:
             guesses.full[own], guesses.halved[own] = (c.examples.lessons[own].argmax(1) for c in (without, halved))
         elif quick and (halved.examples.strategies >= 0).any():
             guesses.full[own] = guesses.tagger[own]
-            guesses.halved[own] = _tags(student(f"half of fold {fold + 1}", halved), held)[own]
+            guesses.halved[own] = _tags(student(f"half of {fold_stage(fold)}", halved), held)[own]
     return guesses
 
 
@@ -59,20 +60,18 @@ def judge_guesses(
     guesses: Guesses, labelled: list[Request], fresh: np.ndarray, names: list[str]
 ) -> dict[str, Any] | None:
     """Only the `fresh` requests judge."""
-    ends = np.cumsum([len(request.sentences) for request in labelled])[:-1]
-    truth, clusters = [request.tags for request in labelled], cluster_numbers(labelled)
-
-    def tally(tags: np.ndarray) -> TagTally | None:
-        parts = np.split(tags, ends)
-        if not (chosen := fresh & [part[0] >= 0 for part in parts]).any():
-            return None
-        predicted = [[names[number] for number in part] for part in compress(parts, chosen)]
-        return TagTally(list(compress(truth, chosen)), predicted, clusters[chosen])
-
-    tagger, full, halved = map(tally, (guesses.tagger, guesses.full, guesses.halved))
+    tagger, full, halved = (tally_of(t, labelled, names, fresh) for t in (guesses.tagger, guesses.full, guesses.halved))
     if tagger is None:
         return None
     return tagger.metrics() | {"gain_from_doubling": full.lead_over(halved) if full and halved else None}
+
+
+def tally_of(tags: np.ndarray, labelled: list[Request], names: list[str], fresh: Any = True) -> TagTally | None:
+    parts = np.split(tags, np.cumsum([len(request.sentences) for request in labelled])[:-1])
+    if not (chosen := fresh & np.array([part[0] >= 0 for part in parts])).any():
+        return None
+    predicted = [[names[number] for number in part] for part in compress(parts, chosen)]
+    return TagTally([r.tags for r in compress(labelled, chosen)], predicted, cluster_numbers(labelled)[chosen])
 
 
 def _tags(model: PersuasionModel, examples: Examples) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Chooses the text that the tagger learns from, and each request's fold."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -8,8 +9,12 @@ from ...data.clusters import cluster_numbers
 from ...data.request import Request
 from ...data.splits import assign_folds, label_counts
 from ...judging.training_rows import NO_FOLD
+from ...labelling.matrix import LabelMatrix
+from ...models.markup import strip_markup
+from ..material import Material
 from ..settings import WORD_LAYERS, Settings
 from ..teacher import fine_tunes
+from ..teacher.learning import LabelSet, Pool
 from ..teacher.pool import count_sentences, first_sentences, made_up
 
 FOLDS = 4
@@ -17,64 +22,119 @@ FOLDS = 4
 _ENOUGH_SENTENCES = 3000
 # More requests that teach only through their outcome or their words barely help the tags.
 _MAX_UNTAUGHT_REQUESTS = 3000
+# What a person's label counts for, where a machine's counts for one.
+_BESIDE_A_MACHINE = 4.0
 
 
 @dataclass
 class Texts:
-    """`requests` start with the `labelled`. The first `real` are the user's own, and the first `taught` get lessons."""
+    """`requests` start with the `labelled`, the codebook's `lines` and the `unlabelled` of the table.
+
+    The first `taught` get lessons, from the starting checkpoint if they are `self_taught`.
+    """
 
     requests: list[Request]
     labelled: list[Request]
-    real: int
+    lines: list[Request]
+    unlabelled: list[Request]
     taught: int
+    self_taught: bool
     # Each request's half of a fold, or NO_FOLD.
     halves: np.ndarray
+    # A machine's labels, by each request's `id`, and their codes.
+    predicted: dict[int, np.ndarray]
+    predicted_codes: list[str]
+
+    @property
+    def real(self) -> int:
+        return len(self.labelled) + len(self.lines) + len(self.unlabelled)
 
     @property
     def folds(self) -> np.ndarray:
         return np.where(self.halves == NO_FOLD, NO_FOLD, self.halves % FOLDS)
 
-    def without(self, fold: int, halved: bool = False) -> np.ndarray:
-        """Mask all but one fold, or only half of each of the others."""
-        return (self.folds != fold) & (self.halves < FOLDS if halved else True)
+    @property
+    def sentence_folds(self) -> np.ndarray:
+        return self.folds.repeat([len(request.sentences) for request in self.requests])
+
+    @cached_property
+    def checked(self) -> list[int]:
+        """The folds that can be held out."""
+        folds = np.unique(self.folds[: len(self.labelled)]).tolist()
+        return folds if len(folds) > 1 else []
+
+    @cached_property
+    def masks(self) -> list[np.ndarray]:
+        """Every request; then all but each checked fold; then only half of each of the other folds."""
+        without = [self.folds != fold for fold in self.checked]
+        return [np.ones(len(self.requests), bool), *without, *(mask & (self.halves < FOLDS) for mask in without)]
+
+    def sentences(self, requests: int) -> list[str]:
+        """Those of the first requests, as the teacher reads them."""
+        return [strip_markup(sentence) or "." for request in self.requests[:requests] for sentence in request.sentences]
+
+    def machine_labels(self, codes: list[str]) -> np.ndarray:
+        """A row for each sentence, zero where there is none."""
+        values = np.zeros((count_sentences(self.requests), len(codes)), np.float32)
+        if self.predicted:
+            none = np.zeros((1, len(self.predicted_codes)))
+            rows = [self.predicted.get(id(r), none.repeat(len(r.sentences), 0)) for r in self.requests]
+            values[:, [codes.index(code) for code in self.predicted_codes]] = np.concatenate(rows)
+        return values
+
+    def label_sets(self, codes: list[str], requests: int) -> tuple[Pool, list[LabelSet]]:
+        """What a teacher of the first requests may learn from under each mask."""
+        chosen = self.requests[:requests]
+        lengths, places = [len(request.sentences) for request in chosen], np.arange(requests) - len(self.labelled)
+        is_line = ((places >= 0) & (places < len(self.lines))).repeat(lengths)
+        own = (np.arange(requests) < self.real).repeat(lengths) & ~is_line
+        given = LabelMatrix.of_coders([Request(r.sentences, r.strategies) for r in chosen], codes)
+        values = given.values.astype(np.float32)
+        targets = values * own[:, None]
+        if self.predicted:
+            machine = self.machine_labels(codes)[: len(own)]
+            targets = np.where(given.judged[:, None], _BESIDE_A_MACHINE * targets, machine)
+        shown, spare = (mask[:requests].repeat(lengths) for mask in self.masks), own & ~targets.any(1)
+        return Pool(values * is_line[:, None], own), [LabelSet(targets * m[:, None], spare & m) for m in shown]
 
 
 def gather_texts(
-    train: list[Request],
-    examples: list[Request],
-    extra: list[Request],
-    settings: Settings,
-    *,
-    self_taught: bool,
-    reconstructs: bool,
+    train: list[Request], material: Material, settings: Settings, *, self_taught: bool, reconstructs: bool
 ) -> Texts:
-    """`examples` are labelled sentences from the codebook, and `extra` is further text."""
     half_of, rng, limit = _halves(train, settings.seed), np.random.default_rng(0), settings.teacher_sentences
+    examples, extra, predicted = material.examples, material.extra, material.predicted
 
     def halves(requests: list[Request]) -> list[int]:
         return [half_of.get(id(request), NO_FOLD) for request in requests]
 
     labelled = [request for request in train if request.labelled]
     rest = [train[row] for row in rng.permutation(len(train)) if not train[row].labelled]
-    requests = labelled + examples
-    real = len(requests)
+    rest.sort(key=lambda request: id(request) not in predicted)
+    requests, unlabelled = labelled + examples, []
     if self_taught or settings.teacher is not None:
-        added = first_sentences(rest, limit - count_sentences(requests))
-        requests, rest, real = requests + added, rest[len(added) :], real + len(added)
-        # Where a fast teacher labels the rest, a fast student can have three times the text.
-        plenty = settings.encoder in WORD_LAYERS and (
-            self_taught or fine_tunes(label_counts(requests).total(), settings)
+        # A codebook alone says nothing of how the table's sentences are spread, so some of them are always read.
+        unlabelled = first_sentences(rest, limit - count_sentences(requests)) or rest[: not labelled]
+        requests, rest = requests + unlabelled, rest[len(unlabelled) :]
+        labels = label_counts(labelled).total() + sum(
+            predicted[id(r)].any(1).sum() for r in unlabelled if id(r) in predicted
         )
+        # Where a fast teacher labels the rest, a fast student can have three times the text.
+        plenty = settings.encoder in WORD_LAYERS and (self_taught or fine_tunes(labels, settings))
         more, total = (2 * limit, 3 * limit) if plenty else (limit, min(limit, _ENOUGH_SENTENCES))
         added = first_sentences(rest + extra, more - count_sentences(requests))
         invented = made_up(requests, halves(requests), total - count_sentences(requests + added), rng)
         half_of |= {id(request): half for request, half in invented}
         requests, rest = requests + added + [request for request, _ in invented], rest[len(added) :]
     # An unlabelled request teaches the VAE through its text, and the joint model through its outcome.
-    untaught = [r for r in rest if reconstructs or (settings.joint and r.outcome is not None)]
+    untaught = [
+        r for r in rest if id(r) not in predicted and (reconstructs or (settings.joint and r.outcome is not None))
+    ]
     most = len(requests) // 8 if settings.encoder not in WORD_LAYERS else _MAX_UNTAUGHT_REQUESTS
-    everything = requests + untaught[: None if settings.preset == "paper" else most]
-    return Texts(everything, labelled, real, len(requests), np.array(halves(everything)))
+    everything = (
+        requests + [r for r in rest if id(r) in predicted] + untaught[: None if settings.preset == "paper" else most]
+    )
+    parts = everything, labelled, examples, unlabelled, len(requests), self_taught, np.array(halves(everything))
+    return Texts(*parts, predicted, material.predicted_codes)
 
 
 def _halves(train: list[Request], seed: int) -> dict[int, int]:

@@ -1,23 +1,25 @@
 """The teacher: pretrained encoders that learn from the labelled sentences and label the rest for the student."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 
 from ...data.request import Request
 from ...files import atomic_file
-from ...models.markup import strip_markup
 from ...progress import log
 from ..building import new_model
 from ..examples import Examples
 from ..loop import Workspace
 from ..recipes import SCARCE_SENTENCES, fit_sentences
 from ..settings import Settings
+from ..stages import LABELLING, TEACHER
 from .features import digest, sentence_features
+from .learning import LabelSet, Pool, aligning_bias, learn
 from .probe import Probe
 
-# Flatter than the labels' own shares, which suits macro-F1.
-_PRIOR_POWER = 0.9
+_SPELLING_SHARE = 0.15
 
 
 class Lessons(NamedTuple):
@@ -33,29 +35,28 @@ def fine_tunes(labels: int, settings: Settings) -> bool:
 
 
 def teach(
-    sentences: list[str],
-    real: int,
-    label_sets: list[np.ndarray],
-    strategies: list[str],
-    settings: Settings,
-    workspace: Workspace,
+    sentences: list[str], pool: Pool, sets: list[LabelSet], codes: list[str], settings: Settings, workspace: Workspace
 ) -> Lessons:
-    """The first `real` sentences are the table's own. The first set has every label, and the others fewer."""
+    """The table's own sentences and the codebook's come first. The first set has every label, and the others fewer."""
     assert settings.teacher is not None
-    sentences, labels = [strip_markup(sentence) or "." for sentence in sentences], label_sets[0]
-    log.info("Teacher: learning from all %d labelled sentences, labelling %d", (labels >= 0).sum(), len(sentences))
-    tunes = fine_tunes((labels >= 0).sum(), settings)
+    labelled = sets[0].targets.any(1).sum()
+    log.info("Teacher: learning from all %d labelled sentences, labelling %d", labelled, len(sentences))
+    tunes, real = fine_tunes(labelled, settings), (pool.own | pool.lines.any(1)).sum()
     # The large encoder is slow, so it leaves the practice text to the small one if there is one.
     probed = real if tunes else len(sentences)
-    features = sentence_features(settings.teacher, sentences[:probed], workspace)
-    probe = Probe(features, sentences[:probed])
-    found = probe.probabilities([each[:probed] for each in label_sets], len(strategies))
+    probe = Probe(sentence_features(settings.teacher, sentences[:probed], workspace), sentences[:probed])
+    read = [LabelSet(each.targets[:probed], each.spare[:probed]) for each in sets]
+    found = learn(
+        probe, Pool(pool.lines[:probed], pool.own[:probed]), read, _SPELLING_SHARE, labelled < SCARCE_SENTENCES
+    )
     unread = ((0, len(sentences) - probed), (0, 0))
-    lessons = [np.pad(_align(p, each, real), unread) for p, each in zip(found, label_sets, strict=True)]
-    hints = np.pad(probe.hints(), unread)
-    del probe, features
+    lessons, hints = [np.pad(softmax(each.logits, axis=1), unread) for each in found], np.pad(probe.hints(), unread)
+    del probe
     if tunes:
-        tuned = _align(_fine_tuned(sentences, labels, strategies, settings, workspace), labels, real)
+        targets = sets[0].targets + pool.lines
+        labels = np.where(targets.any(1), targets.argmax(1), -1)
+        logits = np.log(_fine_tuned(sentences, labels, codes, settings, workspace) + 1e-12)
+        tuned = softmax(logits + aligning_bias(logits[pool.own], sets[0], targets.any(0)), axis=1)
         lessons[0] = np.concatenate(((lessons[0][:real] + tuned[:real]) / 2, tuned[real:]))
     return Lessons(lessons, hints)
 
@@ -75,19 +76,11 @@ def _fine_tuned(
     examples = Examples.encode(requests, tokenizer, model.config)
     known = np.flatnonzero(labels >= 0)
     model.to(workspace.device)
-    fit_sentences("teacher", model, examples.select(known), examples.select(known[:0]), tuning, workspace)
-    probabilities = examples.read_sentences(model, "The teacher labels").logits.softmax(1).cpu().numpy()
+    fit_sentences(TEACHER, model, examples.select(known), examples.select(known[:0]), tuning, workspace)
+    probabilities = (
+        examples.read_sentences(model, partial(workspace.stages.advance, LABELLING)).logits.softmax(1).cpu().numpy()
+    )
     if workspace.accelerator.is_main_process:
         with atomic_file(path) as staged:
             np.save(staged, probabilities)
     return probabilities
-
-
-def _align(probabilities: np.ndarray, labels: np.ndarray, real: int) -> np.ndarray:
-    """Rescale the classes until their shares among the real sentences follow the labels', so that rare ones survive."""
-    counts = np.bincount(labels[labels >= 0], minlength=probabilities.shape[1])
-    prior = np.where(counts, counts + 2.0, 0) ** _PRIOR_POWER
-    for _ in range(30):
-        probabilities = probabilities * prior / (probabilities[:real].mean(0) + 1e-9)
-        probabilities /= probabilities.sum(1, keepdims=True) + 1e-12
-    return probabilities.astype(np.float32)

@@ -1,41 +1,79 @@
 """Sentence features from a frozen pretrained encoder, kept on disk because they are the slow part of teaching."""
 
 import hashlib
-import math
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import torch
 from accelerate.utils import gather_object
-from transformers import AutoConfig
 
 from ...files import atomic_file
-from ...progress import progress
+from ...models.encoders import FrozenEncoder
+from ...models.ragged import Batch, Segments
 from ..loop import Workspace
-from ..pretrained import load, pretrained_encoder, stock_tokenizer
+from ..pretrained import described, sentence_encoder
+from ..stages import READING, READING_COST
+from ..vocabulary import pretrained_tokenizer
 
 # Early layers tell how something is said, which suits a strategy better than the last layers' topic. Those are not run.
-_DEPTH, _LAYERS = 2 / 3, 4
-_BATCH_SIZE = 32
-_MAX_TOKENS = 56
+DEPTH = 2 / 3
+_SENTENCES_AT_ONCE = 256
+
+
+class Features:
+    """Reads each sentence once, and remembers it by its tokens."""
+
+    def __init__(self, encoder: str, workspace: Workspace) -> None:
+        self.name, self.workspace = encoder, workspace
+        self.tokenizer = pretrained_tokenizer(encoder, "teacher")
+        self._folder = workspace.cache / f"features-{digest(encoder, DEPTH, FrozenEncoder.DEPTHS, 'tokens')}"
+        self._known: dict[str, np.ndarray] = {}
+
+    def of(self, batch: Batch) -> np.ndarray:
+        """Give [sentences, blocks, width]."""
+        return np.stack([self._known[key] for key in self.read(batch)])
+
+    def read(self, batch: Batch) -> list[str]:
+        """Give the sentences' keys. Every process must ask for the same sentences, which they share out."""
+        sentences, accelerator = np.split(batch.ids, batch.sentences.ends[:-1]), self.workspace.accelerator
+        keys = [digest(ids.tolist()) for ids in sentences]
+        if wanted := set(keys) - self._known.keys():
+            self._known |= _read_cache(self._folder, wanted)
+            accelerator.wait_for_everyone()
+        if missing := {key: ids for key, ids in zip(keys, sentences, strict=True) if key not in self._known}:
+            order = sorted(missing, key=lambda key: len(missing[key]))
+            mine = order[accelerator.process_index :: accelerator.num_processes]
+            rows = self._encode([missing[key] for key in mine])
+            self._known.update(gather_object(list(zip(mine, rows, strict=True))))
+            if accelerator.is_main_process:
+                with atomic_file(self._folder / f"{digest(*order)}.npz") as staged:
+                    np.savez(staged, keys=order, features=np.stack([self._known[key] for key in order]))
+        return keys
+
+    @cached_property
+    def _encoder(self) -> FrozenEncoder:
+        capabilities, device = torch.cpu.get_capabilities(), self.workspace.device
+        quick = device.type == "cpu" and (capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+        transformer = sentence_encoder(self.name, "teacher", DEPTH, torch.bfloat16 if quick else torch.float32)
+        return FrozenEncoder(described(transformer), self.tokenizer.cls_token_id, transformer).to(device).eval()
+
+    def _encode(self, sentences: list[np.ndarray]) -> list[np.ndarray]:
+        rows: list[np.ndarray] = []
+        tokens = np.cumsum([len(ids) for ids in sentences])
+        advance = self.workspace.stages.part_of(READING, READING_COST * len(sentences))
+        for start in range(0, len(sentences), _SENTENCES_AT_ONCE):
+            chosen = sentences[start : start + _SENTENCES_AT_ONCE]
+            lengths = np.array([len(ids) for ids in chosen])
+            batch = Batch(np.concatenate(chosen), Segments(lengths), Segments(np.ones_like(lengths)))
+            rows += list(self._encoder.read(batch)[0].half().cpu().numpy())
+            advance(tokens[len(rows) - 1] / tokens[-1])
+        return rows
 
 
 def sentence_features(encoder: str, sentences: list[str], workspace: Workspace) -> np.ndarray:
-    """Give [sentences, blocks, width]: the mean and the maximum over tokens, at evenly spaced layers."""
-    folder, accelerator = workspace.cache / f"features-{digest(encoder, _DEPTH, _LAYERS)}", workspace.accelerator
-    keys = [digest(sentence) for sentence in sentences]
-    known = _read_cache(folder, set(keys))
-    missing = {key: sentence for key, sentence in zip(keys, sentences, strict=True) if key not in known}
-    accelerator.wait_for_everyone()
-    if missing:
-        order = sorted(missing, key=lambda key: len(missing[key]))
-        mine = order[accelerator.process_index :: accelerator.num_processes]
-        rows = _encode(encoder, [missing[key] for key in mine], workspace.device)
-        known.update(gather_object(list(zip(mine, rows, strict=True))))
-        if accelerator.is_main_process:
-            with atomic_file(folder / f"{digest(*order)}.npz") as staged:
-                np.savez(staged, keys=order, features=np.stack([known[key] for key in order]))
-    return np.stack([known[key] for key in keys])
+    features = Features(encoder, workspace)
+    return features.of(features.tokenizer.encode_requests([[sentence] for sentence in sentences]))
 
 
 def digest(*parts: object) -> str:
@@ -50,28 +88,3 @@ def _read_cache(folder: Path, wanted: set[str]) -> dict[str, np.ndarray]:
             if rows := [row for row, key in enumerate(keys) if key in wanted]:
                 known.update(zip([keys[row] for row in rows], stored["features"][rows], strict=True))
     return known
-
-
-@torch.inference_mode()
-def _encode(encoder: str, sentences: list[str], device: torch.device) -> list[np.ndarray]:
-    tokenizer = stock_tokenizer(encoder, "teacher")
-    depth = math.ceil(_DEPTH * load(AutoConfig, encoder, "teacher").num_hidden_layers)
-    capabilities = torch.cpu.get_capabilities()
-    quick = device.type == "cpu" and (capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
-    dtype = torch.bfloat16 if quick else torch.float32
-    model = pretrained_encoder(encoder, "teacher", num_hidden_layers=depth, dtype=dtype).to(device)
-    limit = min(_MAX_TOKENS, getattr(model.config, "max_position_embeddings", _MAX_TOKENS + 2) - 2)
-    texts = [sentence.encode(errors="replace").decode() for sentence in sentences]
-    # The teacher only suggests labels, so the start of a very long sentence is enough for it.
-    ids = tokenizer(texts, truncation=True, max_length=limit)["input_ids"] if texts else []
-    order = np.argsort([len(row) for row in ids], kind="stable")
-    rows: dict[int, np.ndarray] = {}
-    for start in progress(range(0, len(order), _BATCH_SIZE), "Teacher reads"):
-        chosen = order[start : start + _BATCH_SIZE]
-        inputs = tokenizer.pad({"input_ids": [ids[row] for row in chosen]}, return_tensors="pt").to(device)
-        layers = model(**inputs, output_hidden_states=True).hidden_states
-        states = torch.stack([layers[math.ceil(depth * n / _LAYERS)] for n in range(1, _LAYERS + 1)], 1).float()
-        mask = inputs["attention_mask"][:, None, :, None].bool()
-        pooled = torch.cat(((states * mask).sum(2) / mask.sum(2), states.masked_fill(~mask, -1e4).amax(2)), 1)
-        rows.update(zip(chosen, pooled.half().cpu().numpy(), strict=True))
-    return [rows[row] for row in range(len(order))]

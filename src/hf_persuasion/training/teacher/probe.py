@@ -1,50 +1,46 @@
 """Kernel ridge regression on a frozen encoder's features and on character n-grams."""
 
+from functools import cached_property
+from typing import Any
+
 import numpy as np
-from scipy.special import softmax
+import torch
 from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.kernel_ridge import KernelRidge
 
-from ..objectives import class_weights
+from ...models.encoders import standardised
 
-# The cost of one regression grows with the cube of its labels, so more than this are shared among several.
-_LABELS_A_REGRESSION = 4000
+# The cost of one regression grows with the cube of its rows, so more than this are shared among several.
+ROWS_A_REGRESSION = 4000
 _ROWS_AT_ONCE = 2048
-_SPELLING_SHARE = 0.15
-# Ridge scores lie between about 0 and 1; this makes probabilities of them.
-_SHARPNESS = 9.0
 _HINTS = 64
 
 
 class Probe:
     def __init__(self, features: np.ndarray, sentences: list[str]) -> None:
         """`features` is [sentences, blocks, width], and is standardised in place."""
-        for block in range(features.shape[1]):
-            values = features[:, block].astype(np.float32)
-            values = (values - values.mean(0)) / (values.std(0) + 1e-3)
-            features[:, block] = values / (np.linalg.norm(values, axis=1, keepdims=True) + 1e-6)
-        self.features = features
-        characters = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True, dtype=np.float32)
-        self.spelling = characters.fit_transform(sentences)
+        self.features, self.sentences = features, sentences
+        self.centre, self.spread = torch.zeros(2, *features.shape[1:])
+        for number, block in enumerate(torch.from_numpy(features).unbind(1)):
+            values = block.float()
+            self.centre[number] = values.mean(0)
+            self.spread[number] = (values - self.centre[number]).square_().mean(0).sqrt() + 1e-3
+            block.copy_(standardised(values, self.centre[number], self.spread[number]))
 
-    def probabilities(self, label_sets: list[np.ndarray], classes: int) -> list[np.ndarray]:
-        """Give every sentence's probabilities as learned from each set of labels. The first set has them all."""
-        scores = np.zeros((len(self.features), len(label_sets), classes), np.float32)
-        known = np.flatnonzero(label_sets[0] >= 0)
-        shares = -(-len(known) // _LABELS_A_REGRESSION)
-        for rows in (known[share::shares] for share in range(shares)):
-            kernel, duals = self._kernel(rows, rows), np.zeros((len(rows), *scores.shape[1:]), np.float32)
-            for index, labels in enumerate(labels[rows] for labels in label_sets):
-                if len(own := np.flatnonzero(labels >= 0)):
-                    ridge = KernelRidge(alpha=1.3 * (len(own) / 350) ** 0.3, kernel="precomputed")
-                    weights = class_weights(labels[own], classes, power=1.0)[labels[own]]
-                    targets = np.eye(classes, dtype=np.float32)[labels[own]] - 1 / classes
-                    duals[own, index] = ridge.fit(kernel[np.ix_(own, own)], targets, sample_weight=weights).dual_coef_
-            for start in range(0, len(scores), _ROWS_AT_ONCE):
-                part = slice(start, start + _ROWS_AT_ONCE)
-                scores[part] += np.tensordot(self._kernel(part, rows), duals, 1) / shares
-        return list(softmax(_SHARPNESS * scores, axis=2).swapaxes(0, 1))
+    def fit(self, target_sets: list[np.ndarray], among: np.ndarray, spelling: float) -> tuple[np.ndarray, np.ndarray]:
+        """Give each feature's weights and each sentence's scores, with the sets' columns side by side.
+
+        A row of targets sums to its weight, and is zero outside the mask `among`. `spelling` is the n-grams' share.
+        """
+        duals = self._duals(target_sets, np.flatnonzero(among), spelling)
+        scores = spelling * (self._grams @ (self._grams.T @ duals)) if spelling else np.zeros_like(duals)
+        weights = np.zeros((self.features[0].size, duals.shape[1]), np.float32)
+        if spelling < 1:
+            for part in _parts(np.flatnonzero(among)):
+                weights += (1 - spelling) / self.features.shape[1] * (self._rows(part).T @ duals[part])
+            scores += np.concatenate([self._rows(part) @ weights for part in _parts(np.arange(len(duals)))])
+        return weights, scores
 
     def hints(self) -> np.ndarray:
         """The main directions among the features. To reproduce them tells a student more than a label does."""
@@ -52,9 +48,42 @@ class Probe:
         reduced = PCA(min(_HINTS, *values.shape), svd_solver="covariance_eigh").fit_transform(values)
         return reduced / (reduced.std() + 1e-9)
 
-    def _kernel(self, rows: np.ndarray | slice, columns: np.ndarray) -> np.ndarray:
-        kernel = _SPELLING_SHARE * (self.spelling[rows] @ self.spelling[columns].T).toarray()
-        for block in self.features.swapaxes(0, 1):
-            share = (1 - _SPELLING_SHARE) / self.features.shape[1]
-            kernel += (share * block[rows].astype(np.float32)) @ block[columns].astype(np.float32).T
+    @cached_property
+    def _grams(self) -> Any:
+        characters = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True, dtype=np.float32)
+        return characters.fit_transform(self.sentences)
+
+    def _duals(self, target_sets: list[np.ndarray], known: np.ndarray, spelling: float) -> np.ndarray:
+        duals = np.zeros((len(self.features), len(target_sets), target_sets[0].shape[1]), np.float32)
+        shares = -(-len(known) // ROWS_A_REGRESSION)
+        for rows in (known[share::shares] for share in range(shares)):
+            kernel = self._kernel(rows, spelling)
+            for index, targets in enumerate(targets[rows] for targets in target_sets):
+                if len(own := np.flatnonzero(targets.any(1))):
+                    duals[rows[own], index] = _ridge(kernel[own].take(own, 1), targets[own]) / shares
+        return duals.reshape(len(duals), -1)
+
+    def _kernel(self, rows: np.ndarray, spelling: float) -> np.ndarray:
+        kernel: Any = spelling and spelling * (self._grams[rows] @ self._grams[rows].T).toarray()
+        if spelling < 1:
+            values = self._rows(rows)
+            kernel += (1 - spelling) / self.features.shape[1] * (values @ values.T)
         return kernel
+
+    def _rows(self, rows: np.ndarray) -> np.ndarray:
+        # torch widens half precision many times faster than numpy.
+        return torch.from_numpy(self.features[rows]).flatten(1).float().numpy()
+
+
+def _parts(rows: np.ndarray) -> list[np.ndarray]:
+    return np.array_split(rows, len(rows) // _ROWS_AT_ONCE + 1)
+
+
+def _ridge(kernel: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Every code weighs alike."""
+    weights = targets.sum(1)
+    balanced = targets @ (1 / targets.sum(0).clip(1e-6))
+    ridge = KernelRidge(alpha=1.3 * (max((weights > 0.5).sum(), 1) / 350) ** 0.3, kernel="precomputed")
+    taught = targets.any(0).astype(np.float32)
+    centred = targets / weights[:, None] - taught / taught.sum()
+    return ridge.fit(kernel, centred, sample_weight=balanced * weights.sum() / balanced.sum()).dual_coef_
