@@ -95,7 +95,7 @@ class Adjustment:
         arranged = np.array([PRE_ARRANGED.search(text) is not None for text in texts])
         if arranged.sum() >= _MIN_MARKED:
             names.append("use of the word “pre-arranged”")
-            hold("the word “pre-arranged”", np.where(arranged, "used", "without it"), 1 * arranged, arranged)
+            hold("the word “pre-arranged”", np.where(arranged, "used", "not used"), 1 * arranged, arranged)
         return cls(Design(targets, np.column_stack(columns), strata, clusters), lengths, names, parts)
 
     @property

@@ -130,7 +130,7 @@ def estimate(
         notes=notes,
         tagged=tagged,
         width=width,
-        trends=periods and Trends.of(str(read.time), periods, tagged),
+        trends=Trends.of(str(read.time), periods, tagged) if periods else None,
     )
     result.shares["more_to_label"] = more_to_label(result.shares, tagged, groups, width)
     notes += [] if periods else time_note(by, names)

@@ -181,7 +181,7 @@ def _add_groups(report: Page, result: "Estimates") -> None:
         "Adjusted p": q_value,
         "Confirmed": yes_or_no,
     }
-    caption = f"In percentage points of sentences. {ADJUSTED_P}"
+    caption = f"In percentage points of sentences{', as the tagger marks them' * bool(result.doubt)}. {ADJUSTED_P}"
     report.tables.append(Table("differences.csv", "Differences between groups", caption, gaps, columns))
     if gaps.empty:
         return
@@ -260,13 +260,18 @@ def _add_effects(report: Page, result: "Estimates") -> None:
             points,
         )
     )
+    table.caption = f"{words.axis}. {caption} {ADJUSTED_P}"
+
+    def missing(row: Any) -> str:
+        return "reference" if row.strategy == result.reference else "not measured"
+
     table.columns = {"Strategy": lambda row: row.strategy} | {
-        heading: lambda row, cell=cell: "not measured" if np.isnan(row.q_value) else cell(row)
+        heading: lambda row, cell=cell: missing(row) if np.isnan(row.q_value) else cell(row)
         for heading, cell in words.columns().items()
     }
     if corrected:
         table.columns["Uncorrected"] = lambda row: (
-            "not measured" if np.isnan(row.uncorrected) else words.size(row.uncorrected, "+")
+            missing(row) if np.isnan(row.uncorrected) else words.size(row.uncorrected, "+")
         )
         table.columns["Labelled requests with it"] = lambda row: f"{row.labelled_uses:,}"
 

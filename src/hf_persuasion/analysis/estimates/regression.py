@@ -30,7 +30,7 @@ def regression_table(result: "Estimates") -> Table:
 
     table.columns = {
         "Term": lambda row: row.term,
-        "Comparison": lambda row: f"{row.value} against {row.against}",
+        "Comparison": lambda row: f"{row.value}, against {row.against}",
         "Coefficient": measured(lambda row: figure(row.estimate)),
         "Standard error": measured(lambda row: figure(row.std_error, "")),
         "95% interval": measured(lambda row: f"{figure(row.ci_low)} to {figure(row.ci_high)}"),

@@ -156,7 +156,7 @@ class Outcomes:
 
     def regression_table(self, effects: pd.DataFrame, found: Effects) -> pd.DataFrame:
         """The rows of `effects`, and below them what was held equal in the same fit."""
-        against = "without it" if found.reference is None else effects["strategy"][found.reference]
+        against = "not used" if found.reference is None else effects["strategy"][found.reference]
         rows = [
             ("strategy", row.strategy, "used", against, row.effect, found.error[index], row.ci_low, row.ci_high)
             for index, row in enumerate(effects.itertuples())

@@ -43,11 +43,15 @@ class Trends:
 
     @property
     def method(self) -> str:
-        how = " in the predictions plus that of their errors in the labelled sample" * self.corrected
+        how = " It is the predictions' slope plus that of their errors in the labelled sample." * self.corrected
         return (
-            f"Shares were also estimated for each period of “{self.column}”. A trend is the least-squares slope of a "
-            f"strategy's presence in a sentence on time{how}, with nothing held equal."
+            f"Shares were also estimated for each period of “{self.column}”. A trend is the least-squares slope on "
+            f"time of a strategy's presence in a sentence, with nothing held equal.{how}"
         )
+
+    @property
+    def whose(self) -> str:
+        return "" if self.corrected else ", as the tagger marks them"
 
     @property
     def corrected(self) -> bool:
@@ -65,7 +69,7 @@ def add_trends(report: Page, trends: Trends, share_columns: dict[str, Any], capt
         "Adjusted p": q_value,
         "Confirmed": yes_or_no,
     }
-    caption = f"The slope of a straight line, in percentage points of sentences {trends.per}. {ADJUSTED_P}"
+    caption = f"A straight line's slope, in percentage points of sentences {trends.per}{trends.whose}. {ADJUSTED_P}"
     report.tables.append(Table("slopes.csv", "Trends", caption, trends.slopes, columns))
     report.findings += _findings(trends)
     if len(trends.places) > 1:
@@ -111,7 +115,7 @@ def _chart(trends: Trends, strategies: list[str]) -> Chart:
         remark = "No slope" if np.isnan(row.q_value) else f"Slope {_points(row.slope)} ({_interval(row)})"
         panels.append(Panel(name, remark, row.confirmed, figures))
     caption = (
-        f"The share of each period's sentences{'' if trends.corrected else ', as the tagger marks them'}. Each panel "
+        f"The share of each period's sentences{trends.whose}. Each panel "
         f"has its own scale. A slope is in points {trends.per}, with its 95% interval, and holds nothing else equal."
     )
     if gaps := int(np.isnan(panels[0].figures[:, 0]).sum()):

@@ -41,8 +41,8 @@ def latex_tables(page: Page) -> str:
 def _table(table: Table) -> str:
     rows = table.cells()
     columns = "".join(
-        "p{5cm}" if max(map(len, cells)) > _LONG else "r" if any(map(_FIGURE.match, cells)) and index else "l"
-        for index, cells in enumerate(zip(*rows, strict=True))
+        "p{5cm}" if max(map(len, cells)) > _LONG else "r" if _are_figures(cells) else "l"
+        for cells in zip(*rows, strict=True)
     )
     head, *body = (" & ".join(map(_escaped, row)) + r" \\" for row in (table.columns, *rows))
     label = table.name.removesuffix(".csv")
@@ -57,6 +57,10 @@ def _table(table: Table) -> str:
             "\\end{longtable}\n",
         ]
     )
+
+
+def _are_figures(cells: tuple[str, ...]) -> bool:
+    return 2 * sum(bool(_FIGURE.match(cell)) for cell in cells) > len(cells)
 
 
 def _escaped(text: str) -> str:

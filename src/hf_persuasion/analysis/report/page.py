@@ -65,4 +65,4 @@ class Page:
 
     @property
     def figures(self) -> list[Plot | Chart | Grid]:
-        return [*(plot for plot in self.plots if plot.points), *filter(None, (self.chart, self.grid))]
+        return [*(plot for plot in self.plots if plot.points), *(own for own in (self.chart, self.grid) if own)]
