@@ -28,7 +28,7 @@ _WAY = _MEANS | Words(
     r"click tap scan button office desk counter box tin door reception"
 )
 _NEEDS = Words(
-    r"(?:need(?:ing)?|looking_(?:for|to_\w+)|asking(?:_for)?|request(?:ing)?|borrow(?:ing)?|lend_\w+|spot_me|loan_of|"
+    r"(?:need|needing|looking_for|looking_to|asking|request|requesting|borrow|borrowing|lend|spot_me|loan_of|"
     r"req\W?)_(?:[a-z]+_){0,4}\W{0,2}\d+ (?:need|for|requesting)_an?_(?:\S+_){0,2}loan "
     r"(?:would|d)_(?:\w+ly_)?(?:love|appreciate) (?:need|use)_(?:a_little_|some_)?help if_(?:any|some)(?:one|body)"
 )

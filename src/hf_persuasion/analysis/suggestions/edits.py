@@ -30,7 +30,7 @@ _REFERS_BACK = re.compile(
     + r"\b",
     re.IGNORECASE,
 )
-_CONTRADICTED = (("repay", wording.NO_DATE), ("[amount]", wording.NO_MONEY), ("you give", wording.NO_MONEY))
+_CONTRADICTED = (("repay", wording.NO_DATE), ("asking for", wording.NO_MONEY), ("you give", wording.NO_MONEY))
 _DEFINITE = re.compile(r"\bthe ([a-z]{3,})", re.IGNORECASE)
 
 

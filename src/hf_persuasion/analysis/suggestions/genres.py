@@ -12,7 +12,8 @@ _MONEY = wording.SUM | Words(
     r"money cash funds rent bills? pay_?day pay_?che\w+ paid paypal venmo overdra\w+ re-?pay\w* loans?"
 )
 _BORROWS = Words(
-    r"(?<!student_)(?<!on_)(?<!car_)loan borrow(?:ing)? (?:lend|spot|float)_(?:me|us)(?!_a_(?:hand|morning|day)) "
+    r"loan(?<!student_loan)(?<!_on_loan)(?<!car_loan) borrow(?:ing)? "
+    r"(?:lend|spot|float)_(?:me|us)(?!_a_(?:hand|morning|day)) "
     r"lend(?:ing)?_\W?\d+ req re-?pay\w* "
     r"payback (?:pay|send)\w*_(?:\S{1,20}_){0,3}back"
 )
@@ -23,9 +24,10 @@ _BORROWS_A_THING = Words(
     r"(?!little|bit|few|couple|small|large|short|quick|total|hand|hundred|thousand|money|cash|funds|amount|sum|loan|"
     r"rest|full|same|extra|addition|differen|remain)[a-z0-9]+)"
 )
-_FOR_ANOTHER = Words(r"(?:her|his|their|\w+'s)_loan lend_(?:to_)?(?:her|him|them) kiva")
+_FOR_ANOTHER = Words(r"(?:her|his|their|s)_loan lend_(?:to_)?(?:her|him|them) kiva")
 _GIFTS = Words(
-    r"(?<!not_a_)(?<!not_for_)donat\w+(?!_plasma) donors? gofundme justgiving fundrais\w+ crowdfund\w+ chip_in "
+    r"donat(?<!not_a_donat)(?<!not_for_donat)\w+(?!_plasma) donors? gofundme justgiving "
+    r"fundrais\w+ crowdfund\w+ chip_in "
     r"(?:anything|every_(?:little|bit|dollar|penny))_(?:\w+_)?(?:helps|counts)"
 )
 _NO_LOAN = _GIFTS | _FOR_ANOTHER | wording.NO_REPAYMENT

@@ -3,9 +3,13 @@
 import re
 from collections.abc import Iterator
 
+_FIRST_CHOICE = re.compile(r"(?<!\S)\(\?:([^()\s]+)\)(?![?*+{])(\S*)")
+
 
 def alternatives(words: str) -> str:
     """`words` are patterns between spaces; `_` stands for a space inside one."""
+    # `re` skips a pattern at a glance only if it starts with a letter, so "(?:a|b)c" becomes "ac bc".
+    words = _FIRST_CHOICE.sub(lambda found: " ".join(own + found[2] for own in found[1].split("|")), words)
     return f"(?:{'|'.join(words.split())})".replace("_", " ")
 
 
@@ -35,7 +39,7 @@ def _folded(text: str) -> str:
 
 # Begins a phrase that must open its sentence, in a text with a sentence a line.
 OPENING = r"(?<=\n)"
-_NOT = r"(?:not|never|cannot|unable_to|no_way_(?:to|of)|(?:ca|wo|do|could|would|is|are)n'?t)"
+_NOT = r"(?:not|never|cannot|unable_to|no_way_to|no_way_of|can'?t|won'?t|don'?t|couldn'?t|wouldn'?t|isn'?t|aren'?t)"
 
 THANKS = Words(
     r"thanks(?!_to_(?!you|all|every|any|each|those)) thank(?!_god|_goodness) thankyou thanking thankful thx ty tia "
@@ -55,7 +59,7 @@ DEADLINE = Words(r"urgent\w* asap deadline due_(?!to)\w+ today tonight tomorrow"
 FEELING = Words(r"feel\w* embarrass\w+ ashamed stress\w+ scared worried desperate sad heartbr\w+")
 SUM = Words(
     r"dollars bucks quid euros pounds grand hundred thousand \d[\d,.]{0,12}_?(?:k|usd|cad|gbp|eur|aud) "
-    r"(?:need\w*|borrow\w*|lend_me|loan_of|short|request\w*|(?:ask|look)\w*_for)_(?:about_|around_)?\d[\d,]{1,9}"
+    r"(?:need\w*|borrow\w*|lend_me|loan_of|short|request\w*|ask\w*_for|look\w*_for)_(?:about_|around_)?\d[\d,]{1,9}"
     r"(?!_(?:min|hour|day|week|month|year|people))",
     signs=r"[$€£¥₹](?: ?\d|(?<=\d.)|(?<=\d .))",
 )
@@ -71,8 +75,8 @@ _HELPS = (
 )
 # Words that put a request to the reader, whatever the sentence's tag.
 REQUEST = Words(
-    r"(?<!why_)(?<!how_)(?<!what_)(?:could|would|can|will|won't|might)_(?:you|u|(?:any|some)(?:one|body))_"
-    r"(?!believe|imagine|see|tell|know|think|guess)\w+ (?:we|i)_call_(?:up)?on "
+    r"(?:could|would|can|will|won't|might)(?<!why_would)(?<!how_would)(?<!what_would)(?<!how_can)_"
+    r"(?:you|u|(?:any|some)(?:one|body))_(?!believe|imagine|see|tell|know|think|guess)\w+ (?:we|i)_call_(?:up)?on "
     r"(?:could|can|may|might)_(?:i|we)_(?:please_|possibly_)?(?:borrow|ask|count|have|get|use) any_chance "
     rf"(?:please|pls|plz|kindly),?_(?:\w+ly_|do_)?{_HELPS} "
     r"(?:hope|hoping|love_it_if|if)_(?:that_)?(?:you|some\w+|any\w+)_"
@@ -88,11 +92,12 @@ NO_REPAYMENT = NO_MONEY | Words(
     rf"{_NOT}_(?:(?:asking|looking)_for_|(?:want|need|after)_)?(?:an?_|another_)?loans? {_NOT}_(?:\w+_to_)?borrow\w* "
     r"(?:rather_than|instead_of)_a_loan"
 )
-NO_DATE = NO_REPAYMENT | Words(rf"(?:{_NOT}_(?:know|say|sure|promise)|no_idea|unsure)_(?:\w+_)?(?:when|a_date)")
+NO_DATE = NO_REPAYMENT | Words(rf"{_NOT}_(?:know|say|sure|promise)_(?:\w+_)?(?:when|a_date) (?:no_idea|unsure)_when")
 NO_OFFER = NO_REPAYMENT | Words(rf"nothing_(?:\w+_){{0,2}}(?:offer|give) {_NOT}_(?:\w+_){{0,3}}(?:offer|give_anything)")
+_PAPERS = r"(?:\w+_)?(?:proof|history|record|references|receipts|pay_?stubs|pay_?slips)"
 NO_PROOF = Words(
-    rf"(?:no|without|{_NOT}_(?:have|show|give|provide|offer)(?:_any|_an?)?)_(?:\w+_)?"
-    rf"(?:proof|history|record|references|receipts|pay_?stubs|pay_?slips) {_NOT}_(?:prove|verify) nothing_to_show"
+    rf"(?:no|without)_{_PAPERS} {_NOT}_(?:have|show|give|provide|offer)(?:_any|_an?)?_{_PAPERS} "
+    rf"{_NOT}_(?:prove|verify) nothing_to_show"
 )
 NO_HURRY = Words(rf"no_(?:rush|hurry|deadline) {_NOT}_(?:\w+_){{0,2}}(?:urgent|rush|hurry) whenever can_wait")
 
