@@ -45,6 +45,17 @@ def test_the_missing_point_is_found_and_its_edit_claims_and_invents_nothing(miss
     assert "no gain is claimed" in advice.note
 
 
+def test_what_is_usual_in_loans_is_not_asked_of_a_donation_appeal():
+    assert check(DONATION.values(), familiar=True, findings=[finding("has", "reciprocity")]).suggestions == []
+
+
+def test_a_given_genre_wins_over_the_guess(cli):
+    shown = cli("suggest", "--text", "The council will shut our pool in May.", "--genre", "petition")
+    assert "Read as a petition" in shown
+    assert "Did not find thanks." in shown
+    assert "choose donation, petition" in cli("suggest", "--text", "Help us.", "--genre", "poem", status=1)
+
+
 def test_an_unfilled_blank_meets_no_point_and_is_not_offered_again():
     advice = check((DONATION | {"impact": ("Your gift will [what it makes possible].", "impact")}).values())
     assert (quotes(advice)["impact"], advice.suggestions) == (None, [])

@@ -21,7 +21,7 @@ WINNER, TOO_CLOSE, NO_EVIDENCE, NOT_COMPARABLE = "winner", "too close to call", 
 
 _NO_EVIDENCE = (
     "No winner is named: this model has no record of picking between versions of one text, and no confirmed finding "
-    "tells these apart. A score is how such requests fared, not a grade."
+    "tells these apart. A higher score alone is no evidence."
 )
 
 

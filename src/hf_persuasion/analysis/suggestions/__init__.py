@@ -35,7 +35,7 @@ _COLUMNS: dict[str, type | None] = {
     "persuasion_not_found": str,
     "persuasion_checklist": None,
 }
-_NO_GRADE = "The score is how such requests fared, not a grade, and a useful sentence can lower it."
+_NO_GRADE = "A useful sentence can still lower the score, which is not a grade."
 
 
 def suggest(

@@ -12,7 +12,7 @@ from .draft import Draft
 from .elements import DETAILS, Element, in_usual_order, is_ours, strategy_element
 from .findings import gains
 from .genres import asks_for_money, genre_of
-from .points import GENRES, POINTS
+from .points import DONATION, GENRES, LOAN, PETITION, POINTS, VOLUNTEERS
 
 MAX_SUGGESTIONS = 3
 NO_APPEAL = "I did not find a request to the reader, or other signs of an appeal, so nothing else was checked."
@@ -51,12 +51,12 @@ class Advisor:
         draft = Draft(text, sentences, self.voice_is_usual)
         if not draft.sentences:
             return Advice.none()
-        # A model that learned one kind of request misses strategies in another, which is no reason to say they lack.
-        trusted = self.our_tags if familiar or self.tags_any_appeal else set()
-        genre = genre or genre_of(draft, self.loans_are_usual and familiar, trusted)
+        genre = genre or genre_of(draft, self.loans_are_usual and familiar, self._trusted(familiar))
         if genre is None and not familiar:
             return Advice.none(NO_APPEAL)
-        points = checklist(draft, genre, trusted) if genre else []
+        # What goes for loans says nothing of a campaign, however like one its wording is.
+        familiar = familiar and not (self.loans_are_usual and genre in (DONATION, PETITION, VOLUNTEERS))
+        points = checklist(draft, genre, self._trusted(familiar)) if genre else []
         backed = [*self._backed_additions(draft, genre, points), *self._backed_move(draft)] if familiar else []
         offers = chain(
             sorted(backed, key=lambda offer: -offer["score_change"]),
@@ -71,6 +71,10 @@ class Advisor:
         suggestions = list(chosen.values())
         note = " ".join(filter(None, (self._checked(genre, points, suggestions), self._claim(suggestions, familiar))))
         return Advice(genre, points, suggestions, note or None)
+
+    def _trusted(self, familiar: bool) -> set[str]:
+        """A model that learned one kind of request misses strategies in another, which is no sign that they lack."""
+        return self.our_tags if familiar or self.tags_any_appeal else set()
 
     def _checked(self, genre: str | None, points: list[Row], suggestions: list[Row]) -> str | None:
         if genre is None:
@@ -125,7 +129,9 @@ class Advisor:
     def _usual(self, draft: Draft, genre: str | None, points: list[Row], familiar: bool) -> Iterator[Row]:
         """Questions about what the checklist does not cover. Our own sentences suit only the model's own setting."""
         skipped = {own["about"] for own in points} | self._harmful | (set() if familiar else self.our_tags)
-        lacking = [("amount", DETAILS["amount"])] if familiar and asks_for_money(draft.words) else []
+        # A loan's ask is its sum.
+        of_money = familiar and not (genre == LOAN and "ask" in skipped) and asks_for_money(draft.words)
+        lacking = [("amount", DETAILS["amount"])] if of_money else []
         names = self.evidence["strategies"] if self.has_record else in_usual_order(self.elements)
         lacking += [(name, self.elements[name]) for name in names if name in self.elements]
         for name, element in lacking:

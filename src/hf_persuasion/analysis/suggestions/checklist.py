@@ -47,11 +47,12 @@ _ACHIEVES = Words(
     r"(?!a_(?:week|month|few))\w+"
 )
 _RESULT = Words(
-    r"will would ll could can means? so helps? lets? allows? enables? towards? (?:is|it's)_(?:for|to) "
+    r"will would ll could(?!_be) can(?!_be) means? so helps? lets? allows? enables? towards? (?:is|it's)_(?:for|to) "
     r"to_(?:cover|pay|buy|get|fix|make|keep|feed|afford|build|save|give|provide)"
 )
 _VOUCHES = wording.PROOF | Words(
     r"registered_(?:\S+_)?(?:charity|non-?profit) charity_(?:no|number) 501_?\(?c audited accredited according_to "
+    r"(?:figures|records|report|study|survey|data|research)_(?:shows?|showed|found|counted) "
     r"(?:have|has)_(?:\w+_){1,6}since_(?:19|20[01])\d+ "
     r"(?:go|goes|going|paid|sent)_(?:directly|straight|right)_to "
     r"(?:repaid|paid_back)_(?:\w+_){0,4}(?:on_time|early|before)"
@@ -115,9 +116,14 @@ def _by_tag(draft: Draft, about: str, check: _Check) -> int | None:
 
 
 def _by_words(draft: Draft, about: str, check: _Check) -> int | None:
-    if not check.sure(draft.words):
+    if not (found := check.sure(draft.words)):
         return None
-    return next((index for index, line in enumerate(draft.lines) if check.sure(line) and _counts(about, line)), None)
+    # The match is in the words' folded form, which has a line break before every sentence.
+    first = found.string.count("\n", 0, found.end()) - 1
+    for index, line in enumerate(draft.lines[first:], first):
+        if (index == first or check.sure(line)) and _counts(about, line):
+            return index
+    return None
 
 
 def _counts(about: str, line: str) -> bool:

@@ -30,7 +30,11 @@ _REFERS_BACK = re.compile(
     + r"\b",
     re.IGNORECASE,
 )
-_CONTRADICTED = (("repay", wording.NO_DATE), ("asking for", wording.NO_MONEY), ("you give", wording.NO_MONEY))
+_CONTRADICTED = (
+    ("reciprocity", "repay", wording.NO_DATE),
+    ("ask", "asking for", wording.NO_MONEY),
+    ("ask", "you give", wording.NO_MONEY),
+)
 _DEFINITE = re.compile(r"\bthe ([a-z]{3,})", re.IGNORECASE)
 
 
@@ -60,7 +64,7 @@ def is_new(text: str, edit: Mapping[str, Any]) -> bool:
     if sentence in text or is_settled(edit["about"], text):
         return False
     # An offer or an ask is worded for its genre, and the text may since have ruled that wording out.
-    if any(words in sentence and denies(text) for words, denies in _CONTRADICTED):
+    if any(words in sentence and denies(text) for about, words, denies in _CONTRADICTED if about == edit["about"]):
         return False
     return sentence[0] == "[" or not _filled_in(sentence).search(text)
 

@@ -30,7 +30,7 @@ _GIFTS = Words(
     r"fundrais\w+ crowdfund\w+ chip_in "
     r"(?:anything|every_(?:little|bit|dollar|penny))_(?:\w+_)?(?:helps|counts)"
 )
-_NO_LOAN = _GIFTS | _FOR_ANOTHER | wording.NO_REPAYMENT
+_NO_LOAN = _FOR_ANOTHER | wording.NO_REPAYMENT
 _GIVING = _GIFTS | Words(
     r"(?:your|a|monthly|year-end|every|each|any)_gifts?(?!_(?:card|shop|for)) gifts contribut(?:e|ions?) charity "
     r"sponsor\w* pledges? backers? back_us non-?profit go_fund_me campaign proceeds "
@@ -73,8 +73,8 @@ def genre_of(draft: Draft, loans_are_usual: bool, trusted: Collection[str]) -> s
     text = draft.words
     counts = {genre: len(list(words.each(text))) for genre, words in _SIGNS.items()}
     borrows = _BORROWS(text) or (loans_are_usual and not counts[DONATION] and _SHORTFALL(text))
-    lent = borrows and counts[DONATION] < _MANY_SIGNS and asks_for_money(text) and not _NO_LOAN(text)
-    if lent and (loans_are_usual or _PERSONAL(text)):
+    given = counts[DONATION] >= _MANY_SIGNS or (counts[DONATION] and _GIFTS(text))
+    if borrows and not given and asks_for_money(text) and not _NO_LOAN(text) and (loans_are_usual or _PERSONAL(text)):
         return LOAN
     needs = _NEEDS_A_SUM(text)
     if not (needs or wording.REQUEST(text) or _pleads(draft, max(counts.values()) + loans_are_usual, trusted)):
