@@ -240,13 +240,30 @@ def test_a_problem_replaces_the_score_and_leaves_the_draft(page):
     expect(draft).to_have_value(RENT)
 
 
-def test_two_versions_stand_side_by_side(page, bundled):
-    page.get_by_label("Your draft").fill(RENT)
+def test_a_draft_leads_with_its_points_and_its_genre_can_be_corrected(page):
+    analyse(page, "Will you give to our shelter? You can donate at example.org/<b>give</b>.")
+    expect(page.locator(".result > :first-child .found q").first).to_have_text("Will you give to our shelter?")
+    expect(page.locator(".not-found").last).to_have_text("I did not find thanks.")
+    expect(page.locator(".checklist")).to_contain_text("How to give")
+    expect(page.locator(".checklist b")).to_have_count(0)
+    page.get_by_label("Read as").select_option("petition")
+    expect(page.locator(".checklist")).to_contain_text("How to sign")
+    expect_current(page)
+    button(page, "Car repair").click()
+    expect(page.locator(".checklist")).to_contain_text("When you will repay")
+
+
+def test_two_versions_stand_side_by_side_with_their_changes_marked(page, bundled):
+    page.get_by_label("Your draft").fill(first := f"{RENT} Thank you for reading!")
     button(page, "Try another version").click()
     page.get_by_label("Version 2").fill(other := f"{RENT} I will repay $170 on Friday.")
     button(page, "Compare").click()
-    expect(page.locator(".score")).to_have_text([f"{result['score']:.0%}" for result in bundled([RENT, other])])
+    expect(page.locator(".score")).to_have_text([f"{result['score']:.0%}" for result in bundled([first, other])])
     expect(page.locator(".verdict")).to_contain_text("No winner is named")
+    expect(page.locator(".reading:first-child .removed")).to_contain_text("Thank you for reading!")
+    expect(page.locator(".reading:last-child .added")).to_contain_text("I will repay")
+    expect(page.locator(".mark")).to_have_count(2)
+    expect(page.locator(".gains, .loses")).to_have_text(["reciprocity", "politeness"])
     page.get_by_label("Version 1").fill("Thanks!")
     expect(shown(page, ".stale")).to_be_visible()
 
@@ -363,7 +380,7 @@ def test_a_public_table_has_a_limit(visit, monkeypatch):
 def test_on_a_phone_results_come_into_view(visit, tmp_path):
     page = visit(**PHONE)
     analyse(page, RENT)
-    expect(page.locator(".score")).to_be_in_viewport()
+    expect(page.locator(".checklist")).to_be_in_viewport()
     upload(page, write_messages(tmp_path / "loans.xlsx"))
     page.get_by_label("Compare groups by").select_option("Region")
     for task, words in (("strategies", "<b>south</b>"), ("orderings", "loans.xlsx")):

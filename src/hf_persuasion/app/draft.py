@@ -5,7 +5,7 @@ from typing import Literal
 
 from fastapi import APIRouter
 
-from ..analysis.suggestions import apply_edit, suggest
+from ..analysis.suggestions import GENRES, apply_edit, suggest
 from ..analysis.suggestions.elements import BLANK
 from ..errors import InputError
 from ..judging.summary import describe_score
@@ -39,6 +39,7 @@ class Draft:
     text: str
     setting: str
     context: dict[str, str | None]
+    genre: str | None = None
 
 
 @dataclass
@@ -65,14 +66,13 @@ def read(draft: Draft, shop: Shop) -> dict[str, str]:
         request = {"text": draft.text, "context": read_context(draft.context, config)}
         explained = next(honest_results(pipe, [request], explain=True))
         # The advice's score comes last, since it waits for any blanks to be filled in.
-        result = explained | suggest(request, pipe)
+        result = explained | suggest(request, pipe, genre=draft.genre)
         remark = None if pipe.model.reads_wording else IGNORES_WORDING
-    said = [
-        "Tagged." if result["score"] is None else describe_score(result["score"], config).capitalize() + ".",
-        result["note"],
-    ]
-    said.append(f"Edits to try: {len(result['suggestions'])}.")
-    html = render("draft/result.html", text=draft.text, config=config, explained=explained, remark=remark, **result)
+    said = [f"I did not find {point['point']}." for point in result["checklist"] if not point["found"]]
+    said.append("Tagged." if result["score"] is None else describe_score(result["score"], config).capitalize() + ".")
+    said += [result["note"], f"Edits to try: {len(result['suggestions'])}."]
+    shown = {"text": draft.text, "chosen": draft.genre, "explained": explained, "remark": remark}
+    html = render("draft/result.html", config=config, GENRES=GENRES, **shown, **result)
     return {"html": html, "announcement": " ".join(filter(None, said))}
 
 

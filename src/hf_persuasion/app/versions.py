@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from fastapi import APIRouter
 
 from ..analysis.comparison import compare
+from ..analysis.comparison.differences import describe_differences
 from ..errors import InputError
 from .rendering import render
 from .settings import read_context
@@ -27,8 +28,10 @@ def read(versions: Versions, shop: Shop) -> dict[str, str]:
             raise InputError(f"version {number} is empty", "type or paste it first")
     with shop.shelf.using(versions.setting) as pipe:
         config = pipe.model.config
-        context = read_context(versions.context, config)
-        tagged = [pipe({"text": text, "context": context})["sentences"] for text in versions.texts]
-        result = compare(versions.texts, pipe, context)
-    html = render("versions/result.html", tagged=tagged, config=config, **result)
-    return {"html": html, "announcement": result["note"]}
+        result = compare(versions.texts, pipe, read_context(versions.context, config))
+    first, second = sorted(result["versions"], key=lambda version: version["index"])
+    marks: tuple[dict[int, str], ...] = ({}, {})
+    for change in second["changes"]:
+        marks[change["change"] != "removed"][change["position"]] = change["change"]
+    html = render("versions/result.html", first=first, second=second, marks=marks, config=config, **result)
+    return {"html": html, "announcement": f"{describe_differences(second)} {result['note']}"}

@@ -53,8 +53,8 @@ def _point(point: Row) -> tuple[str, str]:
 
 
 def _score(score: float | None, note: str | None, config: PersuasionConfig) -> str:
-    words = describe_score(score, config)
-    return f"{words[0].upper()}{words[1:]}. {note or ''}".rstrip()
+    figure = None if score is None else f"{describe_score(score, config).capitalize()}."
+    return " ".join(filter(None, (figure, note)))
 
 
 def _changes(version: Row) -> list[tuple[str, str]]:

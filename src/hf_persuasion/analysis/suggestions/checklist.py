@@ -13,7 +13,7 @@ from .elements import BLANK, Test, is_denied
 from .wording import OPENING, Words
 
 # A tag this likely meets a point alone, and one this likely does so with a word that hints at it.
-_LIKELY, _POSSIBLE = 0.6, 0.15
+_LIKELY, _POSSIBLE = 0.7, 0.15
 
 _MEANS = wording.ADDRESS | Words(
     r"envelopes? (?:the|this|our)_(?:\w+_)?link link_(?:is|in|below|above) paypal venmo zelle cash_?app bank_details "

@@ -53,12 +53,14 @@ _CAMPAIGN = Words(
 _SIGNS = {PETITION: _SIGNING, DONATION: _GIVING, VOLUNTEERS: Words(r"volunteer(?:s|ing)? helpers mentors?")}
 _PLEAS = Words(
     r"(?:any|all|your|some|little|need|the)_(?:help|assistance) help_(?:me|us|him|her|them|out) appreciated? grateful "
-    r"could_(?:really_)?use would_love ends_meet afford pay\w*_(?:it_)?forward return_the_favou?r pizza in_need "
-    r"on_behalf_of for_(?:considering|taking_the_time) (?:heartfelt|warmest)_thanks"
+    r"could_(?:really_)?use would_love ends_meet afford payday "
+    r"need_(?:some_)?(?:money|cash|a_bit) pay\w*_(?:it_)?forward return_the_favou?r pizza in_need "
+    r"to_help_(?:with|cover|pay) zelle venmo sort_code bank_details on_behalf_of "
+    r"for_(?:considering|taking_the_time) (?:heartfelt|warmest)_thanks"
 )
 _PERSONAL = Words(r"you your i we our my us me please")
 _TELLING = {"other", "concreteness", "politeness"}
-_MANY_SIGNS, _MANY_STRATEGIES = 3, 4
+_MANY = 3
 
 
 def asks_for_money(text: str) -> bool:
@@ -73,7 +75,7 @@ def genre_of(draft: Draft, loans_are_usual: bool, trusted: Collection[str]) -> s
     text = draft.words
     counts = {genre: len(list(words.each(text))) for genre, words in _SIGNS.items()}
     borrows = _BORROWS(text) or (loans_are_usual and not counts[DONATION] and _SHORTFALL(text))
-    given = counts[DONATION] >= _MANY_SIGNS or (counts[DONATION] and _GIFTS(text))
+    given = counts[DONATION] >= _MANY or (counts[DONATION] and _GIFTS(text))
     if borrows and not given and asks_for_money(text) and not _NO_LOAN(text) and (loans_are_usual or _PERSONAL(text)):
         return LOAN
     needs = _NEEDS_A_SUM(text)
@@ -95,5 +97,5 @@ def _pleads(draft: Draft, signs: int, trusted: Collection[str]) -> bool:
     """Whether a draft with no plain request is an appeal all the same. A recipe has asks too, so words must agree."""
     strategies = {tag for tag in draft.tags if tag in trusted} - _TELLING
     signs += len(list(_PLEAS.each(draft.words))) + bool(_CAMPAIGN(draft.words))
-    enough = len(strategies) >= _MANY_STRATEGIES or (signs > 0 and signs + len(strategies) > 1)
+    enough = len(strategies - {"ask"}) >= _MANY or (signs > 0 and signs + len(strategies) > 1)
     return enough and bool(_PERSONAL(draft.words))

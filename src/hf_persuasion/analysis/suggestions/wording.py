@@ -108,7 +108,8 @@ _WHEN = Words(
     signs=r"\d[/.-]\d{1,2}\b(?<!\.00)|\d(?:st|nd|rd|th)\b",
 )
 _PAYS = PAYS_BACK | Words(
-    r"(?:will|can|ll|would)_(?:pay|return) instal+ments? paid_(?:back_)?by be_repaid have_(?:\S{1,20}_){1,3}back"
+    r"(?:will|can|ll|would)_(?:pay|return)(?!_(?:for|my|our|the|to_work)\b) "
+    r"instal+ments? paid_(?:back_)?by be_repaid have_(?:\S{1,20}_){1,3}back"
 )
 _WHEN_REACH = 70
 

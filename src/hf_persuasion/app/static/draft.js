@@ -8,7 +8,8 @@ import { $, $$, announce, bringIntoView, showProblem } from "./view.js";
 
 const screen = $("#draft");
 export const draft = new Editor("draft-text");
-const reading = new Reading(screen, "draft", $("#analyse"), () => ({ text: draft.text }));
+let genre = null;
+const reading = new Reading(screen, "draft", $("#analyse"), () => ({ text: draft.text, genre }));
 let accepting = false;
 
 async function accept(button) {
@@ -50,9 +51,15 @@ reading.result.onclick = async ({ target }) => {
   accepting = false;
 };
 
+reading.result.onchange = ({ target }) => {
+  genre = target.value || null;
+  reading.ask();
+};
+
 for (const example of $$(".examples button")) {
   example.onclick = async () => {
     draft.set(example.dataset.text);
+    genre = null;
     await ready().then(() => choose(example.dataset.setting), () => {});
     reading.ask({ reveal: true });
   };
