@@ -1,7 +1,8 @@
 import pytest
 from advice_support import PAPERS, added, finding, review
-from support import LABELS
+from support import LABELS, ROOT, read_jsonl, write_jsonl
 
+from hf_persuasion import checkpoints
 from hf_persuasion.analysis.suggestions import points
 from hf_persuasion.analysis.suggestions.advisor import NO_APPEAL
 
@@ -138,3 +139,20 @@ def test_a_point_that_goes_with_failure_is_reported_but_not_suggested():
     text, findings = "I need $150 for rent. I will repay it on Friday.", [finding("has", "politeness", effect=-0.1)]
     assert quotes(review(text, findings=findings))["politeness"] is None
     assert "Thank you for reading." in set(added(text)) - set(added(text, findings=findings))
+
+
+@pytest.mark.skipif(checkpoints.DEFAULT_MODEL != "persuasion-appeals", reason="needs a default that tags any appeal")
+def test_the_default_model_finds_what_each_example_lacks(cli, tmp_path):
+    lacking = {
+        "food-bank-email": "how to give",
+        "medical-page": "grounds for trust",
+        "school-trip-letter": "what a gift achieves",
+        "petition": "a direct ask",
+    }
+    texts = [(ROOT / "examples" / f"{name}.txt").read_text(encoding="utf-8") for name in lacking]
+    table = write_jsonl(tmp_path / "appeals.jsonl", [{"text": text} for text in texts])
+    cli("suggest", table, "--output", tmp_path / "out.jsonl")
+    rows = read_jsonl(tmp_path / "out.jsonl")
+    assert [row["persuasion_not_found"] for row in rows] == list(lacking.values())
+    assert [len(row["persuasion_suggestions"]) for row in rows] == [1] * 4
+    assert "Did not find how to give." in cli("suggest", "--text", texts[0])

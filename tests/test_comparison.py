@@ -147,7 +147,7 @@ def test_a_model_without_outcomes_still_shows_what_differs(cli, make_model, toke
     make_model(outcome=None).save_pretrained(tmp_path)
     tokenizer.save_pretrained(tmp_path)
     shown = cli("compare", "--model", tmp_path, "--text", f"{NEED} {SAD}", "--text", f"{NEED} {REPAY}")
-    assert shown.startswith("Not comparable: versions 1, 2 have no score")
+    assert shown.startswith("Not comparable: versions 1 and 2 have no score")
     assert f"- {SAD}" in shown
     assert f"+ {REPAY}" in shown
 

@@ -79,10 +79,10 @@ class Advisor:
     def _checked(self, genre: str | None, points: list[Row], suggestions: list[Row]) -> str | None:
         if genre is None:
             return None if suggestions else "Checked only for this model's usual strategies, and I found none to add."
-        note = f"Read as {GENRES[genre]}, and checked for {_listed([own['point'] for own in points])}."
+        note = f"Read as {GENRES[genre]}, and checked for {listed([own['point'] for own in points])}."
         checked = {own["about"] for own in points}
         if rest := [point.title for about, point in POINTS[genre].items() if about not in checked]:
-            return f"{note} This model cannot check it for {_listed(rest, 'or')}; the bundled persuasion-appeals can."
+            return f"{note} This model cannot check it for {listed(rest, 'or')}; the bundled persuasion-appeals can."
         return note
 
     def _claim(self, suggestions: list[Row], familiar: bool) -> str | None:
@@ -160,5 +160,5 @@ class Advisor:
         return draft.addition(name, sentence, element.does, reason, finding)
 
 
-def _listed(names: list[str], joint: str = "and") -> str:
+def listed(names: list[str], joint: str = "and") -> str:
     return f"{', '.join(names[:-1])} {joint} {names[-1]}" if len(names) > 1 else names[0]

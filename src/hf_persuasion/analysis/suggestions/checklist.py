@@ -23,7 +23,7 @@ _MEANS = wording.ADDRESS | Words(
     rf"{OPENING}(?:just_|simply_|please_)?(?:visit|go_to|e-?mail|call|ring|contact|reply|drop|bring|mail)"
 )
 _WAY = _MEANS | Words(
-    r"links? online website (?:this|our|the)_page below above on_the_(?:right|left) enclosed forms? sheets? cheques? "
+    r"links? online website (?:this|our|the)_page below on_the_(?:right|left) enclosed forms? sheets? cheques? "
     r"checks \w*transfers? in_person drop(?:ped)?_(?:\w+_){0,3}(?:off|at|in) e-?mail reply message contact ring text "
     r"click tap scan button office desk counter box tin door reception"
 )

@@ -79,7 +79,7 @@ def genre_of(draft: Draft, loans_are_usual: bool, trusted: Collection[str]) -> s
     if borrows and not given and asks_for_money(text) and not _NO_LOAN(text) and (loans_are_usual or _PERSONAL(text)):
         return LOAN
     needs = _NEEDS_A_SUM(text)
-    if not (needs or wording.REQUEST(text) or _pleads(draft, max(counts.values()) + loans_are_usual, trusted)):
+    if not (needs or wording.REQUEST(text) or _pleads(draft, max(counts.values()), trusted)):
         return None
     if wording.NO_MONEY(text):
         counts[DONATION] = 0
@@ -97,5 +97,7 @@ def _pleads(draft: Draft, signs: int, trusted: Collection[str]) -> bool:
     """Whether a draft with no plain request is an appeal all the same. A recipe has asks too, so words must agree."""
     strategies = {tag for tag in draft.tags if tag in trusted} - _TELLING
     signs += len(list(_PLEAS.each(draft.words))) + bool(_CAMPAIGN(draft.words))
-    enough = len(strategies - {"ask"}) >= _MANY or (signs > 0 and signs + len(strategies) > 1)
+    enough = ("impact" in strategies and len(strategies - {"ask"}) >= _MANY) or (
+        signs > 0 and signs + len(strategies) > 1
+    )
     return enough and bool(_PERSONAL(draft.words))

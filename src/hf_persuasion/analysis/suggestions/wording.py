@@ -83,7 +83,7 @@ REQUEST = Words(
     rf"(?:will|can|could|would|might)_{_HELPS} (?:needs?|seek\w*|ask\w*_for)_your_(?:help|support|signature) "
     r"(?:i|we|m|am|re|are)_(?:\w+ly_)?(?:ask|asking|urge|invite|beg|begging|appealing|requesting)(?!_\w+sel[fv]) "
     r"(?:looking|like|hoping|need|want)_to_borrow (?:does|do)_any\w+_have need_(?:\w+_){1,2}to_volunteer "
-    rf"{OPENING}(?:donate|chip_in|pitch_in|add_your_name|help_us|sign_(?:the|this|our)_(?:petition|letter))"
+    rf"{OPENING}(?:donate|chip_in|pitch_in|add_your_name|help_(?:us|me|my|our)|sign_(?:the|this|our)_(?:petition|letter))"
 )
 
 NO_MONEY = Words(rf"{_NOT}_(?:(?:asking|looking)_(?:you_)?for|want|need|after)_(?:your_|any_|an?_)?(?:money|cash)")
