@@ -21,21 +21,23 @@ from .common import fill_page, markdown_table, run_once, shared_table, stored
 
 _CODES, _LABELLED, _PART = ["impolite", "polite"], 300, 2000
 _WITH_PART = f"Labels for a random {_PART:,} that hold the sample"
+# The columns, and the draws. A trial that fits a word tagger is slow.
 TRIALS = {
-    "Labels only": ["plain"],
-    "Labels and confidence": ["gpt4o"],
-    "The same, and a second predictor of noise": ["noise", "gpt4o"],
-    "Labels, missing for half of the impolite": ["gaps"],
-    _WITH_PART: ["plain"],
+    "Labels only": (["plain"], 1000),
+    "Labels and confidence": (["gpt4o"], 1000),
+    "The same, and a second predictor of noise": (["noise", "gpt4o"], 1000),
+    "Labels, missing for half of the impolite": (["gaps"], 200),
+    _WITH_PART: (["plain"], 200),
 }
 
 
-def run(trial: str, count: int = 200) -> dict[str, list[float]]:
+def run(trial: str) -> dict[str, list[float]]:
     """For each method, how often it held the share that all of people's labels give, and its mean width."""
     table, rng = shared_table("tables/llm_politeness").query("text != '#NAME?'"), np.random.default_rng(0)
     hidden = (table["people"] == "impolite") & (rng.random(len(table)) < 0.5)
     table = table.assign(plain=table["gpt4o"], noise=rng.choice(_CODES, len(table)), gaps=table["gpt4o"].mask(hidden))
-    read = ReadOptions(sentence_column="text", label_column="people", prediction_column=TRIALS[trial])
+    columns, count = TRIALS[trial]
+    read = ReadOptions(sentence_column="text", label_column="people", prediction_column=columns)
     corpus = Reader(table, read).corpus()
     full, predictors = Labels(corpus.requests, _CODES, []), read_predictors(corpus, codes=_CODES)
     truth, rows = full.values[:, 1], []
@@ -75,9 +77,9 @@ if __name__ == "__main__":
     parser.add_argument("trials", nargs="*", help="run only the trials whose names start so")
     complete = run_once("predictions", {name: partial(run, name) for name in TRIALS}, parser.parse_args().trials)
     lines = [
-        [name, *(f"{100 * width:.1f} ({held:.1%})" for held, width in result.values())]
+        [name, f"{TRIALS[name][1]:,}", *(f"{100 * width:.1f} ({held:.1%})" for held, width in result.values())]
         for name in TRIALS
         if (result := stored("predictions", name))
     ]
-    header = ["From GPT-4o", "Ours, this table", "Ours, in general", "`ppi_py`", "People's labels alone"]
+    header = ["From GPT-4o", "Draws", "Ours, this table", "Ours, in general", "`ppi_py`", "People's labels alone"]
     fill_page("coding.md", {"predictions": markdown_table(header, lines)}, complete)
