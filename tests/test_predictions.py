@@ -103,7 +103,7 @@ def test_without_labels_the_predicted_sentences_are_counted_and_called_uncorrect
     assert not result.shares["corrected"].any() and not result.differences["confirmed"].any()
     assert len(result.outcomes) == shown.sum()
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert "Not corrected" in page and "nan%" not in page
+    assert "Not corrected" in page and "nan%" not in page and "Of 60 sentences with a prediction" in page
 
 
 def test_the_methods_quote_the_language_models_record():

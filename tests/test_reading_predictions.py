@@ -75,6 +75,11 @@ def test_each_predictor_gets_its_own_confidence_or_probabilities():
     assert np.allclose(listed.matrix.values.max(1), [0.6, 0.7, 0.8, 0.9, 0.9, 0.9])
 
 
+def test_a_total_does_not_turn_confidences_into_percentages():
+    rows = [*sentence_rows(gpt=FLAT, confidence=[0.8] * 6), {"confidence": 4.8}]
+    assert np.allclose(predictors(rows, prediction_column="gpt")[0].matrix.values[:6].max(1), 0.9)
+
+
 def test_one_label_a_text_asks_for_the_unit_in_a_column_and_in_a_file():
     rows = table(gpt=["need", "thanks", "need"])
     for data, options in ((rows, {"prediction_column": "gpt"}), (PLAIN, {"files": [rows[::-1]]})):
@@ -106,6 +111,11 @@ def test_the_output_of_analyze_gives_the_models_probabilities(rows, bundled, cli
     for found in (*predictors(source, output, codes), *predictors(output, (), codes, prediction_column=column)):
         assert (found.matrix.values.argmax(1) == expected.argmax(1)).all() and found.taken
         assert rows == "requests" or np.allclose(found.matrix.values, expected, atol=1e-3)
+
+
+def test_a_file_that_lost_some_rows_keeps_the_rest():
+    [found] = predictors(PLAIN, [sentence_rows(gpt=FLAT)[1:-1]])
+    assert labels(found) == [None, *FLAT[1:-1], None]
 
 
 def test_a_file_for_another_table_or_with_rival_columns_is_refused():

@@ -87,7 +87,8 @@ def place_file(file: Corpus, corpus: Corpus) -> tuple[np.ndarray, str]:
     for mark in marks:
         if mark.key.request in index_of:
             by_request.setdefault(index_of[mark.key.request], {}).setdefault(mark.key.span, mark.row)
-        elif mark.key.sentences == 1 and (words := words_of(mark.cells()["sentence"])):
+        elif words := words_of(mark.cells()["sentence"]):
+            # The file may lack some of a request's sentences, or not say which belong together.
             alone.setdefault(words, []).append(mark.row)
     # A text that stands twice in the table is often sent to a model once.
     by_text = {corpus.requests[index].text: own for index, own in by_request.items()}

@@ -134,7 +134,7 @@ def _predictor(
         common = quoted((label for label, _ in outside.most_common()), 3)
         parts.append(f"{outside.total():,} have a label outside the codes ({common}), which counts as no prediction")
     if found.unusable:
-        parts.append(f"{quoted(found.unusable, 3)} was not used, as it is no number from 0 to 1 or 100")
+        parts.append(f"{quoted(found.unusable, 3)} was not used, as it is no share or percentage")
     hard, soft = (LabelMatrix(codes, own, judged, Origin.MACHINE, name) for own in (tags, values))
     record = read_record(found.rows) if column_key(found.column) == "prediction" else None
     return Predictor(hard, soft, taken, outside, f"{'; '.join(filter(None, [*parts, remark]))}.", record)

@@ -51,7 +51,9 @@ def methods(result: "Estimates") -> str:
             "Intervals are cluster-robust. By Holm's method, the chance of any false confirmation was held "
             f"{listed(tested)}."
         )
-    return " ".join([*parts, software(result.source), *filter(None, map(_prompt, result.predictors))])
+    return " ".join(
+        [*parts, software(result.source, not result.predictors), *filter(None, map(_prompt, result.predictors))]
+    )
 
 
 def _labels(result: "Estimates") -> list[str]:

@@ -103,7 +103,9 @@ def _commonest(overall: pd.DataFrame, result: "Estimates") -> str:
     if result.doubt or result.exact:
         shares = listed([f"{percent(row.share)} as “{row.strategy}”" for row in rows])
         source = "tagger marks" if result.doubt else "labels mark"
-        return f"Of {counted(result.sentences, 'sentence')}, the {source} {shares}."
+        tagged = result.sentences if result.exact else int(result.tagged.given.sum())
+        which = " with a prediction" * (tagged < result.sentences)
+        return f"Of {counted(tagged, 'sentence')}{which}, the {source} {shares}."
     shares = listed([f"{percent(row.share)} are “{row.strategy}” (likely {_range(row)})" for row in rows])
     return f"Of all sentences, about {shares}."
 

@@ -75,7 +75,8 @@ def _unfit(predictor: Predictor, labels: Labels) -> str | None:
     """A correction holds whatever a predictor gets wrong or leaves out, unless it treats the sample differently."""
     weights, clusters = labels.sentence_weights, labels.clusters[labels.sentences.owner]
     if imbalance(weights, clusters, predictor.tags.judged[:, None])[0] < _FALSE_ALARMS:
-        return "cover the labelled requests more or less often than the others"
+        more = np.average(predictor.tags.judged, weights=weights) > predictor.tags.judged.mean()
+        return f"cover the labelled requests {'more' if more else 'less'} often than the others"
     # Without a record of the draw, it may be the sample that is amiss, and `Labels.unlike_the_rest` will say so.
     signs = _signs(predictor)
     if labels.drawn and imbalance(weights, clusters, signs).min() * signs.shape[1] < _FALSE_ALARMS:

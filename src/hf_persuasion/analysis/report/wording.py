@@ -45,8 +45,10 @@ def q_value(row: Any) -> str:
     return "not tested" if np.isnan(row.q_value) else "under 0.001" if row.q_value < 0.001 else f"{row.q_value:.3f}"
 
 
-def software(source: Source) -> str:
-    libraries = ", ".join(f"{name} {version(name)}" for name in ("transformers", "torch", "scikit-learn", "scipy"))
+def software(source: Source, model: bool = True) -> str:
+    libraries = ", ".join(
+        f"{name} {version(name)}" for name in ("transformers", "torch") * model + ("scikit-learn", "scipy")
+    )
     return f"The analysis used hf-persuasion {__version__} ({libraries}) with seed {source.seed}."
 
 

@@ -143,6 +143,8 @@ class Reader:
             self._remarks.append(f"missing texts such as {gone[0]!r}: {len(gone):,}")
         self.predicted = [read_predicted(columns, name, entries, requests) for name in columns.predictions]
         self._use("a machine's labels", *(name for own in self.predicted for name in (own.column, *own.taken)))
+        if self.predicted and columns.first("sentence_key"):
+            self._use("their keys and record", *map(columns.first, ("sentence_key", "llm", "coded_on", "prompt")))
         if labels.name:
             add_labels(labels, entries, requests)
             self._use("labels", labels.name, columns.answer)

@@ -17,6 +17,8 @@ from .entries import Entry
 MISFIT = "(a list that does not fit the sentences)"
 
 _SEPARATORS = "|;\n>,"
+# Numbers up to this are a rating, and no percentage.
+_RATING = 10
 
 
 @dataclass
@@ -118,7 +120,11 @@ def _chances(cells: list[list[Any]], columns: Columns) -> np.ndarray | None:
         values = np.array([parse_numbers(own, columns.table.semicolons) for own in cells], dtype=float)
     except CellError:
         return None
-    given = values[~np.isnan(values)]
-    if not given.size or given.min() < 0 or given.max() > 100:
+    if np.isnan(values).all():
         return None
-    return values / (100 if given.max() > 1.01 else 1)
+    # The usual row sets the scale, so that a row of totals does not.
+    usual = np.nanmedian(np.fmax.reduce(values))
+    if usual < 0 or 1 < usual <= _RATING or usual > 100:
+        return None
+    values /= 100 if usual > 1 else 1
+    return np.where((values >= 0) & (values <= 1), values, np.nan)
