@@ -102,6 +102,7 @@ def test_a_round_from_before_a_code_was_added_is_set_aside(study, pipe, saved_as
     assert study.is_held_by(result)
     assert result.labelled_requests == 80
     assert "Set aside: 150 requests" in " ".join(result.notes)
+    assert "The labels of 150 requests predate a code" in result.page().methods
     assert len(orderings(study.table, pipe, labels=sheets).requests) == 80
 
 
@@ -155,6 +156,22 @@ def test_our_own_tags_are_never_taken_for_labels(study, pipe):
             with pytest.raises(InputError, match=message):
                 command(data, pipe, ReadOptions(**options))
     assert estimate(edited, pipe, ReadOptions(trust_labels=True)).exact
+
+
+def test_our_own_tags_as_predictions_are_not_trusted_on_labels_that_the_model_may_have_learned(study, pipe):
+    sheet, tags = study.sheet("a.xlsx"), [" > ".join(row["strategies"]) for row in study.rows]
+    # As from a model that learned the sample by heart.
+    table = [row | {"persuasion_order": own} for row, own in zip(study.table, tags, strict=True)]
+    read = ReadOptions(prediction_column="persuasion_order", trust_labels=True)
+    result = estimate(table, read=read, labels=sheet)
+    assert study.is_held_by(result) and result.accuracy is None
+    assert "A word tagger that learned from them stands in" in " ".join(result.notes)
+    assert "100%" not in result.page().methods
+    with pytest.raises(InputError, match="may have learned from these labels"):
+        evaluate(table, read=read, labels=sheet)
+    assert evaluate(table, read=read, labels=sheet, unseen=True)["predictors"]
+    with pytest.raises(InputError, match="not in a column of predictions"):
+        orderings(table, read=read)
 
 
 def test_a_table_whose_labels_a_sheet_disputes_is_asked_about(study, pipe):
@@ -225,7 +242,10 @@ def test_the_sheet_of_disagreements_alone_is_refused(study, pipe):
     settled = fill("settle.xlsx", "settled.xlsx", study.label)
     with pytest.raises(InputError, match="between sheets that are not given"):
         estimate(study.table, pipe, labels=settled)
-    assert study.is_held_by(estimate(study.table, pipe, labels=[first, second, settled]))
+    result = estimate(study.table, pipe, labels=[first, second, settled])
+    assert study.is_held_by(result)
+    assert result.agreement == agreement([first, second]).summary
+    assert f"its settled label ({len(read_sheet(settled))} sentences)" in result.page().methods
 
 
 @pytest.mark.parametrize(

@@ -67,6 +67,13 @@ def evaluate(
         if not any(request.labelled for request in corpus.requests):
             cause = f"{corpus.name} has no labels by people to measure the predictions against"
             raise InputError(cause, "name their column with --label-column, or give filled sheets", "labels")
+        if not unseen and (own := next((predictor for predictor in predictors if predictor.ours), None)):
+            cause = (
+                f"{own.name} has the tags of a model that may have learned from these labels, which would flatter it"
+            )
+            raise InputError(
+                cause, "give that model with --model instead; or if it never saw these rows, say so", "unseen"
+            )
         report["predictors"] = [judge_predictor(predictor, corpus.requests) for predictor in predictors]
     report |= {key: value for key, value in (("agreement", labelled.agreement), ("notes", labelled.notes)) if value}
     if destination is not None:
@@ -108,7 +115,7 @@ def _judge(pipe: PersuasionPipeline, corpus: Corpus, read: ReadOptions, unseen: 
     outcome = judge_model(pipe, new_outcomes, config.evidence.get("baselines")) if new_outcomes else None
     predictions = pipe.predictions(request.pipeline_input() for request in requests)
     if labels and not read.trust_labels:
-        tags = LabelMatrix.of_machine(f"the model {model_name(pipe)}", config.strategies, predictions.probabilities)
+        tags = LabelMatrix.of_machine(f"the model “{model_name(pipe)}”", config.strategies, predictions.probabilities)
         refuse_own_tags(LabelMatrix.of_coders(requests, labels), tags, config)
     return {
         "split": read.split or ("test" if test else None),

@@ -39,7 +39,7 @@ def refuse_own_tags(labels: LabelMatrix, predicted: LabelMatrix, config: Persuas
 
 def predict(pipe: PersuasionPipeline, requests: list[Request]) -> LabelMatrix:
     found = pipe.predictions({"sentences": request.sentences} for request in requests)
-    return LabelMatrix.of_machine(f"the model {model_name(pipe)}", pipe.model.config.strategies, found.probabilities)
+    return LabelMatrix.of_machine(f"the model “{model_name(pipe)}”", pipe.model.config.strategies, found.probabilities)
 
 
 def predicted_tags(pipe: PersuasionPipeline, requests: list[Request]) -> list[list[str]]:

@@ -8,14 +8,14 @@ from typing import Any
 
 from ..data.reader import Reader, ReadOptions
 from ..data.reader.codes import majority
-from ..data.request import Corpus, Request, duplicate_key
+from ..data.request import Corpus, Request
 from ..errors import InputError
 from ..models.splitter import Span
 from ..progress import log
 from .accidents import refuse_accidents, refuse_disputed_table, refuse_settled_alone
 from .codebook import Codebook, Speller
 from .drawn import Drawn, describe_draws
-from .keys import sentences_at, spans_of
+from .keys import identities, sentences_at, spans_of
 from .locating import locate
 from .marks import Mark, Marks, keeping, labels_by_coder, read_marks
 from .reliability import summarise
@@ -31,12 +31,15 @@ class Labelled:
     drawn: Drawn
     # On labels that cannot be counted beside the rest.
     notes: list[str] = field(default_factory=list)
+    # How many sentences have a settled label, and how many requests lost theirs for lack of a later code.
+    settled: int = 0
+    set_aside: int = 0
 
     @cached_property
     def agreement(self) -> dict[str, Any] | None:
         """See `reliability.summarise`. None unless some sentence has two coders' labels."""
         votes = [
-            (duplicate_key(request.text), dict(zip(cast, labels, strict=True)))
+            (identities([request])[0].digest, dict(zip(cast, labels, strict=True)))
             for request in self.corpus.requests
             if len(cast := (request.coders or {}) | (request.ballots or {})) > 1
             for labels in zip(*cast.values(), strict=True)
@@ -66,6 +69,7 @@ def read_labelled(
     corpus = Reader(data, keeping(read, found.codes)).corpus(**corpus_options)
     notes: list[str] = []
     spell_own_labels(corpus, found.codes)
+    coded = _coded(found)
     if comparable:
         found, notes = rounds.comparable(found)
         rounds.refuse_older_own_labels(corpus, found)
@@ -73,8 +77,12 @@ def read_labelled(
     labelled = join(corpus, found)
     if not read.trust_labels:
         refuse_disputed_table(corpus.name, [agrees for request in unnamed for agrees in _verdicts(request)])
-    labelled.notes = notes
+    labelled.notes, labelled.set_aside = notes, coded - _coded(found)
     return labelled
+
+
+def _coded(found: Marks) -> int:
+    return len({mark.key.request for mark in found.marks if mark.label})
 
 
 def _verdicts(request: Request) -> list[bool]:
@@ -110,9 +118,11 @@ def join(corpus: Corpus, found: Marks) -> Labelled:
     if drawn.sentences:
         log.info(
             f"The sheets hold {len(drawn.requests):,} requests: {drawn.sentences - drawn.unfilled - drawn.tied:,} "
-            f"sentences labelled, {drawn.unfilled:,} unfilled, and {drawn.tied:,} tied between coders."
+            f"sentences labelled, {drawn.unfilled:,} unfilled or set aside, and {drawn.tied:,} tied between coders."
         )
-    return Labelled(corpus, found.codebook, found.codes, drawn)
+    return Labelled(
+        corpus, found.codebook, found.codes, drawn, settled=len({m.key for m in placed if m.settles and m.label})
+    )
 
 
 def spell_own_labels(corpus: Corpus, codes: Sequence[str]) -> None:

@@ -39,6 +39,8 @@ class Predictor:
     account: str
     # The language model's run, where the file records one.
     record: Record | None = None
+    # One of our models gave them, which is usually trained on the very labels that would check it.
+    ours: bool = False
 
     @property
     def name(self) -> str:
@@ -137,4 +139,4 @@ def _predictor(
         parts.append(f"{quoted(found.unusable, 3)} was not used, as it is no share or percentage")
     hard, soft = (LabelMatrix(codes, own, judged, Origin.MACHINE, name) for own in (tags, values))
     record = read_record(found.rows) if column_key(found.column) == "prediction" else None
-    return Predictor(hard, soft, taken, outside, f"{'; '.join(filter(None, [*parts, remark]))}.", record)
+    return Predictor(hard, soft, taken, outside, f"{'; '.join(filter(None, [*parts, remark]))}.", record, found.ours)

@@ -69,10 +69,10 @@ def comparable(found: Marks) -> tuple[Marks, list[str]]:
         if late := [code for code in offered if starts[code][index]]:
             early = list(own.requests.values())[: max(starts[code][index] for code in late)]
             outdated |= {id(mark) for marks in early for mark in marks}
-            notes.append(
-                f"Set aside: {len(early):,} requests in {Path(own.file).name}, which were labelled without "
-                f"{_quoted(late)}. To use them, {_FIX}."
-            )
+            why = f"were labelled without {_quoted(late)}. To use them, {_FIX}"
+            if own.added.issuperset(late):
+                why = f"never use {_quoted(late)}, though later ones often do. To use them, label those sentences again"
+            notes.append(f"Set aside: {len(early):,} requests in {Path(own.file).name}, which {why}.")
     current = {mark.key.request for mark in found.marks if mark.label and not (mark.settles or id(mark) in outdated)}
     if not current:
         raise InputError(f"no sheet was labelled with all of {_quoted(offered)} on offer", _FIX)

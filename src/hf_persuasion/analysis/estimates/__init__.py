@@ -96,6 +96,7 @@ def estimate(
     if not (doubt or read.trust_labels):
         doubt = None if predictors and known.follow(tags) else _unrelated(known, labelled, probabilities, seed)
     tagger = tagging.counted if doubt or predictors else tagging.crossfitted
+    stands_in = any(use.unfit and use.name == tagger.name for use in tagging.uses)
     notes = labelled.notes + tagging.notes + _label_notes(known, corpus, doubt is None)
     if doubt and unfit != OTHER_STRATEGIES and tagging.pipe:
         notes += unfamiliar_note(tagging.pipe, requests)
@@ -122,11 +123,14 @@ def estimate(
         skipped_sentences=int(known.skipped.sum()),
         tagger=tagger.name,
         untaggable=[code for code in known.strategies if code not in tagger.codes],
-        accuracy=None if doubt or known.known.all() else known.accuracy(tagger),
+        accuracy=None if doubt or known.known.all() or stands_in else known.accuracy(tagger),
         predictors=tagging.uses,
         commonest=float(known.values[known.known].mean(0).max()) if known.known.any() else None,
         draws=labelled.drawn.draws,
         agreement=labelled.agreement,
+        settled=labelled.settled,
+        set_aside=labelled.set_aside,
+        about_tagger=tagging.about,
         notes=notes,
         tagged=tagged,
         width=width,
@@ -227,6 +231,7 @@ def _add_outcomes(
             "differ."
         )
         return
+    result.afterwords = not all(mask.all() for mask in kept)
     result.scale = Scale.of(corpus, values, scale)
     outcomes = Outcomes(labels, kept, usable, result.scale)
     result.outcomes, result.adjusted_for = values, outcomes.adjustment.names

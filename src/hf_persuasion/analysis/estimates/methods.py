@@ -32,12 +32,15 @@ def methods(result: "Estimates") -> str:
             "The regression was corrected by design-based supervised learning (Egami et al. 2023), with Fieller's "
             "intervals in place of Wald's, and on the requests that were labelled in full."
         )
-        if result.exact or not result.effects["corrected"].all():
+        if result.effects["q_value"].isna().all():
+            how = "No strategy was both used and missing often enough for its effect to be tested."
+        elif result.exact or not result.effects["corrected"].all():
             how = f"The {'labels' if result.exact else 'tags'} were taken as true."
         words = Wording(result.scale)
         parts.append(
-            f"{words.outcome(result.source)} It is known for {counted(len(result.outcomes), 'request')}, whose text "
-            f"from after the outcome was removed. {result.comparison.method(words)} {how} Words and word pairs were "
+            f"{words.outcome(result.source)} It is known for {counted(len(result.outcomes), 'request')}"
+            f"{', whose text from after the outcome was removed' * result.afterwords}. "
+            f"{result.comparison.method(words)} {how} Words and word pairs were "
             "screened in a random half of the clusters and tested in the other, with the same held equal and the "
             "strategies as labelled or predicted."
         )
@@ -66,11 +69,15 @@ def _labels(result: "Estimates") -> list[str]:
     if result.draws:
         draws = listed([f"{draw.size:,} of {draw.eligible:,} with seed {draw.seed}" for draw in result.draws])
         parts.append(f"Requests were drawn for labelling at random ({draws}).")
+    if result.set_aside:
+        parts.append(f"The labels of {counted(result.set_aside, 'request')} predate a code, and were not used.")
     if result.agreement and (alpha := result.agreement["alpha"])["value"] is not None:
         interval = "" if alpha["low"] is None else f" (95% CI {alpha['low']:.2f} to {alpha['high']:.2f})"
         parts.append(
             f"The {result.agreement['coders']} coders agreed at Krippendorff's α = {alpha['value']:.2f}{interval}."
         )
+        settled = f"its settled label ({counted(result.settled, 'sentence')}), or else " * bool(result.settled)
+        parts.append(f"A sentence took {settled}its coders' commonest label, and a tie counted in equal parts.")
     return parts
 
 
@@ -99,11 +106,11 @@ def _prompt(use: "Use") -> str | None:
 def _tagging(result: "Estimates") -> str:
     commonest = f"the commonest label makes up {percent(result.commonest or 0)}"
     if not (uses := result.predictors):
-        return (
-            f"Every sentence was tagged by {result.tagger}. On labels that it had not learned from, its accuracy was "
-            f"{percent(result.accuracy or 0)} ({commonest})."
-        )
-    parts = [f"For comparison, {commonest}. We assumed that no predictor had learned from these labels."]
+        tagged = f"Every sentence was tagged by {result.tagger}. {result.about_tagger}".strip()
+        accuracy = f"its accuracy was {percent(result.accuracy or 0)} ({commonest})"
+        return f"{tagged} On labels that it had not learned from, {accuracy}."
+    assumed = f"For comparison, {commonest}. We assumed that no predictor in use had learned from these labels."
+    parts = [] if all(use.unfit for use in uses) else [assumed]
     for use in uses:
         if use.unfit:
             parts.append(f"Those from {use.name} {use.unfit}, so they were not used directly.")

@@ -16,6 +16,7 @@ from ...judging.training_rows import NO_FOLD, TrainingRows, fold_taggers, was_se
 from ...labelling.joining import Labelled
 from ...labelling.matrix import LabelMatrix, Origin
 from ...labelling.strategies import catch_all
+from ...models.configuration_persuasion import PersuasionConfig
 from ...models.pipeline_persuasion import PersuasionPipeline
 from ...stats.confirmation import deal
 from .labels import Labels
@@ -39,6 +40,8 @@ def model_tags(
     tags = tag(labels, pipe, seed, predicted)
     if not trust_labels and tags.unfit is None and tags.counted.origin is Origin.MACHINE:
         refuse_own_tags(labels.matrix, tags.crossfitted, pipe.model.config)
+    if tags.unfit is None:
+        tags.about = f"{_described(pipe.model.config)} {tags.about}".strip()
     return labels, replace(tags, pipe=pipe, learned_outcomes=partial(was_seen, pipe, labels.requests, "tagger"))
 
 
@@ -75,7 +78,17 @@ def tag(labels: Labels, pipe: PersuasionPipeline, seed: int, predicted: LabelMat
     for fold, tagger in enumerate(taggers):
         if requests := [labels.requests[index] for index in np.flatnonzero(folds == fold)]:
             own[folds[labels.sentences.owner] == fold] = predict(tagger, requests).values
-    return Tags(tags.counted, replace(predicted, values=own))
+    about = f"It learned from these labels, so they were tagged by its {len(taggers)} cross-validation folds."
+    return Tags(tags.counted, replace(predicted, values=own), about=about)
+
+
+def _described(config: PersuasionConfig) -> str:
+    if encoder := getattr(config, "sentence_encoder", None):
+        how = "a linear classifier on a frozen" if config.frozen_encoder else "a fine-tuned"
+        return f"It is {how} pretrained encoder ({encoder['model_type']})."
+    layer = getattr(config, "word_layer", None)
+    kinds = {"convolution": "a convolutional network", "gru": "a recurrent network", None: "a variational autoencoder"}
+    return f"It is {kinds[layer]} over word vectors."
 
 
 def _strategies(

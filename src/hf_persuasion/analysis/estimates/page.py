@@ -86,9 +86,10 @@ def _used(result: "Estimates") -> list[str]:
             "A model trained on these labels, in the folder that training wrote, may narrow the intervals."
         )
     if result.accuracy is not None:
+        which = "covers" if result.predictors else "has not learned from"
         lines.append(
-            f"The tagger is {result.tagger}. It matches {percent(result.accuracy)} of the labels that it has not "
-            f"learned from, where always guessing the commonest would match {percent(result.commonest or 0)}. "
+            f"The tagger is {result.tagger}. It matches {percent(result.accuracy)} of the labels that it {which}, "
+            f"where always guessing the commonest would match {percent(result.commonest or 0)}. "
             "Corrected figures allow for its errors; uncorrected ones just count tags."
         )
     if result.untaggable and not result.exact:

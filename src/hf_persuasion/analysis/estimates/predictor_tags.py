@@ -40,9 +40,11 @@ def predictor_tags(predictors: list[Predictor], labels: Labels, seed: int, trust
             _refuse_copy(predictor, labels)
         use.unfit = _unfit(predictor, labels)
         if use.unfit:
+            use.accuracy = None
+            better = "Giving that model with --model" if predictor.ours else "Predictions made alike for all"
             tags.notes.append(
                 f"Predictions from {use.name} {use.unfit}, so their errors there say nothing of the rest. A word "
-                "tagger that learned from them stands in. Predictions made alike for all would narrow the intervals."
+                f"tagger that learned from them stands in. {better} would narrow the intervals."
             )
         else:
             features += _features(predictor)
@@ -73,6 +75,8 @@ def _refuse_copy(predictor: Predictor, labels: Labels) -> None:
 
 def _unfit(predictor: Predictor, labels: Labels) -> str | None:
     """A correction holds whatever a predictor gets wrong or leaves out, unless it treats the sample differently."""
+    if predictor.ours:
+        return "are the tags of a model that may have learned from these labels"
     weights, clusters = labels.sentence_weights, labels.clusters[labels.sentences.owner]
     if imbalance(weights, clusters, predictor.tags.judged[:, None])[0] < _FALSE_ALARMS:
         more = np.average(predictor.tags.judged, weights=weights) > predictor.tags.judged.mean()

@@ -51,6 +51,10 @@ class Estimates:
     predictors: list[Use]
     draws: list[Draw]
     agreement: dict[str, Any] | None
+    # How many sentences' labels were settled, and how many requests' were set aside for lack of a later code.
+    settled: int
+    set_aside: int
+    about_tagger: str
     notes: list[str]
     tagged: Tagged = field(repr=False)
     # Of the intervals that `more_to_label` in `shares` aims at.
@@ -63,6 +67,8 @@ class Estimates:
     adjusted_for: list[str] = field(default_factory=list)
     # The strategy that the others are set against, where requests seldom use several.
     reference: str | None = None
+    # Whether some text was written after the outcome.
+    afterwords: bool = False
 
     @property
     def comparison(self) -> Comparison:

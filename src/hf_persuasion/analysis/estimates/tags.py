@@ -45,7 +45,8 @@ class Tags:
     counted: LabelMatrix
     crossfitted: LabelMatrix
     unfit: str | None = None
-    # For a model: which requests' outcomes it learned from.
+    # For a model: a sentence on what it is, and which requests' outcomes it learned from.
+    about: str = ""
     pipe: "PersuasionPipeline | None" = None
     learned_outcomes: Callable[[], np.ndarray | bool] = field(default=lambda: False)
     # For predictors. In `signs`, a random sample resembles the rest.

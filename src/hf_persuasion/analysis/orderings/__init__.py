@@ -82,6 +82,9 @@ def orderings(
     files = input_files(data, labels, codebook)
     if output is not None:
         report_folder(Orderings, output, files, overwrite)
+    if read and read.prediction_column and model is None:
+        cause = "orderings are found in people's labels and a model's tags, and not in a column of predictions"
+        raise InputError(cause, "give that column to `train`, and then give its model", "model")
     labelled = read_labelled(data, with_corpus_context(data, read or ReadOptions()), labels, codebook, comparable=True)
     corpus, notes = _with_outcomes(labelled.corpus)
     check_scale(corpus, scale)

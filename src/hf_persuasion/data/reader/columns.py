@@ -87,7 +87,9 @@ class Columns:
     @property
     def is_sentence_output(self) -> bool:
         """Whether `analyze` wrote this table, with a row a sentence."""
-        return {"position", "text", "strategy"} <= self.by_key.keys() and any(key[:2] == "p_" for key in self.by_key)
+        return {"position", "text", "strategy"} <= self.by_key.keys() and sum(
+            key[:2] == "p_" for key in self.by_key
+        ) > 1
 
     @cached_property
     def predictions(self) -> list[str]:

@@ -11,14 +11,17 @@ from .columns import Columns
 _PROBABILITY, _ADDED = "p_", "persuasion_"
 
 
+def is_own_column(columns: Columns, name: str) -> bool:
+    return column_key(name).startswith(_ADDED) or (column_key(name) == "strategy" and columns.is_sentence_output)
+
+
 def holds_own_tags(columns: Columns, name: str, rows: Sequence[Row]) -> bool:
     """Whether the label column is to be left unread. One that was named as labels, or was edited, stops the run."""
     options, place = columns.options, f"{columns.table.name}: {name!r}"
-    probabilities = [own for own in columns.table.columns if column_key(own).startswith(_PROBABILITY)]
-    beside_them = column_key(name) == "strategy" and len(probabilities) > 1 and columns.is_sentence_output
-    if options.trust_labels or not (beside_them or column_key(name).startswith(_ADDED)):
+    if options.trust_labels or not is_own_column(columns, name):
         return False
-    if beside_them:
+    if column_key(name) == "strategy":
+        probabilities = [own for own in columns.table.columns if column_key(own).startswith(_PROBABILITY)]
         cells = ([row.get(own) for row in rows] for own in probabilities)
         chances = zip(*(parse_numbers(column, columns.table.semicolons) for column in cells), strict=True)
         codes = [column_key(own).removeprefix(_PROBABILITY) for own in probabilities]
@@ -33,4 +36,4 @@ def holds_own_tags(columns: Columns, name: str, rows: Sequence[Row]) -> bool:
             raise InputError(cause, fix, "trust_labels")
         if options.label_column is None:
             return True
-    raise InputError(f"{place} holds a model's tags, not people's labels", "name it", "prediction_column")
+    raise InputError(f"{place} holds a model's tags, not people's labels", "give the model instead", "model")

@@ -12,6 +12,7 @@ from ..values import CellError, parse_list, parse_numbers
 from .codes import as_written, folded
 from .columns import Columns
 from .entries import Entry
+from .own_output import is_own_column
 
 # In place of the labels of a list that is longer or shorter than its request.
 MISFIT = "(a list that does not fit the sentences)"
@@ -36,6 +37,8 @@ class Predicted:
     probabilities: dict[str, np.ndarray]
     taken: list[str]
     unusable: list[str]
+    # Whether `analyze` wrote them.
+    ours: bool = False
 
 
 def read_predicted(columns: Columns, name: str, entries: Sequence[Entry], requests: Sequence[Request]) -> Predicted:
@@ -48,6 +51,7 @@ def read_predicted(columns: Columns, name: str, entries: Sequence[Entry], reques
     items = [_only_item(row.get(name)) for row in rows]
     labels = [as_written(item.get("label") if isinstance(item, dict) else item) for item in items]
     found = Predicted(name, [request.sentences for request in requests], rows, labels, None, {}, [], [])
+    found.ours = is_own_column(columns, name)
 
     if set(map(folded, of_code)).isdisjoint(map(folded, labels)):
         of_code = {}
