@@ -36,8 +36,8 @@ results = {}
 for name, command in json.loads(sys.argv[1]).items():
     with contextlib.redirect_stderr(io.StringIO()) as errors:
         results[name] = [main(command), errors.getvalue()]
-load_pipeline("persuasion-vae").push_to_hub("org/pushed-pipeline", share_values=True)
-AutoModel.from_pretrained(checkpoint()).push_to_hub("org/pushed-model", share_values=True)
+load_pipeline("persuasion-vae").push_to_hub("org/pushed-pipeline")
+AutoModel.from_pretrained(checkpoint()).push_to_hub("org/pushed-model")
 print(json.dumps(results))
 """
 
@@ -69,8 +69,8 @@ def hub(tmp_path_factory):
     hub.files["models/org/persuasion-vae"][MANIFEST] = json.dumps({"files": ["retired.py", "gone.py"]}).encode()
     commands = {name: ["model", name] for name in MODELS} | {
         "again": ["model", MODELS[0]],
-        "messy": ["model", str(messy), "--public", "--share-values"],
-        "messy made private": ["model", str(messy), "--share-values"],
+        "messy": ["model", str(messy), "--public"],
+        "messy made private": ["model", str(messy)],
         "dataset": ["dataset", "kiva-forum", "--source", str(write_forum(folder / "forum", "Mail me@example.org"))],
         "metrics": ["metrics"],
         "space": ["space"],

@@ -24,8 +24,7 @@ def stage_model(item: str, repo_id: str, folder: Path, share_values: bool) -> No
     if not source.is_dir():
         raise ValueError(f"there is no model {item!r}; give a folder or one of {', '.join(BUNDLED_MODELS)}")
     pipe = load_pipeline(source, "cpu")
-    # The bundled models learned from public corpora.
-    if not share_values and item not in BUNDLED_MODELS:
+    if not share_values:
         check_shareable(pipe.model.config, pipe.tokenizer, say="add --share-values")
     _copy(source, _MODEL_FILES, folder)
     if (model := pipe.model.without_fingerprints()) is pipe.model:

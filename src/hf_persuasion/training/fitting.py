@@ -11,7 +11,6 @@ import numpy as np
 from ..analysis.comparison import pair_record
 from ..analysis.suggestions.evidence import advice_evidence
 from ..bundled import DEFAULT_MODEL, load_pipeline
-from ..checkpoints import BUNDLED_MODELS
 from ..data.request import Request, with_outcomes
 from ..data.splits import Splits, hold_out, label_counts
 from ..errors import InputError
@@ -103,7 +102,7 @@ def fit_model(material: Material, settings: Settings, workspace: Workspace) -> F
         "within": material.within,
     }
     # What a starting checkpoint holds of its own rows is passed on.
-    clean_start = start is None or start_name in BUNDLED_MODELS or MIN_SOURCES_KEY in start.model.config.evidence
+    clean_start = start is None or MIN_SOURCES_KEY in start.model.config.evidence
     if clean_start and not form_letters:
         config.evidence[MIN_SOURCES_KEY] = MIN_SOURCES
 
