@@ -93,7 +93,7 @@ def _train(order: Order) -> dict[str, Any]:
     folder = order.output / order.name
     settings = hf_persuasion.Settings(teacher=None, base_model=None) if order.quick else None
     report = hf_persuasion.train(order.table, folder, settings, order.read, device=order.device, **order.labelling)
-    lines = [plain(line) for line in summarise(report)]
+    lines = [plain(line) for line in summarise(report | {"sample_command": "“Draw a sheet to label”, above"})]
     return {"announcement": f"“{order.name}” is trained, and is now your setting.", "lines": lines, "model": folder}
 
 

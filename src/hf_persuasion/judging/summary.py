@@ -108,22 +108,21 @@ def _tagger_lines(report: dict[str, Any]) -> list[str]:
         "predictions": ", to carry the predictions over to much more text",
         "small": ", since an encoder's weights would give away so small a table",
     }.get(choice["reason"], "")
-    time = (
-        "under a second"
-        if seconds < 1
-        else f"about {seconds:.0f} s"
-        if seconds < 120
-        else f"about {seconds / 60:,.0f} minutes"
-    )
-    other = " --tag-model fast would be hundreds of times quicker, and a point or two worse." if kept else ""
+    other = "; --tag-model fast would be far quicker, and a point or two worse" if kept else ""
     if choice["reason"] in ("large", "predictions"):
-        other = " --tag-model encoder is often a point or two better, and hundreds of times slower."
-    lines = [f"The tagger {kind}{reason}.", f"  Tagging this table takes {time} here.{other}"]
+        other = "; --tag-model encoder is often a point or two better, and hundreds of times slower"
+    lines = [f"The tagger {kind}{reason}.", f"  Tagging this table takes {_duration(seconds)} here{other}."]
     if report["sentences"] and (machines := report["taught_by"]["predictions"]):
         lines.append(
             f"  It also learned from the predictions in {' and '.join(machines)}. Only people's labels judge it."
         )
     return lines
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 1:
+        return "under a second"
+    return f"about {seconds:.0f} s" if seconds < 120 else f"about {seconds / 60:,.0f} minutes"
 
 
 def _code_lines(title: str, tags: dict[str, Any], report: dict[str, Any], own: Any = None) -> list[str]:

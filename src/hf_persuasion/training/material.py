@@ -89,11 +89,11 @@ def _add_predictions(material: Material, predictors: list[Predictor]) -> None:
 
 
 def _examples(book: Codebook) -> list[Request]:
-    """Each code's definition and examples, as if they were labelled sentences. Its name stands in for examples."""
+    """Each code's definition, examples and name, as if they were labelled sentences."""
     return [
         Request([text], [name])
         for name, definition in book.definitions.items()
-        for text in (definition, *book.examples.get(name, [" ".join(_WORDS_OF_A_NAME.findall(name))]))
+        for text in (definition, *book.examples.get(name, ()), " ".join(_WORDS_OF_A_NAME.findall(name)))
         if text
     ]
 

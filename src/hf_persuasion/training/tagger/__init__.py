@@ -54,6 +54,7 @@ def fit_tagger(
     saw_outcomes = with_outcomes(texts.requests) if settings.joint else []
     fit = TaggerFit(texts.labelled, saw_outcomes, None if texts.self_taught else settings.teacher)
     test = [request for request in compress(splits.test, new_to(start, splits.test)) if request.labelled]
+    guesses: Guesses | None
     if frozen:
         guesses = frozen.guesses()
     else:

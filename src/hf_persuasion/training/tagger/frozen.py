@@ -9,8 +9,7 @@ import numpy as np
 import torch
 
 from ...data.request import Request
-from ...models.modeling_hierarchical import HierarchicalModel
-from ...models.modeling_persuasion import UNLABELLED
+from ...models.modeling_persuasion import UNLABELLED, PersuasionModel
 from ...models.pipeline_persuasion import PersuasionPipeline
 from ...models.ragged import Batch
 from ...models.tokenization_persuasion import PersuasionTokenizer
@@ -55,7 +54,7 @@ class FrozenTagger:
             ours, rival = (
                 tally_of(tagger._held_out(each), texts.labelled, codes) for each in (tagger.learned[1:], by_spelling)
             )
-            tagger.lead = ours and rival and ours.lead_over(rival)
+            tagger.lead = ours.lead_over(rival) if ours and rival else None
         return tagger
 
     def guesses(self) -> Guesses:
@@ -63,7 +62,7 @@ class FrozenTagger:
         full, halved = self._held_out(self.learned[1:]), self._held_out(self.learned[1 + folds :])
         return Guesses(full, full, halved, [self._weights(each) for each in self.learned[1 : 1 + folds]])
 
-    def build(self, changes: dict[str, Any], settings: Settings) -> tuple[HierarchicalModel, PersuasionTokenizer]:
+    def build(self, changes: dict[str, Any], settings: Settings) -> tuple[PersuasionModel, PersuasionTokenizer]:
         """The model takes the base model's tokenizer if that cuts text as the teacher's does, as the defaults do."""
         own = self.features.tokenizer
         tokenizer = pretrained_tokenizer(settings.base_model) if settings.base_model else own

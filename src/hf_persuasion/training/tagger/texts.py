@@ -110,14 +110,13 @@ def gather_texts(
     labelled = [request for request in train if request.labelled]
     rest = [train[row] for row in rng.permutation(len(train)) if not train[row].labelled]
     rest.sort(key=lambda request: id(request) not in predicted)
-    requests, unlabelled = labelled + examples, []
+    requests, unlabelled = labelled + examples, list[Request]()
     if self_taught or settings.teacher is not None:
         # A codebook alone says nothing of how the table's sentences are spread, so some of them are always read.
         unlabelled = first_sentences(rest, limit - count_sentences(requests)) or rest[: not labelled]
         requests, rest = requests + unlabelled, rest[len(unlabelled) :]
-        labels = label_counts(labelled).total() + sum(
-            predicted[id(r)].any(1).sum() for r in unlabelled if id(r) in predicted
-        )
+        by_machine = sum(predicted[id(request)].any(1).sum() for request in unlabelled if id(request) in predicted)
+        labels = label_counts(labelled).total() + by_machine
         # Where a fast teacher labels the rest, a fast student can have three times the text.
         plenty = settings.encoder in WORD_LAYERS and (self_taught or fine_tunes(labels, settings))
         more, total = (2 * limit, 3 * limit) if plenty else (limit, min(limit, _ENOUGH_SENTENCES))
@@ -125,14 +124,12 @@ def gather_texts(
         invented = made_up(requests, halves(requests), total - count_sentences(requests + added), rng)
         half_of |= {id(request): half for request, half in invented}
         requests, rest = requests + added + [request for request, _ in invented], rest[len(added) :]
+    # Past the teacher's quota, a machine's labels are the only lessons.
+    coded, rest = [r for r in rest if id(r) in predicted], [r for r in rest if id(r) not in predicted]
     # An unlabelled request teaches the VAE through its text, and the joint model through its outcome.
-    untaught = [
-        r for r in rest if id(r) not in predicted and (reconstructs or (settings.joint and r.outcome is not None))
-    ]
+    untaught = [r for r in rest if reconstructs or (settings.joint and r.outcome is not None)]
     most = len(requests) // 8 if settings.encoder not in WORD_LAYERS else _MAX_UNTAUGHT_REQUESTS
-    everything = (
-        requests + [r for r in rest if id(r) in predicted] + untaught[: None if settings.preset == "paper" else most]
-    )
+    everything = requests + coded + untaught[: None if settings.preset == "paper" else most]
     parts = everything, labelled, examples, unlabelled, len(requests), self_taught, np.array(halves(everything))
     return Texts(*parts, predicted, material.predicted_codes)
 

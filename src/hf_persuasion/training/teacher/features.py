@@ -49,6 +49,8 @@ class Features:
             if accelerator.is_main_process:
                 with atomic_file(self._folder / f"{digest(*order)}.npz") as staged:
                     np.savez(staged, keys=order, features=np.stack([self._known[key] for key in order]))
+            # The next reader must find the same cache in every process.
+            accelerator.wait_for_everyone()
         return keys
 
     @cached_property
