@@ -47,7 +47,7 @@ def test_twenty_clients_each_get_their_own_answer(app, bundled):
     texts = [f"I need ${index}0 for rent. " + "Thank you! " * (index % 4) for index in range(20)]
     client = Client(app.url, verbose=False, analytics_enabled=False)
     with ThreadPoolExecutor(20) as pool:
-        answers = list(pool.map(lambda text: client.predict(text, "Loan request", api_name="/analyze"), texts))
+        answers = list(pool.map(lambda text: client.predict(text, "Any appeal", api_name="/analyze"), texts))
     assert set(answers[0]) == set(GIVES) >= {"score", "note", "sentences", "suggestions"}
     for answer, expected in zip(answers, bundled(texts), strict=True):
         assert [answer["score"], answer["sentences"]] == close_to([expected["score"], expected["sentences"]])
@@ -59,9 +59,9 @@ def test_the_api_names_and_describes_its_parameters(http):
     described = http.get("/gradio_api/info").json()["named_endpoints"]["/analyze"]
     text, setting = described["parameters"]
     assert (text["parameter_name"], setting["parameter_name"]) == ("text", "setting")
-    assert setting["type"]["enum"] == ["Loan request", "Asking a favour"]
+    assert setting["type"]["enum"] == ["Any appeal", "Loan request", "Asking a favour"]
     page = http.get("/?view=api").text
-    assert all(words in page for words in ('setting="Loan request"', "Asking a favour", "as plain text"))
+    assert all(words in page for words in ('setting="Any appeal"', "Asking a favour", "as plain text"))
     assert http.get("/gradio_api/openapi.json").is_success
 
 

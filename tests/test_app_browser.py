@@ -49,7 +49,7 @@ def visit(browser, app):
         page.on("request", lambda request: app.url in request.url or faults.append(request.url))
         page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
         page.goto(app.url)
-        expect(page.get_by_label("Loan request")).to_be_checked()
+        expect(page.get_by_label("Any appeal")).to_be_checked()
         return page
 
     yield open_page
@@ -216,7 +216,7 @@ def test_a_late_reply_for_another_setting_is_dropped(page):
     page.get_by_label("Asking a favour").check()
     expect(shown(page, ".stale")).to_be_visible()
     link.wait(1)
-    page.get_by_label("Loan request").check()
+    page.get_by_label("Any appeal").check()
     link.let_through(1)
     link.let_through(0)
     expect_current(page)
@@ -296,13 +296,13 @@ def test_a_workbook_is_read_by_choices_and_mistakes_name_their_field(page, tmp_p
     assert "--" not in page.locator("main").inner_text()
 
     button(page, "Score the table").click()
-    expect(page.get_by_role("status")).to_contain_text("of 120 requests")
+    expect(page.get_by_role("status")).to_contain_text("Tagged 119 requests")
     expect(page.locator(".reasons")).to_contain_text("1 row: The request is blank")
     page.get_by_label("Sheet", exact=True).select_option("April")
     expect(page.locator("a[download]")).to_have_count(0)
     button(page, "Score the table").click()
     scored = download(page)
-    assert scored.suggested_filename == "my loans-scored-by-persuasion-hier.xlsx"
+    assert scored.suggested_filename == "my loans-scored-by-persuasion-appeals.xlsx"
     assert pd.read_excel(scored.path(), "April")["persuasion_order"].notna().sum() == 30
     page.get_by_label("Asking a favour").check()
     expect(page.locator("a[download]")).to_have_count(0)
@@ -315,7 +315,7 @@ def test_the_separator_the_header_and_plain_text_can_be_corrected(page, tmp_path
     page.get_by_label("Separator").select_option("Semicolon")
     expect(page.locator(".preview td").first).to_have_text("Hi all, I need $0.")
     button(page, "Score the table").click()
-    expect(page.get_by_role("status")).to_contain_text("of 6 requests")
+    expect(page.get_by_role("status")).to_contain_text("Tagged 6 requests")
 
     (tmp_path / "a.txt").write_text("Dear friend,\n\nOur shelves are bare.\nWill you give today?")
     upload(page, tmp_path / "a.txt")
@@ -436,13 +436,13 @@ def test_a_user_labels_trains_and_uses_a_model_that_nobody_else_sees(visit, app,
     upload(page, tmp_path / "loans.xlsx")
     button(page, "Score the table").click()
     assert download(page).suggested_filename == "loans-scored-by-Our loans.xlsx"
-    expect(visit().get_by_role("radio")).to_have_count(2)
+    expect(visit().get_by_role("radio")).to_have_count(3)
     assert workshop_of(app.server).shelf.free_name("Our loans") == "Our loans 2"
 
     page.get_by_role("tab", name="Label and train").click()
     page.on("dialog", lambda dialog: dialog.accept())
     button(page, "Delete Our loans").click()
-    expect(page.get_by_role("radio")).to_have_count(2)
+    expect(page.get_by_role("radio")).to_have_count(3)
 
 
 def test_cancelling_ends_the_work_and_deletes_its_files(page, app, go_on):

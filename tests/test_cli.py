@@ -177,14 +177,19 @@ def test_mistakes_get_one_line(cli, table, tmp_path, monkeypatch):
     assert "is the input file" in cli("analyze", table, "--output", table, status=1)
     assert "cannot write this kind" in cli("analyze", table, "--output", tmp_path / "a.doc", status=1)
     assert "no device 'gpu:9'" in cli("analyze", table, "--device", "gpu:9", status=1)
-    assert "this codebook" in cli("evaluate", table, status=1)
+    assert "this codebook" in cli("evaluate", table, "--model", "persuasion-hier", status=1)
     monkeypatch.setattr(extras, "find_spec", lambda name: None)
     assert "hf-persuasion[demo]" in cli("demo", status=1)
 
 
 @pytest.mark.parametrize(
     ("corpus", "model", "floor"),
-    [("borrow", "persuasion-hier", 0.77), ("borrow", "persuasion-vae", 0.75), ("raop", "persuasion-hier-raop", 0.55)],
+    [
+        ("borrow", "persuasion-appeals", 0.76),
+        ("borrow", "persuasion-hier", 0.77),
+        ("borrow", "persuasion-vae", 0.75),
+        ("raop", "persuasion-hier-raop", 0.55),
+    ],
 )
 def test_bundled_models_keep_their_accuracy(cli, corpora, tmp_path, corpus, model, floor):
     cli("evaluate", corpus, "--model", model, "--output", tmp_path / "metrics.json")

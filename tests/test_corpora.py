@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from hf_persuasion.data.corpora import kiva, load_corpus
+from hf_persuasion.data.corpora import load_corpus
 from hf_persuasion.data.corpora.reddit import BLOB_IDS
 from hf_persuasion.data.corpora.sources import download, read_pickle
 from hf_persuasion.data.request import duplicate_key
@@ -42,7 +42,6 @@ def test_kiva_is_split_by_time(corpora):
     )
     assert [row["posted_time"] for row in rows] == sorted(row["posted_time"] for row in rows)
     assert not any("<br" in row["text"] or "\\r\\n" in row["text"] for row in rows)
-    assert {label for row in kiva.supervision(corpora) for label in row["strategies"]} == set(kiva.STRATEGIES)
 
 
 def test_kivas_csv_snapshot(tmp_path):

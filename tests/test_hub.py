@@ -37,7 +37,7 @@ for name, command in json.loads(sys.argv[1]).items():
     with contextlib.redirect_stderr(io.StringIO()) as errors:
         results[name] = [main(command), errors.getvalue()]
 load_pipeline("persuasion-vae").push_to_hub("org/pushed-pipeline")
-AutoModel.from_pretrained(checkpoint()).push_to_hub("org/pushed-model")
+AutoModel.from_pretrained(checkpoint("persuasion-hier")).push_to_hub("org/pushed-model")
 print(json.dumps(results))
 """
 
@@ -183,7 +183,7 @@ import json, runpy, sys, gradio, gradio_client
 # Hide what the Space's requirements do not bring.
 sys.modules.update(dict.fromkeys(["gensim", "statsmodels", "evaluate"]))
 def call(app):
-    print(json.dumps(gradio_client.Client(app.local_url).predict(sys.argv[1], "Loan request", api_name="/analyze")))
+    print(json.dumps(gradio_client.Client(app.local_url).predict(sys.argv[1], "Any appeal", api_name="/analyze")))
 gradio.Blocks.block_thread = call
 runpy.run_path("app.py")
 """

@@ -127,7 +127,7 @@ def test_a_lead_that_folds_share_by_chance_gives_no_scores(tmp_path):
         by_promise(rng, row)
         return int(rng.random() < (0.6 if "repay" in row["text"] else 0.4))
 
-    verdict = train(rows_of(400, faintly, seed=2), tmp_path)["outcome"]
+    verdict = train(rows_of(400, faintly, seed=2), tmp_path, Settings(score_reads_tags=False))["outcome"]
     lead = verdict["leads"]["base rate"]
     assert 0 < lead["low"] < 0.29 * lead["value"], "the table should pass a plain interval, but only just"
     assert not verdict["gives_scores"]

@@ -25,7 +25,7 @@ _PUBLISHED_CHANGES = {"insert": 0.0, "delete": 0.32, "swap": 0.31}
 
 
 def tables() -> dict[str, str]:
-    results = {"Borrow": orderings("borrow"), "RAOP": orderings("raop", "persuasion-hier-raop")}
+    results = {"Borrow": orderings("borrow", "persuasion-hier"), "RAOP": orderings("raop", "persuasion-hier-raop")}
     borrow = results["Borrow"]
     # Validation requests stopped and calibrated the model, so only the test split is unseen.
     test = ReadOptions(split="test")

@@ -9,12 +9,13 @@ from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
 
 from hf_persuasion import checkpoint
-from hf_persuasion.checkpoints import BUNDLED_MODELS
+from hf_persuasion.checkpoints import BUNDLED_MODELS, DEFAULT_MODEL
 from hf_persuasion.files import atomic_folder
 from hf_persuasion.judging.summary import summarise
 from hf_persuasion.judging.training_rows import PRIVATE_FILE
 from hf_persuasion.training import Settings, train
 
+from .appeals_recipe import build_appeals
 from .common import RUNS, speak_plainly
 
 _BORROW = Settings(extra_text="raop", outcome_model="fast", teacher_sentences=12_000)
@@ -22,7 +23,7 @@ RECIPES = {
     "persuasion-hier": ("borrow", _BORROW),
     "persuasion-vae": ("borrow", replace(_BORROW, arch="vae", epochs=3)),
     "persuasion-hier-raop": ("raop", Settings(teacher_sentences=8000, outcome_model="fast")),
-    "persuasion-hier-kiva": ("kiva", Settings(teacher_sentences=8000)),
+    "persuasion-hier-kiva": ("kiva", Settings(outcome_model="fast")),
     "paper-hier": ("borrow", Settings(preset="paper")),
     "paper-vae": ("borrow", Settings(arch="vae", preset="paper", epochs=12)),
 }
@@ -30,11 +31,13 @@ RECIPES = {
 
 def build(name: str, seed: int = 0) -> Path:
     """Train the model unless it is finished, and give its folder."""
-    data, settings = RECIPES[name]
     folder = RUNS / "models" / f"seed-{seed}" / name
-    report = train(
-        data, folder, replace(settings, tag_model="fast", seed=seed, cache=RUNS / "cache"), resume=True, overwrite=True
-    )
+    if name == DEFAULT_MODEL:
+        report = build_appeals(folder, seed)
+    else:
+        data, settings = RECIPES[name]
+        settings = replace(settings, tag_model="fast", seed=seed, cache=RUNS / "cache")
+        report = train(data, folder, settings, resume=True, overwrite=True)
     print(*summarise(report), sep="\n")
     return folder
 
@@ -55,7 +58,7 @@ def bundle(folder: Path) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("scripts/recipe", description=__doc__)
-    parser.add_argument("name", choices=RECIPES)
+    parser.add_argument("name", choices=[DEFAULT_MODEL, *RECIPES])
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--bundle", action="store_true", help="replace the package's copy")
     arguments = parser.parse_args()

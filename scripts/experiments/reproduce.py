@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from . import baselines, declining, findings, latents, outcomes, simulation, studies
+from . import appeals_figures, baselines, declining, findings, latents, outcomes, simulation, studies
 from .common import run_once, speak_plainly
 from .results_page import BUDGETS, SEEDS, write_results
 
@@ -33,7 +33,12 @@ def steps() -> dict[str, Callable[[], Any]]:
         for index, condition in enumerate(studies.ABLATIONS)
     }
     plan |= {f"outcomes-{index}": study for index, study in enumerate(outcomes.STUDIES.values())}
-    return plan | {"declined": declining.declined, "padded": declining.padded, "findings": findings.tables}
+    return plan | {
+        "appeals": appeals_figures.figures,
+        "declined": declining.declined,
+        "padded": declining.padded,
+        "findings": findings.tables,
+    }
 
 
 if __name__ == "__main__":

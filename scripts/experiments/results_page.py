@@ -6,7 +6,7 @@ import numpy as np
 
 from hf_persuasion.judging.summary import format_figure
 
-from . import declining
+from . import appeals_figures, declining
 from .baselines import CLASSICAL
 from .common import HALVES, Figures, fill_page, markdown_table, stored
 from .outcomes import STUDIES
@@ -45,7 +45,7 @@ def write_results(complete: bool) -> None:
         "latents": _latents(),
         "simulation": _simulation(),
     }
-    fill_page("results.md", tables, complete)
+    fill_page("results.md", tables | appeals_figures.tables(), complete)
     if findings := stored("results", "findings"):
         fill_page("findings.md", findings, complete=True)
 

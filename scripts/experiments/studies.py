@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from hf_persuasion import load_pipeline
-from hf_persuasion.data.request import with_outcomes
+from hf_persuasion.data.request import ordered_strategies, with_outcomes
 from hf_persuasion.judging.evaluation import score_tags
 from hf_persuasion.judging.verdict import judge_model
 from hf_persuasion.training import Settings, train
@@ -24,11 +24,11 @@ ABLATIONS = {
 def model_figures(folder: Path, corpus: str) -> Figures:
     """A request that gets no score counts at the base rate."""
     pipe, figures = load_pipeline(folder), {}
-    config = pipe.model.config
+    config, codes = pipe.model.config, ordered_strategies(splits_of(corpus).train)
     for half in HALVES:
         requests = getattr(splits_of(corpus), half)
         outcome = config.outcome and judge_model(pipe, with_outcomes(requests), config.evidence["baselines"])
-        figures[half] = {"sentences": score_tags(pipe, requests), "outcome": outcome}
+        figures[half] = {"sentences": score_tags(pipe, requests, codes), "outcome": outcome}
     return figures
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..data.request import Request
 from ..models.afterwords import afterword_mask
-from ..models.reasons import UNLIKE
+from ..models.reasons import NOT_ENGLISH, UNLIKE
 from .source import counted
 
 if TYPE_CHECKING:
@@ -41,7 +41,9 @@ def cluster_note(clusters: np.ndarray) -> list[str]:
 def unfamiliar_note(pipe: "PersuasionPipeline", requests: list[Request]) -> list[str]:
     """For requests whose tags nothing corrects."""
     tried = [{"sentences": request.sentences} for request in requests[:: len(requests) // _TRIED + 1]]
-    if not tried or np.isin(pipe.predictions(tried).reasons, UNLIKE).mean() < 0.5:
+    # A tagger for any appeal learned from much more than the requests that its score did.
+    unlike = (NOT_ENGLISH,) if pipe.model.config.evidence.get("any_appeal") else UNLIKE
+    if not tried or np.isin(pipe.predictions(tried).reasons, unlike).mean() < 0.5:
         return []
     return ["Most of this text is unlike what the model learned from, so its tags may mean little."]
 

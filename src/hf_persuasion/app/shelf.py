@@ -12,11 +12,11 @@ from typing import Any
 
 from huggingface_hub import cached_assets_path
 
-from ..bundled import load_pipeline
+from ..bundled import DEFAULT_MODEL, load_pipeline
 from ..errors import InputError
 from ..models.pipeline_persuasion import PersuasionPipeline
 
-SETTINGS = {"Loan request": "persuasion-hier", "Asking a favour": "persuasion-hier-raop"}
+SETTINGS = {"Any appeal": DEFAULT_MODEL, "Loan request": "persuasion-hier", "Asking a favour": "persuasion-hier-raop"}
 
 _TOKEN = re.compile("[0-9a-f]{32}")
 

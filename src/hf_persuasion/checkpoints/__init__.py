@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-DEFAULT_MODEL = "persuasion-hier"
-BUNDLED_MODELS = (DEFAULT_MODEL, "persuasion-vae", "persuasion-hier-raop")
+DEFAULT_MODEL = "persuasion-appeals"
+BUNDLED_MODELS = (DEFAULT_MODEL, "persuasion-hier", "persuasion-vae", "persuasion-hier-raop")
 
 
 def checkpoint(name: str = DEFAULT_MODEL) -> str:

@@ -1,6 +1,7 @@
 """Scores a model, or any machine's labels, on labelled requests."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
 from typing import Any
@@ -18,6 +19,7 @@ from ..labelling.joining import read_labelled
 from ..labelling.marks import as_list, keeping
 from ..labelling.matrix import LabelMatrix
 from ..labelling.predictions import read_predictors
+from ..labelling.strategies import folded_into
 from ..models.configuration_persuasion import PersuasionConfig
 from ..models.pipeline_persuasion import PersuasionPipeline
 from ..outputs import OutputFile
@@ -61,7 +63,7 @@ def evaluate(
         config = pipe.model.config
         options = {"outcome_kind": config.outcome, "context_kinds": context_kinds(config)}
         labelled = read_labelled(data, _as_trained(read, config), labels, codebook, comparable=True, **options)
-        report = _judge(pipe, labelled.corpus, read, unseen)
+        report = _judge(pipe, labelled.corpus, labelled.codes, read, unseen)
     corpus = labelled.corpus
     if predictors := read_predictors(corpus, predictions, labelled.codes, read):
         if not any(request.labelled for request in corpus.requests):
@@ -88,7 +90,9 @@ def _as_trained(read: ReadOptions, config: PersuasionConfig) -> ReadOptions:
     return replace(keeping(read, config.strategies), within=read.within or config.evidence.get("within"))
 
 
-def _judge(pipe: PersuasionPipeline, corpus: Corpus, read: ReadOptions, unseen: bool) -> dict[str, Any]:
+def _judge(
+    pipe: PersuasionPipeline, corpus: Corpus, codes: list[str], read: ReadOptions, unseen: bool
+) -> dict[str, Any]:
     config = pipe.model.config
     test = [request for request in corpus.requests if request.split == "test"]
     requests = [request for request in test or corpus.requests if request.text.strip()]
@@ -111,6 +115,7 @@ def _judge(pipe: PersuasionPipeline, corpus: Corpus, read: ReadOptions, unseen: 
             "copy that file from the folder that `train` wrote, or if the model never saw these rows, say so",
             "unseen",
         )
+    codes = codes or ordered_strategies(corpus.requests)
     new_outcomes, new_labels = _new(pipe, known, "outcome"), _new(pipe, labelled, "labels")
     outcome = judge_model(pipe, new_outcomes, config.evidence.get("baselines")) if new_outcomes else None
     predictions = pipe.predictions(request.pipeline_input() for request in requests)
@@ -122,16 +127,20 @@ def _judge(pipe: PersuasionPipeline, corpus: Corpus, read: ReadOptions, unseen: 
         "requests": len(requests),
         "seen_in_training": max(len(known) - len(new_outcomes), len(labelled) - len(new_labels)),
         "rows_known": rows_known,
-        "sentences": score_tags(pipe, new_labels) or (_own_record(pipe, "sentences") if labelled else None),
+        "sentences": score_tags(pipe, new_labels, codes) or (_own_record(pipe, "sentences") if labelled else None),
         "outcome": outcome or (_own_record(pipe, "outcome") if known else None),
         "drift": drift(requests, predictions, outcome, config),
     }
 
 
-def score_tags(pipe: PersuasionPipeline, requests: list[Request]) -> dict[str, Any] | None:
+def score_tags(pipe: PersuasionPipeline, requests: list[Request], codes: Sequence[str] = ()) -> dict[str, Any] | None:
+    """Where the labels' `codes` are some of the model's, its further tags count as their catch-all."""
     if not (labelled := [request for request in requests if request.labelled]):
         return None
-    return TagTally([r.tags for r in labelled], predicted_tags(pipe, labelled), cluster_numbers(labelled)).metrics()
+    folded = folded_into(codes, pipe.model.config.strategies)
+    tags = [[folded.get(tag, tag) for tag in own] for own in predicted_tags(pipe, labelled)]
+    figures = TagTally([r.tags for r in labelled], tags, cluster_numbers(labelled)).metrics()
+    return figures | ({"counted_as": folded} if folded else {})
 
 
 def score_requests(pipe: PersuasionPipeline, requests: list[Request]) -> np.ndarray:

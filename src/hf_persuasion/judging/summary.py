@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..labelling.strategies import folding_note
 from ..models.configuration_persuasion import PersuasionConfig
 from ..models.outcome_kinds import outcome_kind
 from .first_look import sample_command
@@ -137,6 +138,8 @@ def _code_lines(title: str, tags: dict[str, Any], report: dict[str, Any], own: A
     width = max(map(len, tags["f1"]))
     for name, f1 in tags["f1"].items():
         lines.append(f"  {name:<{width}}  F1 {format_figure(f1)}  n={f1['sentences']}{beside(name)}")
+    if folded := tags.get("counted_as"):
+        lines.append(f"  {folding_note(folded)}")
     if rare := _rare(tags, report):
         lines.append(f"  Too rare to measure, with under {_RARE_SENTENCES} sentences: {', '.join(rare)}.")
     return lines

@@ -47,6 +47,16 @@ def catch_all(codes: Iterable[str]) -> str | None:
     return min(filter(_CATCH_ALL.match, codes), key=lambda code: code != "other", default=None)
 
 
+def folded_into(codes: Sequence[str], tags: Sequence[str]) -> dict[str, str]:
+    """Where `codes` are some of a model's `tags`, map each of the rest to their catch-all."""
+    rest = catch_all(codes)
+    return {tag: rest for tag in tags if tag not in codes} if rest and set(codes) <= set(tags) else {}
+
+
+def folding_note(folded: dict[str, str]) -> str:
+    return f"The labels have no {', '.join(folded)}, so those tags count as {min(folded.values())}."
+
+
 def colours(strategies: Sequence[str]) -> dict[str, str]:
     usual = dict(zip(DEFINITIONS, _PALETTE, strict=True))
     spare = [colour for name, colour in usual.items() if name not in (*strategies, "other")] or _PALETTE

@@ -8,8 +8,6 @@ from typing import Any
 import numpy as np
 
 from ..data.clusters import cluster_numbers
-from ..data.corpora import CORPORA
-from ..data.corpora.sources import data_folder
 from ..data.reader import Reader, ReadOptions, with_corpus_context
 from ..data.request import Corpus, Request, duplicate_key, ordered_strategies, with_outcomes
 from ..data.splits import Splits, make_splits
@@ -62,8 +60,6 @@ def read_material(
         raise InputError("the outcome column gives the outcome away", "leave it out of the columns named", "context")
     labelled = read_labelled(data, read, sheets, codebook)
     corpus, book = labelled.corpus, labelled.codebook
-    if (known := CORPORA.get(data) if isinstance(data, str) else None) and known.supervision:
-        corpus.requests += [Request(**row) for row in known.supervision(data_folder(read.source))]
     splits = make_splits(corpus)
     predictors = read_predictors(corpus, predictions, labelled.codes, read)
     examples = _examples(book) if book else []

@@ -12,8 +12,9 @@ from ..devices import choose_device
 from ..files import PathLike
 from ..hub.cards import model_card
 from ..judging.first_look import sample_command
-from ..judging.training_rows import PRIVATE_FILE
+from ..judging.training_rows import PRIVATE_FILE, TrainingRows
 from ..labelling.marks import as_list
+from ..models.pipeline_persuasion import PersuasionPipeline
 from ..outputs import OutputFolder
 from ..progress import log
 from .accelerating import own_accelerator
@@ -84,10 +85,14 @@ def train(
         report = {"run": run, "possible_leaks": len(leaks)} | results
         if accelerator.is_main_process:
             with destination.writing() as staged:
-                pipe.save_pretrained(staged)
-                rows.save(staged)
-                (staged / REPORT_FILE).write_text(json.dumps(report, indent=1) + "\n", encoding="utf-8")
-                (staged / "README.md").write_text(model_card(output.name, pipe.model.config, report), encoding="utf-8")
+                save_model(staged, output.name, pipe, rows, report)
         close_work_folder(accelerator, work)
     # The user's sentences and paths are for their own eyes.
     return report | ({"surest": surest, "sample_command": sample_command(data, codebook, read)} if surest else {})
+
+
+def save_model(folder: Path, name: str, pipe: PersuasionPipeline, rows: TrainingRows, report: dict[str, Any]) -> None:
+    pipe.save_pretrained(folder)
+    rows.save(folder)
+    (folder / REPORT_FILE).write_text(json.dumps(report, indent=1) + "\n", encoding="utf-8")
+    (folder / "README.md").write_text(model_card(name, pipe.model.config, report), encoding="utf-8")

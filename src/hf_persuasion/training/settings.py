@@ -54,6 +54,8 @@ class Settings:
     joint: bool = False
     # Whether the tags come from the teacher's own encoder or from a fast network that it taught, likewise.
     tag_model: str = "auto"
+    # Without this, the score stays the same whatever the tagger.
+    score_reads_tags: bool = True
 
     @property
     def can_keep_encoder(self) -> bool:

@@ -17,6 +17,7 @@ from ...judging.reading_once import reading_once
 from ...judging.tags import predicted_tags
 from ...judging.training_rows import was_seen
 from ...labelling.joining import read_labelled
+from ...labelling.strategies import folded_into, folding_note
 from ...models.pipeline_persuasion import PersuasionPipeline
 from ...models.reasons import FAMILIAR
 from ..adjustment import Adjustment
@@ -75,7 +76,7 @@ def orderings(
     overwrite: bool = False,
     device: Any = None,
 ) -> Orderings:
-    """Without a `model`, persuasion-hier gives missing tags and persuasion-vae the papers' views.
+    """Without a `model`, persuasion-appeals gives missing tags and persuasion-vae the papers' views.
 
     `labels` are filled sheets, which join any labels in `data`. With an `output` folder, write the report there.
     """
@@ -168,8 +169,12 @@ def _fully_tagged(
             else "they lack labels and the model tags other strategies. A model trained on your labels can tag them"
         )
         notes.append(f"{LEFT_OUT} {counted(left_out, 'request')}, because {why}.")
+    # People's labels and the model's tags are counted together, so they need one codebook.
+    folded = folded_into(ordered_strategies(requests), pipe.model.config.strategies)
+    if folded and usable:
+        notes.append(folding_note(folded))
     filled = [
-        replace(request, strategies=[tag or guess for tag, guess in zip(request.tags, guesses, strict=True)])
+        replace(request, strategies=[tag or folded.get(g, g) for tag, g in zip(request.tags, guesses, strict=True)])
         for request, guesses in zip(usable, predicted_tags(pipe, usable), strict=True)
     ]
     return [*compress(requests, own), *filled], np.arange(own.sum() + len(filled)) >= own.sum()

@@ -6,7 +6,7 @@ from ..reports import add_report_arguments, run_report
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_report_arguments(parser, None, "persuasion-hier for tags, persuasion-vae for the views of attention")
+    add_report_arguments(parser, None, "persuasion-appeals for tags, persuasion-vae for the views of attention")
 
 
 def run(arguments: Namespace) -> None:

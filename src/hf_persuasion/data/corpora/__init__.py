@@ -17,8 +17,6 @@ class CorpusInfo:
     credit: str
     licence: str
     context: tuple[str, ...] = ()
-    # Labelled sentences from elsewhere, for a corpus that has none.
-    supervision: Callable[[Path | None], list[Row]] | None = None
 
 
 _LABELLED_BY = "collected and labelled by the team of Shaikh et al. 2020 and Chen & Yang 2021"
@@ -41,12 +39,10 @@ CORPORA = {
     "kiva": CorpusInfo(
         "Kiva loan descriptions",
         kiva.load,
-        f"Kiva's public loan snapshot (https://www.kiva.org). Sentence labels, where used, come from Borrow and RAOP "
-        f"requests {_LABELLED_BY}.",
+        "Kiva's public loan snapshot (https://www.kiva.org).",
         "Kiva's own terms apply and have not been checked. The Haiti extract at "
         "https://github.com/tipanverella/kiva-ayiti is in an MIT-licensed repository.",
         context=("loan_amount",),
-        supervision=kiva.supervision,
     ),
     "kiva-forum": CorpusInfo(
         "Kiva team-forum messages",

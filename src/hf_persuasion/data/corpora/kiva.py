@@ -8,10 +8,6 @@ from ...progress import log
 from ..formats import Hints, open_file
 from ..request import Row
 from ..values import parse_dates
-from . import reddit
-
-# In the order of the raw labels of Yang et al.
-STRATEGIES = ("other", "concreteness", "commitment", "emotion", "identity", "impact", "scarcity")
 
 _CSV_NAMES = {
     "loan_id": "id",
@@ -50,17 +46,6 @@ def load(source: Path | None) -> list[Row]:
         row["split"] = "train" if index < 0.7 * len(rows) else "validation" if index < 0.85 * len(rows) else "test"
     log.info("kiva: %d loans; %d left out as still raising or without English text", len(rows), total - len(rows))
     return rows
-
-
-def supervision(source: Path | None) -> list[Row]:
-    """The Borrow and RAOP training sentences, with strategies outside Kiva's seven counted as other."""
-    folder = source if source and (source / "wvae").is_dir() else None
-    return [
-        {"sentences": row["sentences"], "strategies": [s if s in STRATEGIES else "other" for s in row["strategies"]]}
-        for corpus in ("borrow", "raop")
-        for row in reddit.labelled_rows(corpus, folder, fold_rare_labels=False)
-        if row["split"] == "train"
-    ]
 
 
 def clean(description: str) -> str:

@@ -4,9 +4,10 @@ import csv
 from pathlib import Path
 
 from ..request import Row
-from .kiva import STRATEGIES
 from .sources import read_pickle
 
+# In the order of the raw labels of Yang et al.
+STRATEGIES = ("other", "concreteness", "commitment", "emotion", "identity", "impact", "scarcity")
 _FILES = ("labeled.csv", "unlabeled.csv", "lenders.pkl")
 
 

@@ -87,7 +87,8 @@ def _fit_stack(
     model, config, train, examples = pipe.model, pipe.model.config, given.splits.train, given.examples
     requests = train + given.splits.validation
     known, clusters = np.arange(len(requests)) < len(train), cluster_numbers(requests)
-    parts = Parts(model, examples, given.sources, reads_tags and not config.attends and len(config.strategies) > 1)
+    reads_tags = reads_tags and settings.score_reads_tags and not config.attends and len(config.strategies) > 1
+    parts = Parts(model, examples, given.sources, reads_tags)
 
     def stack_of(rows: np.ndarray) -> Stack:
         chosen, own = [requests[row] for row in rows], np.unique(clusters[rows], return_inverse=True)[1]
