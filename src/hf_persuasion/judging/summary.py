@@ -82,9 +82,12 @@ def _tag_lines(report: dict[str, Any]) -> list[str]:
 def _first_look_lines(report: dict[str, Any]) -> list[str]:
     look, taught = report["first_look"], report["taught_by"]
     teachers = ["the codebook"] * taught["codebook"] + [f"the predictions in {name}" for name in taught["predictions"]]
+    bias = (
+        "a machine's errors are in it" if taught["predictions"] else "a codebook alone draws all shares towards equal"
+    )
     lines = [
         f"Tags: accuracy is unmeasured. They were learned from {' and '.join(teachers)}, with no person's labels.",
-        "  Each code's share of the tags, which may be far from its true share:",
+        f"  Each code's share of the tags is no estimate of its true share, since {bias}:",
     ]
     width = max(map(len, look["shares"]))
     for code, share in look["shares"].items():

@@ -124,7 +124,9 @@ def fit_model(material: Material, settings: Settings, workspace: Workspace) -> F
         "afterwords": {"requests": int(np.count_nonzero(late)), "sentences": sum(late)},
         "agreement": material.agreement,
         "sentences": sentences,
-        "tag_model": choice and choice | {"seconds": seconds_to_tag(pipe, table)},
+        "tag_model": choice | {"seconds": seconds_to_tag(pipe, table)}
+        if choice and settings.can_keep_encoder
+        else None,
         "taught_by": {"codebook": bool(material.examples), "predictions": material.predictors},
         "first_look": first_look(*tagged) if unmeasured else None,
         "outcome": outcome and outcome.verdict,

@@ -60,7 +60,7 @@ def train(
     material = read_material(data, read or ReadOptions(), sheets, codebook, settings.extra_text, predictions)
     splits, corpus = material.splits, material.corpus
     english = is_english(splits.train) if settings.language == "auto" else settings.language == "english"
-    settings = settings.for_language(english)
+    settings = settings.for_language(english).checked()
 
     logs, work = (output.with_name(f"{output.name}.{ending}") for ending in ("logs", "partial"))
     with own_accelerator(settings, device, logs) as accelerator, shown_stages() as stages:
