@@ -310,13 +310,17 @@ def test_only_what_is_new_is_paid_for(server, code):
     assert paid() == 0
 
 
-def test_an_interrupted_run_keeps_what_was_on_its_way_and_survives_half_a_line(server, code):
+def test_an_interrupted_run_keeps_what_was_on_its_way_and_survives_half_a_line(server, code, request):
     def interrupt(call):
         if call.number == 6:
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
             time.sleep(0.1)
 
     server.fault = interrupt
+    # A shell starts its background jobs with this signal ignored.
+    request.addfinalizer(
+        partial(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.default_int_handler))
+    )
     with pytest.raises(KeyboardInterrupt):
         code(parallel=1)
     assert not Path("coded.csv").exists()

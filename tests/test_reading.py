@@ -85,15 +85,15 @@ def test_a_column_that_counts_sentences_is_not_their_text(column, cells):
 def test_one_sentence_a_row(tmp_path):
     rows = [
         ["id", "sentence", "strategy", "outcome"],
-        ["1", "A. B.", "Ask", "1"],
+        ["1", "A. B.", "Plea", "1"],
         ["2", "C", "", "0"],
-        ["", "D", "ask", ""],
-        ["1", "E", "Ask", "1"],
+        ["", "D", "plea", ""],
+        ["1", "E", "Plea", "1"],
     ]
     (tmp_path / "a.csv").write_text(as_csv(rows))
     assert read(tmp_path / "a.csv") == [
-        Request(["A. B.", "E"], ["Ask", "Ask"], 1.0),
-        Request(["C", "D"], [None, "Ask"], 0.0),
+        Request(["A. B.", "E"], ["Plea", "Plea"], 1.0),
+        Request(["C", "D"], [None, "Plea"], 0.0),
     ]
 
 
