@@ -34,7 +34,7 @@ def test_examples_run(page, cli, tmp_path, monkeypatch):
 
 def test_the_readme_shows_real_output(cli):
     shown = re.search(r"```text\n(.*?)```", PAGES[0].read_text(), re.DOTALL)[1]
-    assert shown in cli("analyze", ROOT / "examples" / "requests.csv")
+    assert shown in cli("analyze", "--text", (ROOT / "examples" / "food-bank-email.txt").read_text())
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
