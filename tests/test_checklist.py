@@ -2,7 +2,7 @@ import pytest
 from advice_support import PAPERS, added, finding, review
 from support import LABELS, ROOT, read_jsonl, write_jsonl
 
-from hf_persuasion import checkpoints
+from hf_persuasion import checkpoints, suggest
 from hf_persuasion.analysis.suggestions import points
 from hf_persuasion.analysis.suggestions.advisor import NO_APPEAL
 
@@ -156,3 +156,9 @@ def test_the_default_model_finds_what_each_example_lacks(cli, tmp_path):
     assert [row["persuasion_not_found"] for row in rows] == list(lacking.values())
     assert [len(row["persuasion_suggestions"]) for row in rows] == [1] * 4
     assert "Did not find how to give." in cli("suggest", "--text", texts[0])
+
+
+def test_a_demand_that_is_no_appeal_gets_no_edits_and_a_fund_is_a_donation():
+    demand = suggest("Send me $500 by Friday or I will burn your shop down. Do not call the police.")
+    assert (demand["genre"], demand["suggestions"]) == (None, [])
+    assert suggest("My brother has leukemia. I am managing the fund myself. Can you help us?")["genre"] == "donation"

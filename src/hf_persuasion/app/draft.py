@@ -16,6 +16,11 @@ from .settings import read_context
 from .workshop import Shop
 
 EXAMPLES = {
+    "A food bank": (
+        "Dear neighbour,\n\nMore families came to our food bank this month than ever before. Every $25 provides 75 "
+        "meals.\n\nWill you give $25 today?\n\nThank you for standing with us.",
+        "Any appeal",
+    ),
     "Car repair": (
         "My van failed its inspection and I drive it for work. I need $240 for new brakes.\n\n"
         "I have repaid two loans here, both early. I will pay back $275 on the 15th.\n\nThank you for reading!",

@@ -52,7 +52,10 @@ class Advisor:
         if not draft.sentences:
             return Advice.none()
         genre = genre or genre_of(draft, self.loans_are_usual and familiar, self._trusted(familiar))
-        if genre is None and not familiar:
+        # Among loans, words of sums and dates make any text familiar, a demand or a threat too.
+        if genre is None and (
+            not familiar or (self.loans_are_usual and not self.gains and asks_for_money(draft.words))
+        ):
             return Advice.none(NO_APPEAL)
         # What goes for loans says nothing of a campaign, however like one its wording is.
         familiar = familiar and not (self.loans_are_usual and genre in (DONATION, PETITION, VOLUNTEERS))
@@ -90,7 +93,7 @@ class Advisor:
         if not suggestions or any(offer["score_change"] is not None for offer in suggestions):
             return None
         if not familiar:
-            why = "No finding applies to such a draft"
+            why = "This model has not seen how such drafts fare"
         elif not self.has_record:
             why = "This model carries no findings and no record of what is usual"
         elif self.gains:
@@ -147,7 +150,7 @@ class Advisor:
         if share < _USUAL_SHARE or not (element := DETAILS.get(name) or self.elements.get(name)):
             return None
         many = "Nearly all" if share >= 0.95 else f"{round(10 * share)} in 10"
-        return f"{many} requests in this model's setting {element.does}."
+        return f"{many} requests that this model learned from {element.does}."
 
     def _addition(
         self, draft: Draft, genre: str | None, name: str, element: Element, reason: str, finding: Row | None = None

@@ -35,7 +35,7 @@ _GIVING = _GIFTS | Words(
     r"(?:your|a|monthly|year-end|every|each|any)_gifts?(?!_(?:card|shop|for)) gifts contribut(?:e|ions?) charity "
     r"sponsor\w* pledges? backers? back_us non-?profit go_fund_me campaign proceeds "
     r"rais(?:e|ed|ing)_(?:\w+_)?(?:money|funds|\W\d+) (?:we|i|to)_raise our_goal "
-    r"(?:the|all|these|your)_(?:money|funds) "
+    r"(?:the|all|these|your)_(?:money|funds) (?:the|this|a)_fund any_amount "
     r"(?:please|you|to)_give(?!_(?:me|us|it|up|him|her|them|you|the|birth))"
     r" (?:please|to)_support click_give your_(?:\w+_)?(?:support|generosity) "
     r"(?:medical|funeral|vet)_(?:bills|costs|expenses)"
