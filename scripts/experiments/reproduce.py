@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from . import appeals_figures, baselines, declining, findings, latents, outcomes, simulation, studies
+from . import appeals_figures, baselines, declining, few_labels, findings, latents, outcomes, simulation, studies
 from .common import run_once, speak_plainly
 from .results_page import BUDGETS, SEEDS, write_results
 
@@ -23,6 +23,7 @@ def steps() -> dict[str, Callable[[], Any]]:
     plan |= {f"model-{name}": partial(studies.recipe, name) for name in _MODELS}
     plan |= {f"latents-{name}": partial(latents.latent_evidence, name) for name in ("persuasion-vae", "paper-vae")}
     plan |= {f"simulation-{name}": partial(simulation.confirmation_rate, name) for name in simulation.SCENARIOS}
+    plan |= few_labels.steps()
     for budget in BUDGETS:
         plan[f"few-labels-{budget}"] = partial(studies.few_labels, budget)
         plan[f"few-tfidf-{budget}"] = partial(baselines.classical, "borrow", "TF-IDF", budget)

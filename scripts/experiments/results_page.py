@@ -9,6 +9,7 @@ from hf_persuasion.judging.summary import format_figure
 from . import appeals_figures, declining
 from .baselines import CLASSICAL
 from .common import HALVES, Figures, fill_page, markdown_table, stored
+from .few_labels import code_table, curve_table
 from .outcomes import STUDIES
 from .recipes import RECIPES
 from .simulation import SCENARIOS
@@ -41,6 +42,8 @@ def write_results(complete: bool) -> None:
         "outcomes": _outcomes(),
         **declining.tables(stored("results", "declined"), stored("results", "padded")),
         "few-labels": _few_labels(),
+        "curve": curve_table(),
+        "curve-codes": code_table(),
         "ablation": _ablation(),
         "latents": _latents(),
         "simulation": _simulation(),
@@ -99,17 +102,12 @@ def _outcomes() -> str:
 
 def _few_labels() -> str:
     rows = [
-        [
-            budget,
-            name,
-            *(format_figure(run[half]["sentences"]["macro_f1"]) for half in HALVES),
-            f"{run['minutes']:.1f}" if "minutes" in run else "",
-        ]
+        [budget, name, *(format_figure(run[half]["sentences"]["macro_f1"]) for half in HALVES)]
         for budget in BUDGETS
         for name, step in (("default `train`", "few-labels"), ("TF-IDF", "few-tfidf"))
         if (run := stored("results", f"{step}-{budget}"))
     ]
-    return markdown_table(["Labelled requests", "System", "Validation", "Test", "CPU minutes"], rows)
+    return markdown_table(["Labelled requests", "System", "Validation", "Test"], rows)
 
 
 def _ablation() -> str:

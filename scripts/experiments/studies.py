@@ -1,7 +1,6 @@
 """Experiments on our own models, each giving figures for the results page."""
 
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,7 @@ from .recipes import RECIPES, build
 ABLATIONS = {
     "labels only": {"teacher": None},
     "labels, and every outcome (`--joint`)": {"teacher": None, "joint": True},
-    "labels and a teacher (the default)": {},
+    "labels and a teacher (`--tag-model fast`)": {},
 }
 
 
@@ -44,10 +43,8 @@ def _budget_rows(budget: int) -> list[dict[str, Any]]:
 def few_labels(budget: int) -> Figures:
     """Default `train`, from nothing but the rows: no cache, and no other labels."""
     with tempfile.TemporaryDirectory() as folder:
-        start = time.process_time()
         train(_budget_rows(budget), Path(folder) / "model")
-        timing = {"minutes": (time.process_time() - start) / 60}
-        return model_figures(Path(folder) / "model", "borrow") | timing
+        return model_figures(Path(folder) / "model", "borrow")
 
 
 def ablation(budget: int, condition: str, seed: int) -> Figures:
