@@ -351,6 +351,11 @@ def test_numbered_codes_and_lookalikes_pass(tmp_path):
     assert [request.strategies for request in labelled.corpus.requests[:3]] == [["2"], ["thank"], ["thanks"]]
 
 
+def test_a_codebooks_misspelt_examples_are_not_dropped():
+    with pytest.raises(ValueError, match="'Exmaple'; if it holds examples"):
+        read_codebook([{"strategy": code, "definition": "Defined.", "Exmaple": "One."} for code in "ab"])
+
+
 def test_a_sheet_saved_with_decomposed_accents_joins(tmp_path):
     [row] = sample(["Déjà vu à Orléans."], 1).rows
     saved = row | {"sentence": unicodedata.normalize("NFD", row["sentence"]), "strategy": "other"}

@@ -112,7 +112,9 @@ def _tagger_lines(report: dict[str, Any]) -> list[str]:
         "predictions": ", to carry the predictions over to much more text",
         "small": ", since an encoder's weights would give away so small a table",
     }.get(choice["reason"], "")
-    other = "; --tag-model fast would be far quicker, and a point or two worse" if kept else ""
+    other = "; --tag-model fast would be far quicker, and a point or two worse on such text" if kept else ""
+    if not kept and choice["reason"] == "measured":
+        other = "; for text that is worded otherwise, --tag-model encoder can be much better"
     if choice["reason"] in ("large", "predictions"):
         other = "; --tag-model encoder is often a point or two better, and hundreds of times slower"
     lines = [f"The tagger {kind}{reason}.", f"  Tagging this table takes {_duration(seconds)} here{other}."]

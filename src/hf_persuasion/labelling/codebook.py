@@ -12,6 +12,7 @@ from ..data.reader.codes import MAX_LABELS, folded
 from ..data.tables import open_table
 from ..data.values import cell_key
 from ..errors import InputError
+from ..progress import log
 
 # Joins the codes in one cell of a sheet.
 CODE_SEPARATOR = "|"
@@ -44,6 +45,13 @@ def codebook_in(table: Table) -> Codebook:
             "give it the columns 'strategy' and 'definition', and 'example' if you like",
         )
     example_columns = [name for key, name in columns.items() if _EXAMPLE_COLUMN.fullmatch(key)]
+    if unused := [name for name in table.columns if name not in (code_column, definition_column, *example_columns)]:
+        slips = [] if example_columns else get_close_matches("example", list(map(column_key, unused)), 1, 0.8)
+        if slips:
+            raise InputError(
+                f"{table.name} has a column {columns[slips[0]]!r}", "if it holds examples, name it 'example'"
+            )
+        log.info("%s: not used: %s", table.name, quoted(unused))
 
     codebook, code = Codebook({}), ""
     spellings: dict[str, str] = {}

@@ -15,7 +15,9 @@ from ..errors import InputError
 from ..labelling.codebook import Codebook
 from ..labelling.joining import read_labelled
 from ..labelling.predictions import Predictor, read_predictors
+from ..labelling.strategies import catch_all
 from ..models.outcome_kinds import YES_NO
+from ..progress import log
 
 _WORDS_OF_A_NAME = re.compile(r"[^\W\d_]{2,}")
 # One to learn from, one to choose by, and one to judge.
@@ -60,6 +62,8 @@ def read_material(
         raise InputError("the outcome column gives the outcome away", "leave it out of the columns named", "context")
     labelled = read_labelled(data, read, sheets, codebook)
     corpus, book = labelled.corpus, labelled.codebook
+    if book and not (catch_all(book.definitions) or any(request.labelled for request in corpus.requests)):
+        log.warning("Every sentence will get one of the codes. If some fit none, add a code such as 'other'.")
     splits = make_splits(corpus)
     predictors = read_predictors(corpus, predictions, labelled.codes, read)
     examples = _examples(book) if book else []

@@ -77,7 +77,12 @@ class Settings:
         if self.joint and self.arch == "vae":
             raise ValueError("the joint loss belongs to the hier model; drop --joint")
         if self.tag_model == "encoder" and not self.can_keep_encoder:
-            raise InputError("only a new default model with a teacher can keep its encoder", "choose auto", "tag_model")
+            raise InputError(
+                "the encoder that is kept is the teacher's, so it goes with none of --teacher none, --from, --encoder, "
+                "--arch vae, --preset paper and --joint",
+                "drop that, or choose auto",
+                "tag_model",
+            )
         for name in ("epochs", "batch_size", "learning_rate", "teacher_sentences"):
             if (value := getattr(self, name)) is not None and not value > 0:
                 raise ValueError(f"{name} is {value}; give a number above zero")
