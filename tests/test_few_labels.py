@@ -212,7 +212,7 @@ def test_a_machines_labels_teach_a_fast_tagger_and_never_judge_it(quick, tmp_pat
         ReadOptions(prediction_column="llm"),
         codebook=write_jsonl(tmp_path.with_suffix(".jsonl"), CODES) if labelled else None,
     )
-    assert report["tag_model"]["kind"] == "fast"
+    assert not load_pipeline(tmp_path).model.config.frozen_encoder
     lines = " ".join(summarise(report))
     assert "predictions in the column “llm”" in lines
     if labelled:
@@ -253,7 +253,7 @@ def test_an_encoder_that_cannot_read_sentences_is_refused_by_name(quick, tiny_en
 
 
 def test_what_cannot_keep_an_encoder_is_refused(quick, kept, tmp_path):
-    with pytest.raises(InputError, match="only a new default model"):
+    with pytest.raises(InputError, match="choose auto with --tag-model"):
         Settings(tag_model="encoder", arch="vae").checked()
     with pytest.raises(InputError, match="give away a table"):
         train(tags_only(8, 8), tmp_path, replace(quick, tag_model="encoder"))
