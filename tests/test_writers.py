@@ -8,6 +8,7 @@ from decimal import Decimal
 from zipfile import ZipFile
 
 import openpyxl
+import pandas as pd
 import pyarrow
 import pyarrow.parquet
 import pytest
@@ -388,3 +389,12 @@ def test_json_output_is_valid_whatever_the_input_held(tmp_path):
     rows = [{"text": "half \ud83d", "id": 2**70}, {"text": float("nan")}]
     write_rows(tmp_path / "a.jsonl", [], rows)
     assert read_jsonl(tmp_path / "a.jsonl") == [rows[0], {"text": None}]
+
+
+def test_scoring_again_with_fewer_strategies_leaves_no_count_of_the_earlier_model(cli, tmp_path):
+    (tmp_path / "a.csv").write_text("text\nWill you give today?\n")
+    cli("analyze", tmp_path / "a.csv", "--output", tmp_path / "b.csv")
+    cli("analyze", tmp_path / "b.csv", "--model", "persuasion-hier", "--output", tmp_path / "c.csv")
+    counts = pd.read_csv(tmp_path / "c.csv").filter(like="persuasion_count_")
+    assert counts.sum(axis=1).tolist() == [1]
+    assert counts["persuasion_count_ask"].isna().all()

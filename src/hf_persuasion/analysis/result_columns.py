@@ -27,7 +27,9 @@ def request_table(reader: Reader, strategies: Sequence[str], results: Results, e
     made |= dict.fromkeys(zeros, int) | ({"persuasion_strategy": str} if reader.sentence else {})
     made |= {"persuasion_parts": str} if explain else {}
     if stale := [name for name in reader.table.columns if str(name).startswith(_COUNT) and name not in made]:
-        log.warning("Kept as they are, though this model has no such strategies: %s", ", ".join(stale))
+        log.warning("Emptied, since this model has no such strategies: %s", ", ".join(stale))
+    made |= dict.fromkeys(stale, int)
+    unused = zeros | dict.fromkeys(stale)
 
     def rows() -> NumberedRows:
         for entry, result in results:
@@ -38,7 +40,7 @@ def request_table(reader: Reader, strategies: Sequence[str], results: Results, e
                 "persuasion_sentences": sentences,
                 "persuasion_note": result["note"],
                 "persuasion_order": " > ".join(labels),
-                **zeros,
+                **unused,
             }
             if explain:
                 cells["persuasion_parts"] = result["parts"] and json.dumps(result["parts"])

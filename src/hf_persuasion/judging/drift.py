@@ -12,6 +12,7 @@ from ..models.reasons import TOO_SHORT, UNLIKE
 
 # A change is reported if it is this large and also more than chance explains.
 _SHARE, _MIX, _DEVIATIONS, _BIAS = 0.1, 0.15, 0.5, 0.1
+FEWEST_REQUESTS = 10
 
 
 def profile(requests: list[Request], predictions: Predictions, config: PersuasionConfig) -> dict[str, Any]:
@@ -53,7 +54,8 @@ def drift(
             shift = (np.mean(numbers) - field["mean"]) / field["scale"]
             if abs(shift) > max(_DEVIATIONS, 2 * chance):
                 reasons.append(f"{name!r} has moved by {shift:+.1f} standard deviations")
-    return {"training": then, "now": now, "reasons": reasons + _outcome_reasons(outcome or {}, config)}
+    reasons += _outcome_reasons(outcome or {}, config)
+    return {"training": then, "now": now, "reasons": reasons if len(requests) >= FEWEST_REQUESTS else []}
 
 
 def _other_share(field: dict[str, Any], requests: list[Request]) -> float:

@@ -5,6 +5,7 @@ from typing import Any
 from ..labelling.strategies import folding_note
 from ..models.configuration_persuasion import PersuasionConfig
 from ..models.outcome_kinds import outcome_kind
+from .drift import FEWEST_REQUESTS
 from .first_look import sample_command
 
 _OUTCOME_FIGURES = {
@@ -51,7 +52,8 @@ def summarise(report: dict[str, Any]) -> list[str]:
         lines.append("Possible leakage was reported before training, so the outcome figures may be too good.")
     if drift := report.get("drift"):
         changes = "; ".join(drift["reasons"])
-        lines.append(f"Drift: {changes}. Consider retraining." if changes else "Drift: none that calls for retraining.")
+        calm = "none that calls for retraining" if report["requests"] >= FEWEST_REQUESTS else "too few requests to tell"
+        lines.append(f"Drift: {changes}. Consider retraining." if changes else f"Drift: {calm}.")
     unmeasured = report.get("first_look") and not report["outcome"]
     return lines if unmeasured else [*lines, "Brackets hold 95% bootstrap intervals."]
 
@@ -189,7 +191,8 @@ def _outcome_lines(report: dict[str, Any]) -> list[str]:
 
 
 def _basis(figures: dict[str, Any], unit: str) -> str:
-    origin = " (the model's own record: all that were given helped to train it)" if figures.get("from_training") else ""
+    own = " that training held out, and not on those given, which all helped to train the model"
+    origin = own if figures.get("from_training") else ""
     return f"{figures[unit]:,} {unit}{_METHODS.get(figures.get('method', ''), '')}{origin}"
 
 

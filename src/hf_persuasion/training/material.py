@@ -114,7 +114,8 @@ def _check_learnable(corpus: Corpus, splits: Splits, otherwise_taught: bool) -> 
         cause = f"{corpus.name} has no sentence labels and no outcomes"
         raise InputError(cause, "give a codebook, or name the outcome", "outcome_column")
     if labels and not otherwise_taught and len(ordered_strategies(splits.train)) < 2:
-        raise InputError(f"{corpus.name}: the training rows use fewer than two sentence labels", "label more requests")
+        cause = f"{corpus.name}: the training rows use fewer than two different labels"
+        raise InputError(cause, "label more requests")
     if corpus.outcome is None:
         return
     if len(everything := {request.outcome for request in corpus.requests} - {None}) == 1:

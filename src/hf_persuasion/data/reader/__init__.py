@@ -215,8 +215,12 @@ class Reader:
         self._accounted = True
 
     def _empty(self) -> InputError:
-        where = f" in the split {self.options.split!r}" if self.options.split else ""
-        return InputError(f"{self.table.name} has no requests{where}", "give at least one row of text")
+        if wanted := self.options.split:
+            column = self.column("split") or ""
+            found = list(dict.fromkeys(filter(None, (cell_key(row.get(column)) for _, row in self.table.rows()))))
+            cause = f"{self.table.name} has no requests in the split {wanted!r} (found {quoted(found)})"
+            return InputError(cause, "name one of those", "split", found)
+        return InputError(f"{self.table.name} has no requests", "give at least one row of text")
 
 
 def _named(values: str | Sequence[str] | None) -> str | list[str] | None:
