@@ -3,7 +3,7 @@ from advice_support import PAPERS, added, finding, review
 from support import LABELS, ROOT, read_jsonl, write_jsonl
 
 from hf_persuasion import checkpoints, suggest
-from hf_persuasion.analysis.suggestions import points
+from hf_persuasion.analysis.suggestions import apply_edit, points
 from hf_persuasion.analysis.suggestions.advisor import NO_APPEAL
 
 DONATION = {
@@ -44,6 +44,29 @@ def test_the_missing_point_is_found_and_its_edit_claims_and_invents_nothing(miss
     assert offer["reason"].startswith("I did not find")
     assert "[" in offer["edit"]["sentence"] or missing == "politeness"
     assert "no gain is claimed" in advice.note
+
+
+@pytest.mark.parametrize("how", [DONATION["how"][0], "Our website has the details."])
+def test_an_ask_comes_before_how_to_give(how):
+    parts = DONATION | {"how": (how, "ask")}
+    [offer] = check(part for about, part in parts.items() if about != "ask").suggestions
+    ask = offer["edit"]["sentence"]
+    assert f"flood. {ask} {how} Thank you" in offer["text"]
+    for changed in (
+        f"We are cold.| {how} We open in May.",
+        "We are cold.|",
+        "We are cold.| To give, [where to go or what to do].",
+        "See example.org for news. We are cold.|\n\nGive online. Or call 555-010-0199.\n\nLove,\nSam",
+        "We are cold.|\n\nWays to help:\n- In person.\n- At example.org.",
+    ):
+        assert apply_edit(changed.replace("|", ""), offer["edit"]) == changed.replace("|", f" {ask}")
+    assert apply_edit(how, offer["edit"]) == f"{ask}\n\n{how}"
+    assert apply_edit(f"Dear Sam,\n\n{how}", offer["edit"]) == f"Dear Sam,\n\n{ask}\n\n{how}"
+
+
+@pytest.mark.parametrize(("sentence", "found"), [("To give, see Pat.", True), ("We had none to give, sadly.", False)])
+def test_our_own_wording_for_how_to_give_meets_that_point_whatever_its_tag(sentence, found):
+    assert quotes(check((DONATION | {"how": (sentence, "other")}).values()))["how"] == (sentence if found else None)
 
 
 def test_what_is_usual_in_loans_is_not_asked_of_a_donation_appeal():

@@ -70,6 +70,15 @@ def test_no_edit_lands_inside_a_sentence(opening, gap, units, closing, newline):
 
 
 @settings(max_examples=300)
+@given(gaps, st.lists(st.sampled_from(UNITS), max_size=3, unique=True), st.sampled_from(CLOSINGS), st.data())
+def test_no_ask_lands_inside_a_sentence(gap, units, closing, data):
+    text = "Our shelves are bare." + gap + "\n\n".join(units) + closing
+    before = data.draw(st.none() | st.sampled_from(Request.from_text(text).sentences))
+    edited = apply_edit(text, new_edit("add", "ask", "Will you give [what you ask for]?", before))
+    assert all(unit in edited for unit in ("Will you give", *units, closing))
+
+
+@settings(max_examples=300)
 @given(
     st.sampled_from(OPENINGS),
     st.lists(st.sampled_from(list(SETTLED)), min_size=1, max_size=3, unique=True),

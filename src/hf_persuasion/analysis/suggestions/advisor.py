@@ -108,7 +108,7 @@ class Advisor:
         present = {own["about"] for own in points if own["found"]}.union(draft.tags)
         for pattern, wanted, finding, reason in self.gains:
             if pattern.shape == "has" and wanted and (name := pattern.strategies[0]) not in present:
-                yield from self._addition(draft, genre, name, self.elements[name], reason, finding)
+                yield from self._addition(draft, genre, points, name, self.elements[name], reason, finding)
 
     def _backed_move(self, draft: Draft) -> list[Row]:
         """At most one, since moves undo each other. It must turn no other finding against the draft."""
@@ -127,7 +127,7 @@ class Advisor:
                 name, (title, question, sentence) = own["about"], POINTS[genre][own["about"]]
                 usual = self._share(name) if familiar else None
                 reason = " ".join(filter(None, (f"I did not find {title}.", usual, question)))
-                yield from draft.addition(name, sentence, title, reason)
+                yield from draft.addition(name, sentence, title, reason, before=_placed_before(name, points))
 
     def _usual(self, draft: Draft, genre: str | None, points: list[Row], familiar: bool) -> Iterator[Row]:
         """Questions about what the checklist does not cover. Our own sentences suit only the model's own setting."""
@@ -142,7 +142,7 @@ class Advisor:
                 continue
             ground = self._share(name) if self.has_record else f"I did not find a sentence of “{name}”."
             if ground and not element.hinted(draft.words):
-                yield from self._addition(draft, genre, name, element, f"{ground} {element.question}")
+                yield from self._addition(draft, genre, points, name, element, f"{ground} {element.question}")
 
     def _share(self, name: str) -> str | None:
         """How many requests have this, if it is usual."""
@@ -153,14 +153,24 @@ class Advisor:
         return f"{many} requests that this model learned from {element.does}."
 
     def _addition(
-        self, draft: Draft, genre: str | None, name: str, element: Element, reason: str, finding: Row | None = None
+        self,
+        draft: Draft,
+        genre: str | None,
+        points: list[Row],
+        name: str,
+        element: Element,
+        reason: str,
+        finding: Row | None = None,
     ) -> list[Row]:
         sentence = element.sentence
         if genre and name in self.our_tags:
-            points = POINTS[genre]
-            point = points.get("repayment date" if name == "reciprocity" else name)
+            point = POINTS[genre].get("repayment date" if name == "reciprocity" else name)
             sentence = point.sentence if point else sentence
-        return draft.addition(name, sentence, element.does, reason, finding)
+        return draft.addition(name, sentence, element.does, reason, finding, _placed_before(name, points))
+
+
+def _placed_before(name: str, points: list[Row]) -> str | None:
+    return next((own["sentence"] for own in points if name == "ask" and own["about"] == "how"), None)
 
 
 def listed(names: list[str], joint: str = "and") -> str:

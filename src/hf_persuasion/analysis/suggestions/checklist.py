@@ -15,14 +15,7 @@ from .wording import OPENING, Words
 # A tag this likely meets a point alone, and one this likely does so with a word that hints at it.
 _LIKELY, _POSSIBLE = 0.7, 0.15
 
-_MEANS = wording.ADDRESS | Words(
-    r"envelopes? (?:the|this|our)_(?:\w+_)?link link_(?:is|in|below|above) paypal venmo zelle cash_?app bank_details "
-    r"(?:forms?|sheets?|box|tin|bucket)_(?:is_|are_)?(?:on|at|in|by|below|enclosed|attached) "
-    r"(?:the|enclosed)_(?:\w+_)?(?:form|card|slip|tab) (?:by|via)_(?:phone|post|card|cheque|check|bank|text|mail) "
-    r"(?:can|may)_be_(?:made|left|sent|paid|dropped|handed|mailed|posted|brought) (?:give|donate|sign|pay)_online "
-    rf"{OPENING}(?:just_|simply_|please_)?(?:visit|go_to|e-?mail|call|ring|contact|reply|drop|bring|mail)"
-)
-_WAY = _MEANS | Words(
+_WAY = wording.MEANS | Words(
     r"links? online website (?:this|our|the)_page below on_the_(?:right|left) enclosed forms? sheets? cheques? "
     r"checks \w*transfers? in_person drop(?:ped)?_(?:\w+_){0,3}(?:off|at|in) e-?mail reply message contact ring text "
     r"click tap scan button office desk counter box tin door reception"
@@ -74,7 +67,7 @@ class _Check(NamedTuple):
 
 _CHECKS = {
     "ask": _Check("ask", wording.REQUEST, _ASKS),
-    "how": _Check("ask", _MEANS, _WAY),
+    "how": _Check("ask", wording.MEANS, _WAY),
     "impact": _Check("impact", _ACHIEVES, _RESULT),
     "credibility": _Check("credibility", _VOUCHES, _RECORD),
     "repayment date": _Check(None, wording.says_when_repaid),

@@ -55,13 +55,17 @@ def body_sentences(text: str, with_thanks: bool) -> list[Span]:
     return _finished(text, spans, whole)
 
 
+def runs_on(text: str, above: Span, below: Span) -> bool:
+    """Whether two sentences of the splitter's are one to a reader."""
+    return _leads_on(text[slice(*above)], text[slice(*below)]) or _is_in_brackets(text, above[1])
+
+
 def _finished(text: str, body: list[Span], whole: list[Span]) -> list[Span]:
     """The body, with whatever completes its last sentence: an address on the next line, or the rest of a quotation."""
-    for start, end in whole[len(body) :]:
-        above, below = text[slice(*body[-1])], text[start:end]
-        if not (_leads_on(above, below) or _is_in_brackets(text, body[-1][1])):
+    for span in whole[len(body) :]:
+        if not runs_on(text, body[-1], span):
             break
-        body = [*body, (start, end)]
+        body = [*body, span]
     return body
 
 

@@ -8,7 +8,9 @@ from ...data.request import Row
 from ...models.afterwords import afterword_mask
 from ...models.markup import strip_markup
 from ...models.pipeline_persuasion import Result
-from .edits import added, apply_edit, end_of_body, is_new, new_edit
+from ...models.splitter import Span
+from .closing import body_sentences
+from .edits import added, apply_edit, is_new, new_edit
 from .elements import in_voice
 from .patterns import Pattern
 
@@ -35,16 +37,18 @@ class Draft:
         return {name for own in self.chances for name, p in own.items() if p >= MAYBE_PRESENT}.union(self.tags)
 
     @cached_property
-    def _end_of_body(self) -> tuple[int, str]:
-        return end_of_body(self.text)
+    def _body(self) -> list[Span]:
+        return body_sentences(self.text, with_thanks=False)
 
-    def addition(self, name: str, sentence: str, subject: str, reason: str, finding: Row | None = None) -> list[Row]:
+    def addition(
+        self, name: str, sentence: str, subject: str, reason: str, finding: Row | None = None, before: str | None = None
+    ) -> list[Row]:
         """The suggestion, or nothing if the draft says this already or says the opposite."""
-        edit = new_edit("add", name, in_voice(sentence, subject, self.words, self.voice_is_usual))
+        edit = new_edit("add", name, in_voice(sentence, subject, self.words, self.voice_is_usual), before)
         if not is_new(self.text, edit):
             return []
         care = " Fill in the blanks, and keep it only if it is true." if "[" in edit["sentence"] else ""
-        return _offer(edit, added(self.text, edit, self._end_of_body), reason + care, finding)
+        return _offer(edit, added(self.text, edit, self._body), reason + care, finding)
 
     def move(self, edit: Row, reason: str, finding: Row) -> list[Row]:
         return _offer(edit, apply_edit(self.text, edit), reason, finding)

@@ -1,7 +1,7 @@
 """Places an edit in a text. Nothing is ever removed, and paragraphs and sign-offs stay as they are.
 
-An edit is {"kind", "about", "sentence", "before", "after"}. "add" puts `sentence` at the end of the body; "reorder"
-moves it directly `before` or `after` another sentence.
+An edit is {"kind", "about", "sentence", "before", "after"}. "add" puts `sentence` at the end of the body, or an ask
+ahead of what says how to respond, which `before` may quote. "reorder" moves it directly `before` or `after` another.
 """
 
 import re
@@ -15,7 +15,7 @@ from ...data.request import Row
 from ...models.afterwords import afterword_mask
 from ...models.splitter import MAX_CHARACTERS, Span, split_sentences
 from . import wording
-from .closing import ENDS_SENTENCE, body_sentences, is_greeting
+from .closing import ENDS_SENTENCE, body_sentences, is_greeting, runs_on
 from .elements import BLANK, is_settled
 
 _LIST_ITEM = re.compile(r"\s*(?:\\?[-*+•–>#|]|\d{1,2}[.)]\s)")
@@ -48,7 +48,7 @@ def apply_edit(text: str, edit: Mapping[str, Any]) -> str | None:
         return None
     if edit["kind"] != "add":
         return _moved(text, edit)
-    return added(text, edit, end_of_body(text)) if is_new(text, edit) else None
+    return added(text, edit, body_sentences(text, with_thanks=False)) if is_new(text, edit) else None
 
 
 def aligned(old: list[str], new: list[str]) -> Iterator[tuple[str, int]]:
@@ -69,17 +69,34 @@ def is_new(text: str, edit: Mapping[str, Any]) -> bool:
     return sentence[0] == "[" or not _filled_in(sentence).search(text)
 
 
-def end_of_body(text: str) -> tuple[int, str]:
-    """Where an addition goes, and the white space that goes before it."""
-    start, end = body_sentences(text, with_thanks=False)[-1]
-    same_line = ENDS_SENTENCE.search(text[start:end][-4:]) and not _in_a_list(text, end)
-    return end, " " if same_line else "\r\n\r\n" if "\r\n" in text else "\n\n"
-
-
-def added(text: str, edit: Mapping[str, Any], place: tuple[int, str]) -> str | None:
-    end, gap = place
-    edited = text[:end] + gap + edit["sentence"] + text[end:]
+def added(text: str, edit: Mapping[str, Any], body: list[Span]) -> str | None:
+    paragraph = "\r\n\r\n" if "\r\n" in text else "\n\n"
+    if above := _above_the_means(text, body, edit["before"]) if edit["about"] == "ask" else body:
+        start, end = above[-1]
+        same_line = ENDS_SENTENCE.search(text[start:end][-4:]) and not _in_a_list(text, end)
+        edited = text[:end] + (" " if same_line else paragraph) + edit["sentence"] + text[end:]
+    else:
+        edited = edit["sentence"] + paragraph + text
     return edited if len(edited) <= MAX_CHARACTERS else None
+
+
+def _above_the_means(text: str, body: list[Span], quoted: str | None) -> list[Span]:
+    """The body down to its last passage on how to respond, or all of it if it has none."""
+    sentences = [text[start:end] for start, end in body]
+    fixed = [later or is_greeting(own) for own, later in zip(sentences, afterword_mask(sentences), strict=True)]
+    means = [i for i, own in enumerate(sentences) if not fixed[i] and (own == quoted or wording.MEANS(own))]
+    if not means:
+        return body
+    index = means[-1]
+    while index and not fixed[index - 1]:
+        above, below = body[index - 1 : index + 1]
+        one_list = _in_a_list(text, above[1]) and _in_a_list(text, below[1])
+        # A line that stops short of a full stop may go on in the next.
+        wraps = not ENDS_SENTENCE.search(sentences[index - 1][-4:]) and text.count("\n", above[1], below[0]) < 2
+        if not (index - 1 in means or one_list or wraps or runs_on(text, above, below)):
+            break
+        index -= 1
+    return body[:index]
 
 
 @lru_cache(maxsize=64)

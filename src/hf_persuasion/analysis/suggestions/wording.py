@@ -66,8 +66,17 @@ SUM = Words(
 ADDRESS = Words(
     r"https? www [a-z]{2,}\.(?:org|com|net|edu|gov|co|me|ly|io) qr payable freepost sort_code iban overleaf "
     r"(?:donate|give|orange|red|green|blue|the|this)_button (?:call|ring|phone|text)_(?:\w+_){0,3}\(?\d{3}\d* "
-    r"(?:click|tap|scan)_(?:here|the|on|below|donate|give) to_(?:give|sign|donate|take_part),",
+    r"(?:click|tap|scan)_(?:here|the|on|below|donate|give) "
+    rf"{OPENING}to_(?:give|sign|donate|take_part)(?=,)",
     signs=r"@\w",
+)
+# Words that say how to respond, whatever the sentence's tag.
+MEANS = ADDRESS | Words(
+    r"envelopes? (?:the|this|our)_(?:\w+_)?link link_(?:is|in|below|above) paypal venmo zelle cash_?app bank_details "
+    r"(?:forms?|sheets?|box|tin|bucket)_(?:is_|are_)?(?:on|at|in|by|below|enclosed|attached) "
+    r"(?:the|enclosed)_(?:\w+_)?(?:form|card|slip|tab) (?:by|via)_(?:phone|post|card|cheque|check|bank|text|mail) "
+    r"(?:can|may)_be_(?:made|left|sent|paid|dropped|handed|mailed|posted|brought) (?:give|donate|sign|pay)_online "
+    rf"{OPENING}(?:just_|simply_|please_)?(?:visit|go_to|e-?mail|call|ring|contact|reply|drop|bring|mail)"
 )
 _HELPS = (
     r"(?:help|give|donate|contribute|support|sponsor|sign(?!_in)|lend|loan|spare|chip|pitch|pledge|volunteer|back|join|"
