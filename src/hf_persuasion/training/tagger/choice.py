@@ -36,7 +36,9 @@ def encoder_ruled_out(texts: Texts, sentences: int, settings: Settings) -> str |
         return "small"
     if settings.tag_model == "encoder":
         return None
-    return "predictions" if texts.predicted else "large" if sentences > MOST_SENTENCES else None
+    if texts.predicted:
+        return "predictions"
+    return "unlabelled" if not texts.labelled else "large" if sentences > MOST_SENTENCES else None
 
 
 def try_encoder(
