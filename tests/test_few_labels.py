@@ -154,7 +154,7 @@ def test_no_code_is_stored_as_one_sentences_features(spare):
     assert (learned.logits[40].argmax() == 2) == bool(spare)
 
 
-@pytest.mark.parametrize("kind", ["auto", "fast"])
+@pytest.mark.parametrize("kind", ["auto", "encoder"])
 def test_a_codebook_alone_gives_a_tagger_that_says_it_is_unmeasured(cli, tiny_encoder, tmp_path, monkeypatch, kind):
     monkeypatch.chdir(tmp_path)
     write_jsonl(tmp_path / "my rows.jsonl", [{"body": " ".join(row["sentences"])} for row in made_up_rows(100)])
@@ -162,7 +162,8 @@ def test_a_codebook_alone_gives_a_tagger_that_says_it_is_unmeasured(cli, tiny_en
     flags = ["--teacher", tiny_encoder, "--base-model", tiny_encoder, "--teacher-sentences", 400, "--epochs", 2]
     table = ["my rows.jsonl", "--text-column", "body", "--codebook", "codes.jsonl"]
     printed = cli("train", *table, "--output", "model", "--tag-model", kind, *flags)
-    assert accuracy(load_pipeline("model")) > 0.8
+    assert accuracy(pipe := load_pipeline("model")) > 0.8
+    assert pipe.model.config.frozen_encoder == (kind == "encoder")
     assert "accuracy is unmeasured" in printed
     assert "“Thank" in printed
     stored = "".join((tmp_path / "model" / name).read_text() for name in ("README.md", "training.json", "config.json"))

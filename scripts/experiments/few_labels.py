@@ -131,7 +131,8 @@ def setfit(given: Task, rows: np.ndarray) -> Any:
 # Each has its name on the page, its sizes and its number of draws.
 SYSTEMS: dict[str, tuple[str, Callable[[Task, np.ndarray], Any], tuple[int, ...], int]] = {
     "default": ("default `train`", ours, SIZES, DRAWS),
-    "fast": ("`--tag-model fast`", partial(ours, tag_model="fast"), (0, 400), 1),
+    "fast": ("`--tag-model fast`", partial(ours, tag_model="fast"), (400,), 1),
+    "encoder": ("`--tag-model encoder`", partial(ours, tag_model="encoder"), (0,), 1),
     "minilm": ("`--teacher` MiniLM", partial(ours, teacher=DEFAULT_BASE_MODEL, tag_model="encoder"), SIZES, 1),
     "setfit": ("SetFit on MiniLM", setfit, (0, 400), 1),
     "tfidf": ("TF-IDF", tfidf, SIZES, DRAWS),

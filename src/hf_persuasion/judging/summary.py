@@ -109,7 +109,8 @@ def _tagger_lines(report: dict[str, Any]) -> list[str]:
     lead = format_figure(choice.get("lead"))
     reason = {
         "measured": f": in cross-validation the encoder's lead over character n-grams was {lead} macro-F1",
-        "unmeasured": ", which is usually the better with no labels to choose by",
+        "unmeasured": ", which is usually the better with labels too few to choose by",
+        "unlabelled": ", which does as well as its teacher on a codebook alone",
         "large": ", since the table is large",
         "predictions": ", to carry the predictions over to much more text",
         "small": ", since an encoder's weights would give away so small a table",
