@@ -64,6 +64,7 @@ def test_the_command_corrects_shares_finds_a_difference_and_an_effect(cli, tmp_p
     assert offer["ci_low"] < 0.7 < offer["ci_high"]
     assert "more “story” where region is north than where it is South" in printed
     assert "Requests that use “offer” succeed" in printed
+    assert "“Likely” gives" in printed
     assert "holds equal the length, region and other strategies" in (tmp_path / "study" / "report.html").read_text()
 
 
@@ -78,6 +79,15 @@ def test_without_labels_or_outcomes_tags_are_counted_and_no_correction_is_claime
     assert "Not corrected for the tagger's errors. No request is labelled." in " ".join(summary(result))
     assert "Used: 60 of 61 requests" in summary(result)[0]
     assert pd.read_csv(tmp_path / "effects.csv").empty
+
+
+def test_a_report_explains_only_the_terms_that_it_uses(pipe):
+    rows = [{"sentences": row["sentences"], "half": "ab"[i % 2]} for i, row in enumerate(distinct_rows(60))]
+    plain, grouped = (" ".join(summary(estimate(rows, pipe, by=by))) for by in (None, "half"))
+    assert "likely" not in plain.lower()
+    assert "confirmed" not in plain
+    assert "A confirmed finding is" in grouped
+    assert ("“Likely”" in grouped) == ("(likely " in grouped)
 
 
 @pytest.mark.parametrize(

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from .result import Estimates
 
 _TOLD, _PLOTTED, _GROUPS_PLOTTED, _EXAMPLES = 4, 12, 8, 6
+_CONFIRMED = "A confirmed finding is unlikely to be chance, even allowing for how many were tried."
 
 
 def page(result: "Estimates") -> Page:
@@ -46,7 +47,7 @@ def page(result: "Estimates") -> Page:
         and f"Not corrected for the tagger's errors. {result.doubt} These figures describe the tagger's guesses, which "
         "can be far from what a coder would say. Label a random sample to correct them.",
         findings=[_commonest(overall, result)],
-        reading_aid=f"{LIKELY} A confirmed finding is unlikely to be chance, even allowing for how many were tried.",
+        reading_aid="",
         strategies=overall["strategy"].tolist(),
         plots=[
             _share_plot(
@@ -62,10 +63,21 @@ def page(result: "Estimates") -> Page:
     _add_effects(report, result)
     _add_phrases(report, result)
     report.findings += advice(result.shares, result.width, result.skipped_sentences)
+    report.reading_aid = _reading_aid(report, result)
     report.uncorrected += [figure.name for figure in report.figures if result.doubt]
     holds = "has each sentence's label, predictions and chance of being drawn, for software such as dsl or ppi_py"
     report.attachments[sentences.NAME] = holds, partial(sentences.write_sentences, result.tagged)
     return report
+
+
+def _reading_aid(report: Page, result: "Estimates") -> str:
+    """It explains only the terms that this report uses."""
+    terms = {
+        LIKELY: any("(likely " in finding for finding in report.findings),
+        _CONFIRMED: result.scale or any("confirmed" in table.frame for table in report.shown_tables),
+        NOT_CAUSES: result.scale,
+    }
+    return " ".join(sentence for sentence, used in terms.items() if used)
 
 
 def _used(result: "Estimates") -> list[str]:
@@ -243,7 +255,6 @@ def _add_effects(report: Page, result: "Estimates") -> None:
     if not tested["confirmed"].any():
         unseen = words.unseen(tested) if len(tested) else "None is both used and missing often enough to test."
         report.findings.append(f"No reliable signal: no strategy was confirmed to go with {words.good}. {unseen}")
-    report.reading_aid += f" {NOT_CAUSES}"
 
     caption = f"Requests that use a strategy, against {others}."
     caption += " As several are tried, an interval can miss zero and still not be confirmed."

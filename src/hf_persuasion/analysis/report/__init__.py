@@ -59,7 +59,7 @@ def write_report(result: Reportable, folder: PathLike, overwrite: bool = False) 
 def summary(result: Reportable) -> list[str]:
     """The top of the page, for a terminal."""
     page = result.page()
-    return [*page.used, "", *([page.warning] if page.warning else []), *page.findings, page.reading_aid]
+    return [*page.used, "", *filter(None, (page.warning, *page.findings, page.reading_aid))]
 
 
 def render_report(result: Reportable) -> str:
