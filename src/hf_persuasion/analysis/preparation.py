@@ -9,7 +9,7 @@ import numpy as np
 from ..data.request import Request
 from ..models.afterwords import afterword_mask
 from ..models.reasons import NOT_ENGLISH, UNLIKE
-from .source import counted
+from ..phrasing import counted
 
 if TYPE_CHECKING:
     from ..models.pipeline_persuasion import PersuasionPipeline

@@ -81,7 +81,3 @@ def input_files(data: Any, labels: Any, codebook: Any) -> list[Any]:
 def set_aside_note(corpus: Corpus) -> list[str]:
     values = ", ".join(f"“{value}” ({count:,})" for value, count in corpus.set_aside.items())
     return [f"These outcomes are neither success nor failure, so they count as missing: {values}."] if values else []
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -15,9 +15,9 @@ from ..files import PathLike
 from ..judging.training_rows import honest_results, is_cross_validated
 from ..models.configuration_persuasion import PersuasionConfig
 from ..models.pipeline_persuasion import PersuasionPipeline, Result
+from ..phrasing import counted
 from ..progress import progress
 from .result_columns import request_table, sentence_table
-from .source import counted
 
 _TABLES = {"requests": request_table, "sentences": sentence_table}
 

@@ -7,11 +7,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from ..analysis.score_parts import HOW_TO_READ, describe_parts
-from ..analysis.source import counted
 from ..judging.summary import describe_certainty
 from ..labelling.strategies import DEFINITIONS, colours
 from ..models.configuration_persuasion import PersuasionConfig
 from ..models.pipeline_persuasion import Result
+from ..phrasing import counted
 from ..printable import printable
 from .problems import FIELDS
 

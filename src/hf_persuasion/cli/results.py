@@ -11,6 +11,7 @@ from ..labelling.strategies import colours
 from ..models.modeling_persuasion import PersuasionModel
 from ..models.pipeline_persuasion import Result
 from ..models.reasons import IGNORES_WORDING, notes
+from ..phrasing import counted
 from .terminal import Terminal, one_line
 
 
@@ -64,4 +65,4 @@ def _blindness(model: PersuasionModel) -> list[str]:
 
 
 def _share(counts: Counter[str], name: str) -> str:
-    return f"{counts[name]:,} of {counts['requests']:,} request{'s' * (counts['requests'] > 1)}"
+    return f"{counts[name]:,} of {counted(counts['requests'], 'request')}"

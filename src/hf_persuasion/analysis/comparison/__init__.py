@@ -11,7 +11,7 @@ from ...errors import InputError
 from ...judging.training_rows import honest_results, is_cross_validated
 from ...models.configuration_persuasion import PersuasionConfig
 from ...models.outcome_kinds import OutcomeKind
-from ..suggestions.advisor import listed
+from ...phrasing import listed
 from ..suggestions.draft import TOP_K, Draft
 from ..suggestions.elements import score_unless_unfinished
 from ..suggestions.findings import Gain, gains
@@ -115,7 +115,7 @@ def _pair(higher: Row, lower: Row, config: PersuasionConfig, known: list[Gain], 
 
 
 def _verdict(scored: list[Row], unscored: list[Row], pairs: list[Row], config: PersuasionConfig) -> tuple[str, str]:
-    numbers = listed([str(own["index"] + 1) for own in unscored]) if unscored else ""
+    numbers = listed([str(own["index"] + 1) for own in unscored])
     without = f"version {numbers} has no score" if len(unscored) == 1 else f"versions {numbers} have no score"
     if not pairs:
         return NOT_COMPARABLE, f"Not comparable: {without}, so no winner is named."

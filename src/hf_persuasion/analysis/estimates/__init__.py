@@ -12,11 +12,11 @@ from ...files import PathLike
 from ...labelling.joining import Labelled, read_labelled
 from ...labelling.marks import as_list
 from ...labelling.predictions import read_predictors
+from ...phrasing import counted, listed
 from ..preparation import cluster_note, unfamiliar_note, written_before
 from ..report import report_folder, write_report
-from ..report.wording import listed
 from ..scale import Scale, check_scale
-from ..source import LEFT_OUT, Source, codebook_of_tags, counted, input_files, set_aside_note
+from ..source import LEFT_OUT, Source, codebook_of_tags, input_files, set_aside_note
 from . import phrases
 from .groups import groups_of, time_note
 from .labels import MIN_LABELLED, Labels

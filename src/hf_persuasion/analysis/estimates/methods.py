@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from ..report.wording import Wording, listed, percent, software
-from ..source import counted
+from ...phrasing import counted, listed
+from ..report.wording import Wording, percent, software
 from .tables import MOST_IN_PAIRS
 from .tags import WORD_TAGGER
 

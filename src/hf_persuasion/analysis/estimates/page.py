@@ -6,21 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from ...phrasing import counted, listed
 from ..report.figures import Plot, Point
 from ..report.page import Example, Page, Table
-from ..report.wording import (
-    ADJUSTED_P,
-    LIKELY,
-    NOT_CAUSES,
-    UNMEASURED,
-    Wording,
-    listed,
-    number,
-    percent,
-    q_value,
-    yes_or_no,
-)
-from ..source import counted
+from ..report.wording import ADJUSTED_P, LIKELY, NOT_CAUSES, UNMEASURED, Wording, number, percent, q_value, yes_or_no
 from . import sentences
 from .methods import methods
 from .planning import advice

@@ -9,8 +9,9 @@ from ...errors import InputError
 from ...labelling.accidents import TOO_GOOD
 from ...labelling.matrix import LabelMatrix
 from ...labelling.predictions import Predictor
+from ...phrasing import listed
 from ...stats.balance import imbalance
-from ..report.wording import listed, percent
+from ..report.wording import percent
 from .labels import MIN_LABELLED, Labels
 from .tags import Tags, Use, sentence_folds, word_tags
 

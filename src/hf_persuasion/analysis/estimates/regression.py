@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ...phrasing import counted, listed
 from ..adjustment import MIN_SHOWN, MOST_SHOWN
 from ..report.page import Table
-from ..report.wording import Wording, amount, listed
-from ..source import counted
+from ..report.wording import Wording, amount
 
 if TYPE_CHECKING:
     from .result import Estimates

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...phrasing import counted
 from ...stats.share_slopes import ShareSlopes
 from ..report.figures import Chart, Panel
 from ..report.page import Page, Table
 from ..report.wording import ADJUSTED_P, UNMEASURED, amount, q_value, yes_or_no
-from ..source import counted
 from .periods import Periods
 from .tables import Tagged, counted_slopes, shares_by, table_of, tested
 

@@ -20,12 +20,13 @@ from ...labelling.joining import read_labelled
 from ...labelling.strategies import folded_into, folding_note
 from ...models.pipeline_persuasion import PersuasionPipeline
 from ...models.reasons import FAMILIAR
+from ...phrasing import counted
 from ..adjustment import Adjustment
 from ..preparation import cluster_note, cut_to, unfamiliar_note, written_before
 from ..report import report_folder, write_report
 from ..report.page import Page
 from ..scale import Scale, check_scale
-from ..source import LEFT_OUT, Source, codebook_of_tags, counted, input_files, set_aside_note
+from ..source import LEFT_OUT, Source, codebook_of_tags, input_files, set_aside_note
 from . import paper_views
 from .page import page
 from .paper_views import PaperViews

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ...data.request import ordered_strategies
+from ...phrasing import counted
 from ..report.figures import Grid, Plot, Point
 from ..report.page import Example, Page, Table
 from ..report.wording import ADJUSTED_P, LIKELY, NOT_CAUSES, Comparison, Wording, percent, software
-from ..source import LEFT_OUT, counted
+from ..source import LEFT_OUT
 from .paper_views import PaperViews
 from .ranking import END, MIN_REQUESTS, START, pattern_name
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ... import __version__
+from ...phrasing import listed
 from ..scale import BINARY, LOG, PLAIN, Scale
 from ..source import Source
 from .figures import Point
@@ -31,10 +32,6 @@ def amount(value: float, sign: str = "") -> str:
 
 def percent(share: float) -> str:
     return "n/a" if np.isnan(share) else f"{number(100 * share)}%"
-
-
-def listed(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
 
 
 def yes_or_no(row: Any) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ...data.request import Row
 from ...models.configuration_persuasion import PersuasionConfig
 from ...models.pipeline_persuasion import Result
+from ...phrasing import listed
 from .checklist import checklist
 from .draft import Draft
 from .elements import DETAILS, Element, in_usual_order, is_ours, strategy_element
@@ -171,7 +172,3 @@ class Advisor:
 
 def _placed_before(name: str, points: list[Row]) -> str | None:
     return next((own["sentence"] for own in points if name == "ask" and own["about"] == "how"), None)
-
-
-def listed(names: list[str], joint: str = "and") -> str:
-    return f"{', '.join(names[:-1])} {joint} {names[-1]}" if len(names) > 1 else names[0]

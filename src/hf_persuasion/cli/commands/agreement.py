@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from typing import Any
 
+from ...phrasing import counted
 from ..arguments import add_codebook, add_overwrite
 from ..table_flags import add_label_columns, add_table, read_options
 from ..terminal import Terminal
@@ -28,7 +29,7 @@ def run(arguments: Namespace) -> None:
     result = agreement(
         arguments.sheets, output, read_options(arguments), codebook=arguments.codebook, overwrite=arguments.overwrite
     )
-    count = f"{len(result.disagreements):,} disagreement{'s' * (len(result.disagreements) > 1)}"
+    count = counted(len(result.disagreements), "disagreement")
     if not result.disagreements:
         next_step = "There is nothing to settle" + (f", so {output} was not written." if output else ".")
     elif output:
