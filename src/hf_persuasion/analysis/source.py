@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from ..data.request import Corpus
 from ..labelling.codebook import Codebook
 from ..labelling.joining import Labelled
+from ..labelling.marks import as_list
 from ..labelling.strategies import DEFINITIONS
 
 if TYPE_CHECKING:
@@ -74,8 +75,7 @@ def _defined(book: Codebook | None) -> dict[str, str]:
 
 
 def input_files(data: Any, labels: Any, codebook: Any) -> list[Any]:
-    sheets = labels if isinstance(labels, list | tuple) else [labels]
-    return [source for source in (data, *sheets, codebook) if isinstance(source, str | Path)]
+    return [source for source in (data, *as_list(labels), codebook) if isinstance(source, str | Path)]
 
 
 def set_aside_note(corpus: Corpus) -> list[str]:

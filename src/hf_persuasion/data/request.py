@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -109,6 +110,16 @@ def with_outcomes(requests: list[Request]) -> list[Request]:
 
 
 def ordered_strategies(requests: list[Request]) -> list[str]:
-    """The labels in use: the built-in ones in their usual order, then the rest by name."""
-    used = {name for request in requests for name in request.strategies or () if name}
+    return in_label_order(name for request in requests for name in request.strategies or ())
+
+
+def codes_in_use(requests: list[Request]) -> list[str]:
+    """Also those that a coder gave and the majority did not."""
+    given = (labels for request in requests for labels in (request.strategies or (), *(request.coders or {}).values()))
+    return in_label_order(name for labels in given for name in labels)
+
+
+def in_label_order(names: Iterable[str | None]) -> list[str]:
+    """The built-in labels in their usual order, then the rest by name."""
+    used = set(filter(None, names))
     return [name for name in STRATEGIES if name in used] + sorted(used - set(STRATEGIES))

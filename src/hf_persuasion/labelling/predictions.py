@@ -12,7 +12,7 @@ from ..data.formats import column_key, quoted
 from ..data.reader import ReadOptions
 from ..data.reader.codes import MAX_LABELS, folded, means_unlabelled
 from ..data.reader.predicted import MISFIT, Predicted
-from ..data.request import STRATEGIES, Corpus, Request, ordered_strategies
+from ..data.request import STRATEGIES, Corpus, Request, codes_in_use, in_label_order
 from ..errors import InputError
 from ..progress import log
 from .marks import as_list
@@ -80,8 +80,7 @@ def _file_name(source: Any, number: int, sources: list[Any]) -> str:
 
 
 def implied_codes(requests: list[Request], predicted: Sequence[Predicted]) -> list[str]:
-    votes = [Request(request.sentences, own) for request in requests for own in (request.coders or {}).values()]
-    used = ordered_strategies(requests + votes)
+    used = codes_in_use(requests)
     if len(used) > 1 and sum(bool(tag) for request in requests for tag in request.strategies or ()) >= _TELLING_LABELS:
         return used
     given = Counter(label for own in predicted for label in own.labels if label and not means_unlabelled(label))
@@ -92,7 +91,7 @@ def implied_codes(requests: list[Request], predicted: Sequence[Predicted]) -> li
     if len(codes) > MAX_LABELS:
         cause = f"the predictions have {len(codes):,} different values, such as {quoted(given, 2)}"
         raise InputError(cause, "if they are labels, say which are the codes", "codebook")
-    return ordered_strategies([Request([], list(codes))])
+    return in_label_order(codes)
 
 
 def _predictor(
@@ -115,12 +114,12 @@ def _predictor(
     chances = {column[folded(code)]: own for code, own in found.probabilities.items() if folded(code) in column}
     taken = found.taken if chances or found.confidence is not None else []
     if chances:
-        values = np.zeros(tags.shape)
-        values[:, list(chances)] = np.nan_to_num(np.column_stack(list(chances.values()))[sources])
+        values, written = np.zeros(tags.shape), np.column_stack(list(chances.values()))[sources]
+        values[:, list(chances)] = np.nan_to_num(written)
         # A code without a column has what the others leave, as with one probability for two codes.
         if rest := [index for index in range(len(codes)) if index not in chances]:
             values[:, rest] = (1 - values.sum(1, keepdims=True)).clip(0) / len(rest)
-        stated = ~np.isnan(np.column_stack(list(chances.values()))[sources]).all(1) & (values.sum(1) > 0) & judged
+        stated = ~np.isnan(written).all(1) & (values.sum(1) > 0) & judged
         values = np.where(stated[:, None], values / np.maximum(values.sum(1, keepdims=True), 1e-12), tags)
     elif found.confidence is not None:
         # A stated confidence is seldom a probability, so even the lowest leaves the label in the lead.

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import stats
 
 from ...bundled import DEFAULT_MODEL, Model, as_pipeline
-from ...data.request import Request, ordered_strategies
+from ...data.request import Request, codes_in_use
 from ...errors import InputError
 from ...judging.reading_once import reading_once
 from ...judging.tags import predict, refuse_own_tags
@@ -96,8 +96,7 @@ def _strategies(
 ) -> list[str]:
     """The codes on offer. Where nothing records them, the model's rare ones count too, though no label shows them."""
     modelled = list(pipe.model.config.strategies)
-    votes = [Request(r.sentences, own) for r in requests for own in (r.coders or {}).values()]
-    used = ordered_strategies(requests + votes)
+    used = codes_in_use(requests)
     if predicted is None:
         if not used and not set(modelled) <= set(labelled.codes):
             cause = (
