@@ -11,29 +11,28 @@ from ...errors import InputError
 from ...files import PathLike
 from ...labelling.joining import Labelled, read_labelled
 from ...labelling.marks import as_list
-from ...labelling.predictions import read_predictors
+from ...labelling.predictions import Predictor, read_predictors
 from ...phrasing import counted, listed
-from ..preparation import cluster_note, unfamiliar_note, written_before
+from ..preparation import unfamiliar_note, written_before
 from ..report import report_folder, write_report
 from ..scale import Scale, check_scale
-from ..source import LEFT_OUT, Source, codebook_of_tags, input_files, set_aside_note
+from ..source import Source, codebook_of_tags, input_files, set_aside_note
 from . import phrases
+from .doubts import doubt_about, label_notes
 from .groups import groups_of, time_note
-from .labels import MIN_LABELLED, Labels
+from .labels import Labels
 from .periods import Periods
 from .planning import checked_width, more_to_label
 from .predictor_tags import predictor_tags
 from .result import Estimates
 from .tables import EFFECT_COLUMNS, Outcomes, Tagged, share_tables
-from .tags import OTHER_STRATEGIES, Tags, word_tags
+from .tags import OTHER_STRATEGIES, Tags
 from .trends import Trends
 
 if TYPE_CHECKING:
     from ...bundled import Model
 
 _MIN_OUTCOMES = 30
-# From this many labels up, some relation to the text would show. Coders who reach this alpha prove one too.
-_TELLING_LABELS, _TELLING_ALPHA = 150, 0.4
 
 
 def estimate(
@@ -67,44 +66,28 @@ def estimate(
     labelled = read_labelled(
         data, read, labels, codebook, comparable=True, context_kinds={by: "category"} if by else {}
     )
-    corpus = labelled.corpus
-    rows = [index for index, request in enumerate(corpus.requests) if request.text.strip()]
-    if not rows:
-        raise InputError(f"{corpus.name}: every request is blank", "name the column with the text", "text_column")
-    requests = [corpus.requests[index] for index in rows]
+    corpus, known = labelled.corpus, _labels_of(labelled)
+    requests = known.requests
     check_scale(corpus, scale)
     groups, names = groups_of(requests, by) if by else (None, [])
     periods = Periods.of([request.time for request in requests]) if read.time else None
     parts = ({} if groups is None else {str(by): groups}) | ({str(read.time): periods.thirds} if periods else {})
-    drawn, reached = (
-        np.flatnonzero(np.isin(rows, own)).tolist() for own in (labelled.drawn.requests, labelled.drawn.reached)
-    )
-    known = Labels(requests, labelled.codes, drawn, reached)
     if predictors := read_predictors(corpus, predictions, labelled.codes, read):
-        kept = np.repeat(np.isin(range(len(corpus.requests)), rows), [len(r.sentences) for r in corpus.requests])
         known.strategies = predictors[0].tags.codes
-        tagging = predictor_tags([own.of_rows(kept) for own in predictors], known, seed, read.trust_labels)
+        tagging = predictor_tags(_without_blanks(predictors, corpus), known, seed, read.trust_labels)
     else:
         from .model_tags import model_tags
 
         known, tagging = model_tags(model, device, labelled, known, seed, read.trust_labels)
-    tags, probabilities = (own.in_codes(known.strategies).values for own in (tagging.counted, tagging.crossfitted))
-    unfit, doubt = (
-        tagging.unfit,
-        _doubt(known, labelled.drawn.doubts, np.column_stack((probabilities, *tagging.signs)), parts),
-    )
-    if not (doubt or read.trust_labels):
-        doubt = None if predictors and known.follow(tags) else _unrelated(known, labelled, probabilities, seed)
+    doubt = doubt_about(known, labelled, tagging, parts, seed, read.trust_labels)
+    # Where nothing is corrected, only the counted tags matter.
+    unfit = None if doubt and tagging.unfit != OTHER_STRATEGIES else tagging.unfit
     tagger = tagging.counted if doubt or predictors else tagging.crossfitted
     stands_in = any(use.unfit and use.name == tagger.name for use in tagging.uses)
-    notes = labelled.notes + tagging.notes + _label_notes(known, corpus, doubt is None)
-    if doubt and unfit != OTHER_STRATEGIES and tagging.pipe:
+    notes = labelled.notes + tagging.notes + label_notes(known, corpus, doubt is None)
+    if doubt and not unfit and tagging.pipe:
         notes += unfamiliar_note(tagging.pipe, requests)
-    given = tagging.counted.judged
-    if doubt and known.known.mean() > 0.5:
-        tags, given = np.where(known.known[:, None], known.values, tags), given | known.known
-        notes.append("Most sentences have labels, so those are counted, and the tagger fills in only the rest.")
-    tagged = Tagged(known, tags, probabilities, doubt is None, ~given)
+    tagged = _tagged(known, tagging, doubt is None, notes)
     book = codebook_of_tags(labelled, tagging.pipe, doubt is None or known.known.mean() > 0.5, notes)
     result = Estimates(
         Source.of(corpus, tagging.pipe or listed([own.name for own in predictors]), book, seed, files),
@@ -113,8 +96,7 @@ def estimate(
         phrases=pd.DataFrame(columns=phrases.COLUMNS).astype({"confirmed": bool}),
         by=by,
         doubt=doubt,
-        # Where nothing is corrected, only the counted tags matter.
-        unfit_model=None if doubt and unfit != OTHER_STRATEGIES else unfit,
+        unfit_model=unfit,
         requests=len(requests),
         clusters=int(known.clusters.max()) + 1,
         sentences=len(known.known),
@@ -146,63 +128,29 @@ def estimate(
     return result
 
 
-def _doubt(labels: Labels, recorded: list[str], tags: np.ndarray, groups: dict[str, np.ndarray]) -> str | None:
-    """Why the labels can correct nothing, if so."""
-    if labels.known.all():
-        return None
-    if not labels.known.any():
-        return "No request is labelled."
-    if (usable := len(set(labels.draws[labels.touched if labels.scattered else labels.whole]))) < MIN_LABELLED:
-        return f"The labels cover {counted(usable, 'independent request')}, and a correction needs {MIN_LABELLED}."
-    if recorded:
-        return f"The labels are no random sample. {' '.join(recorded)}"
-    if unlike := labels.unlike_the_rest(tags, groups):
-        unit = "sentences" if labels.scattered else "requests"
-        return f"The labelled {unit} are no random sample: they differ from the rest in {', '.join(unlike)}."
-    return None
-
-
-def _unrelated(labels: Labels, labelled: Labelled, tags: np.ndarray, seed: int) -> str | None:
-    counts = labels.values.sum(0)
-    if labels.known.all() or counts.sum() < _TELLING_LABELS or counts.sum() - counts.max() < _TELLING_LABELS / 3:
-        return None
-    if labels.follow(tags) or (labelled.agreement and (labelled.agreement["alpha"]["value"] or 0) > _TELLING_ALPHA):
-        return None
-    if labels.follow(word_tags(labels, seed).values):
-        return None
-    return (
-        "The labels bear no relation to their sentences that the tagger or the words can show, as when a column is "
-        "sorted or pasted apart from its rows. Check them, and if they are right, say so with --trust-labels."
+def _labels_of(labelled: Labelled) -> Labels:
+    """Of the requests that are not blank."""
+    corpus = labelled.corpus
+    rows = [index for index, request in enumerate(corpus.requests) if request.text.strip()]
+    if not rows:
+        raise InputError(f"{corpus.name}: every request is blank", "name the column with the text", "text_column")
+    drawn, reached = (
+        np.flatnonzero(np.isin(rows, own)).tolist() for own in (labelled.drawn.requests, labelled.drawn.reached)
     )
+    return Labels([corpus.requests[index] for index in rows], labelled.codes, drawn, reached)
 
 
-def _label_notes(labels: Labels, corpus: Corpus, corrected: bool) -> list[str]:
-    notes = []
-    if blank := len(corpus.requests) - len(labels.requests):
-        notes.append(f"{LEFT_OUT} {counted(blank, 'blank request')}.")
-    notes += cluster_note(labels.clusters)
-    if not corrected:
-        return notes
-    if labels.scattered:
-        notes.append("Most labelled requests are labelled only in part. That can correct shares, but nothing else.")
-    elif skipped := int(labels.skipped.sum()):
-        notes.append(
-            f"In the labelled sample, {counted(skipped, 'sentence')} had no label. The shares' intervals allow for "
-            "them to be of any strategy, so labelling them would narrow those. Effects rest on the whole requests."
-        )
-    if tied := int((labels.known & (labels.values.max(1) < 1)).sum()):
-        notes.append(f"The coders are tied on {counted(tied, 'sentence')}, counted in equal parts for each code.")
-    if not labels.drawn and not labels.known.all():
-        notes.append(
-            "Nothing records how the labelled requests were chosen. They resemble the rest in what could be checked, "
-            "and the correction holds only if they were picked at random."
-        )
-        if labels.lie_together():
-            notes.append(
-                "The labelled requests lie in runs of rows. If the table is sorted, or they came by the thread or "
-                "author and that column was not given as the group, the intervals are too narrow."
-            )
-    return notes
+def _without_blanks(predictors: list[Predictor], corpus: Corpus) -> list[Predictor]:
+    kept = np.repeat([bool(r.text.strip()) for r in corpus.requests], [len(r.sentences) for r in corpus.requests])
+    return [own.of_rows(kept) for own in predictors]
+
+
+def _tagged(labels: Labels, tagging: Tags, correctable: bool, notes: list[str]) -> Tagged:
+    (tags, probabilities), given = tagging.values_in(labels.strategies), tagging.counted.judged
+    if not correctable and labels.known.mean() > 0.5:
+        tags, given = np.where(labels.known[:, None], labels.values, tags), given | labels.known
+        notes.append("Most sentences have labels, so those are counted, and the tagger fills in only the rest.")
+    return Tagged(labels, tags, probabilities, correctable, ~given)
 
 
 def _add_outcomes(

@@ -58,6 +58,10 @@ class Tags:
     def of(cls, predicted: LabelMatrix) -> "Tags":
         return cls(predicted.likeliest(), predicted)
 
+    def values_in(self, codes: list[str]) -> tuple[np.ndarray, np.ndarray]:
+        """The counted tags and the cross-fitted probabilities, with a column for each of `codes`."""
+        return self.counted.in_codes(codes).values, self.crossfitted.in_codes(codes).values
+
 
 def sentence_folds(labels: Labels, seed: int) -> np.ndarray:
     return deal(labels.clusters, _FOLDS, seed)[labels.sentences.owner]
