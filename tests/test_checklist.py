@@ -185,3 +185,9 @@ def test_a_demand_that_is_no_appeal_gets_no_edits_and_a_fund_is_a_donation():
     demand = suggest("Send me $500 by Friday or I will burn your shop down. Do not call the police.")
     assert (demand["genre"], demand["suggestions"]) == (None, [])
     assert suggest("My brother has leukemia. I am managing the fund myself. Can you help us?")["genre"] == "donation"
+
+
+def test_a_charity_that_is_short_is_not_asked_when_it_will_repay():
+    result = suggest("Dear neighbour, our food bank is short this winter. Every $25 provides 75 meals. Thank you, Sam")
+    assert result["genre"] == "donation"
+    assert not any("repay" in offer["text"] for offer in result["suggestions"])

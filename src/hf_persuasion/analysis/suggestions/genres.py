@@ -38,6 +38,7 @@ _GIVING = _GIFTS | Words(
     r"(?:the|all|these|your)_(?:money|funds) (?:the|this|a)_fund any_amount "
     r"(?:please|you|to)_give(?!_(?:me|us|it|up|him|her|them|you|the|birth))"
     r" (?:please|to)_support click_give your_(?:\w+_)?(?:support|generosity) "
+    r"(?:every|each)_[$€£¥₹]_?\d+ \d+_(?:provides|buys|feeds) "
     r"(?:medical|funeral|vet)_(?:bills|costs|expenses)"
 )
 _SIGNING = Words(
