@@ -135,11 +135,14 @@ def test_a_lead_that_folds_share_by_chance_gives_no_scores(tmp_path):
 
 def test_a_word_of_four_requests_has_no_weight_and_a_word_of_five_has(tmp_path):
     rng, words = random.Random(0), {1: "lupus", 4: "zelda", 5: "bicycle"}
+    # Only the order of these words tells, so the model needs its weights for words and pairs.
     rows = rows_of(400, by_promise)
+    for row in rows:
+        row["text"] = row["text"].replace("Have a good day, folks.", "You will repay soon I.")
     for count, word in words.items():
         for _ in range(count):
             rows.append({"text": f"{' '.join(rng.sample(NOUNS, 8))} {word} today.", "outcome": 1})
-    train(rows, tmp_path)
+    assert "words" in train(rows, tmp_path)["outcome_model"]["parts"]
     pipe = load_pipeline(tmp_path)
     linear, ids = pipe.model.linear, pipe.tokenizer.convert_tokens_to_ids(["giant", *words.values()])
     assert (linear.idf[ids] == linear.idf[ids[0]]).tolist() == [True, True, True, False]

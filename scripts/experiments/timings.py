@@ -102,7 +102,9 @@ def many_requests(corpus: str, model: str, count: int) -> Figures:
             "analyze to XLSX": partial(analyze, texts[:_SAMPLE], "xlsx"),
             "forward": lambda: sum(1 for chunk in chunks(texts, 250) if _forward(pipe, chunk)),
             "datasets.map": lambda: dataset.map(
-                lambda rows: {"result": pipe(rows["text"])}, batched=True, new_fingerprint="x"
+                lambda rows: {"sentences": [own["sentences"] for own in pipe(rows["text"])]},
+                batched=True,
+                new_fingerprint="x",
             ),
             "suggest": lambda: suggest_to_file(texts[:_SAMPLE], path.with_name("advice.jsonl"), pipe),
             "fastText": partial(_peer, texts),
