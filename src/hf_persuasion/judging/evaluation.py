@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..bundled import DEFAULT_MODEL, Model, as_pipeline, model_name
+from ..bundled import DEFAULT_MODEL, Model, as_pipeline
 from ..data.clusters import cluster_numbers
 from ..data.context import context_kinds
 from ..data.reader import ReadOptions
@@ -25,8 +25,8 @@ from ..models.pipeline_persuasion import PersuasionPipeline
 from ..outputs import OutputFile
 from .drift import drift
 from .predictors import judge_predictor
-from .tags import TagTally, predicted_tags, refuse_own_tags
-from .training_rows import PRIVATE_FILE, TrainingRows, was_seen
+from .tags import TagTally, as_matrix, predicted_tags, refuse_own_tags
+from .training_rows import PRIVATE_FILE, TrainingRows, fingerprints
 from .verdict import judge_model
 
 
@@ -108,25 +108,24 @@ def _judge(
             f"{corpus.name} has the labels {', '.join(labels)} but the model has {', '.join(config.strategies)}; "
             "pass a model trained on this codebook"
         )
-    rows_known = TrainingRows.of(pipe).known
-    if (known or labelled) and not (rows_known or test or unseen):
+    rows = TrainingRows.of(pipe)
+    if (known or labelled) and not (rows.known or test or unseen):
         raise InputError(
             f"the model has no {PRIVATE_FILE}, so rows that it trained on would be scored as new and flatter it",
             "copy that file from the folder that `train` wrote, or if the model never saw these rows, say so",
             "unseen",
         )
     codes = codes or ordered_strategies(corpus.requests)
-    new_outcomes, new_labels = _new(pipe, known, "outcome"), _new(pipe, labelled, "labels")
+    new_outcomes, new_labels = _new(rows, known, "outcome"), _new(rows, labelled, "labels")
     outcome = judge_model(pipe, new_outcomes, config.evidence.get("baselines")) if new_outcomes else None
     predictions = pipe.predictions(request.pipeline_input() for request in requests)
     if labels and not read.trust_labels:
-        tags = LabelMatrix.of_machine(f"the model “{model_name(pipe)}”", config.strategies, predictions.probabilities)
-        refuse_own_tags(LabelMatrix.of_coders(requests, labels), tags, config)
+        refuse_own_tags(LabelMatrix.of_coders(requests, labels), as_matrix(pipe, predictions), config)
     return {
         "split": read.split or ("test" if test else None),
         "requests": len(requests),
         "seen_in_training": max(len(known) - len(new_outcomes), len(labelled) - len(new_labels)),
-        "rows_known": rows_known,
+        "rows_known": rows.known,
         "sentences": score_tags(pipe, new_labels, codes) or (_own_record(pipe, "sentences") if labelled else None),
         "outcome": outcome or (_own_record(pipe, "outcome") if known else None),
         "drift": drift(requests, predictions, outcome, config),
@@ -151,8 +150,9 @@ def score_requests(pipe: PersuasionPipeline, requests: list[Request]) -> np.ndar
     return scores
 
 
-def _new(pipe: PersuasionPipeline, requests: list[Request], level: str) -> list[Request]:
-    return list(compress(requests, ~(was_seen(pipe, requests, level) | was_seen(pipe, requests, "validation"))))
+def _new(rows: TrainingRows, requests: list[Request], level: str) -> list[Request]:
+    seen = np.union1d(rows.fingerprints(level), rows.fingerprints("validation"))
+    return list(compress(requests, ~np.isin(fingerprints(requests), seen)))
 
 
 def _own_record(pipe: PersuasionPipeline, level: str) -> dict[str, Any] | None:

@@ -12,7 +12,7 @@ from ..data.request import Request
 from ..errors import InputError
 from ..labelling.matrix import LabelMatrix
 from ..models.configuration_persuasion import PersuasionConfig
-from ..models.pipeline_persuasion import PersuasionPipeline
+from ..models.pipeline_persuasion import PersuasionPipeline, Predictions
 from ..stats.intervals import Figure, bootstrap
 
 Tags = Sequence[Sequence[Any]]
@@ -38,7 +38,10 @@ def refuse_own_tags(labels: LabelMatrix, predicted: LabelMatrix, config: Persuas
 
 
 def predict(pipe: PersuasionPipeline, requests: list[Request]) -> LabelMatrix:
-    found = pipe.predictions({"sentences": request.sentences} for request in requests)
+    return as_matrix(pipe, pipe.predictions({"sentences": request.sentences} for request in requests))
+
+
+def as_matrix(pipe: PersuasionPipeline, found: Predictions) -> LabelMatrix:
     return LabelMatrix.of_machine(f"the model “{model_name(pipe)}”", pipe.model.config.strategies, found.probabilities)
 
 
