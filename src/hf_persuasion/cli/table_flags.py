@@ -16,6 +16,9 @@ def add_table(parser: ArgumentParser) -> Any:
     table.add_argument("--text-column", metavar="COL", help="the request (default: text, or a list in sentences)")
     table.add_argument("--sentence-column", metavar="COL", help="one sentence a row (default: sentence)")
     table.add_argument("--id-column", metavar="COL", help="joins sentence rows into requests (default: id), or none")
+    table.add_argument("--unit", choices=("sentence", "message"), help="what gets a label (default: sentence)")
+    table.add_argument("--speaker-column", metavar="COL", help="who said each row; the id is then the dialogue")
+    table.add_argument("--speaker", metavar="NAME", help="study this side of the dialogues alone")
     table.add_argument("--split", help="read only the rows of this split")
     table.add_argument("--sheet", help="the sheet of a workbook")
     table.add_argument("--header-row", metavar="N", type=int, help="the row of the column names, or 0 for none")
@@ -32,6 +35,7 @@ def add_label_columns(table: Any) -> None:
     table.add_argument(
         "--prediction-column", metavar="COL", action="append", help="labels that a machine gave; repeatable"
     )
+    table.add_argument("--multi-label", action="store_true", help="a sentence has any number of codes")
     table.add_argument("--coder-column", metavar="COL", help="who labelled the row (default: coder or annotator)")
     table.add_argument("--keep-label", metavar="NAME", action="append", help="a label that only looks like a slip")
     table.add_argument("--trust-labels", action="store_true", help="people gave the labels, though they look otherwise")

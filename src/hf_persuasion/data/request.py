@@ -13,6 +13,10 @@ if TYPE_CHECKING:
     from .reader.predicted import Predicted
 
 Row = dict[str, Any]
+# One code, or in a multi-label study the tuple that `several` makes.
+Label = str | tuple[str, ...]
+# What a coder gives a sentence that none of several codes applies to.
+NO_CODE = "none"
 
 # In the order of the raw labels of the Borrow and RAOP corpora, which have all but the last.
 STRATEGIES = (
@@ -35,7 +39,7 @@ _WORD = re.compile(r"\w+")
 @dataclass(slots=True)
 class Request:
     sentences: list[str]
-    strategies: list[str | None] | None = None
+    strategies: list[Label | None] | None = None
     outcome: float | None = None
     context: dict[str, Any] = field(default_factory=dict)
     group: str | None = None
@@ -46,12 +50,14 @@ class Request:
     # The table's own id for the request, where it has one.
     id: str | None = field(default=None, compare=False)
     # Each coder's labels, a sentence each, where the table has several coders. `strategies` is their majority.
-    coders: dict[str, list[str | None]] | None = None
+    coders: dict[str, list[Label | None]] | None = None
     # The votes as cast, where some rejected a label: those, and the labels that they outvoted, are not in `coders`.
-    ballots: dict[str, list[str | None]] | None = field(default=None, kw_only=True)
+    ballots: dict[str, list[Label | None]] | None = field(default=None, kw_only=True)
     # Its first row, numbered as the user sees it, and its text cell as read. A table of sentences has no such cell.
     row: int | None = field(default=None, compare=False)
     written: str | None = field(default=None, compare=False, repr=False)
+    # In a dialogue, who said each sentence.
+    speakers: list[str] | None = field(default=None, kw_only=True)
 
     @classmethod
     def from_text(cls, text: str, **fields: Any) -> "Request":
@@ -66,7 +72,7 @@ class Request:
         return self.strategies is not None and any(self.strategies)
 
     @property
-    def tags(self) -> list[str | None]:
+    def tags(self) -> list[Label | None]:
         """One entry a sentence, None where unlabelled."""
         return self.strategies or [None] * len(self.sentences)
 
@@ -89,10 +95,26 @@ class Corpus:
     outcome_column: str | None = None
     successes: list[str] = field(default_factory=list)
     predicted: list["Predicted"] = field(default_factory=list, compare=False, repr=False)
+    multi_label: bool = False
+    # With "message", each of a request's `sentences` is a whole message or turn.
+    unit: str = "sentence"
+    # The one side of the dialogues that is studied, if any.
+    speaker: str | None = None
 
     @property
     def kind(self) -> OutcomeKind:
         return outcome_kind(self.outcome)
+
+
+def several(codes: Iterable[str]) -> Label:
+    """A judged sentence's codes in one order, so that equal sets are equal. It is never empty, which is unlabelled."""
+    return tuple(in_label_order(set(codes) - {NO_CODE})) or (NO_CODE,)
+
+
+def codes_of(label: Label | None) -> tuple[str, ...]:
+    if isinstance(label, tuple):
+        return () if label == (NO_CODE,) else label
+    return (label,) if label else ()
 
 
 def duplicate_key(text: str) -> str:
@@ -119,7 +141,7 @@ def codes_in_use(requests: list[Request]) -> list[str]:
     return in_label_order(name for labels in given for name in labels)
 
 
-def in_label_order(names: Iterable[str | None]) -> list[str]:
+def in_label_order(labels: Iterable[Label | None]) -> list[str]:
     """The built-in labels in their usual order, then the rest by name."""
-    used = set(filter(None, names))
+    used = {code for label in set(labels) for code in codes_of(label)}
     return [name for name in STRATEGIES if name in used] + sorted(used - set(STRATEGIES))

@@ -40,6 +40,12 @@ class PersuasionConfig(PreTrainedConfig):
     )
     # What each strategy means, from the codebook that the model was trained with.
     definitions: dict[str, str] = field(default_factory=dict)
+    # Where a sentence has any number of strategies, the probability from which each applies.
+    thresholds: list[float] | None = None
+    # What gets a tag: a "sentence", or a whole "message", which is then never split.
+    unit: str = "sentence"
+    # The one side of dialogues that the model learned from, if any.
+    speaker: str | None = None
 
     vocab_size: int = 30522
     sep_token_id: int = 102
@@ -112,6 +118,13 @@ class PersuasionConfig(PreTrainedConfig):
     @property
     def kind(self) -> OutcomeKind:
         return outcome_kind(self.outcome or YES_NO.name)
+
+    @property
+    def multi_label(self) -> bool:
+        return self.thresholds is not None
+
+    def tag_probabilities(self, logits: Any) -> Any:
+        return logits.sigmoid() if self.multi_label else logits.softmax(-1)
 
     def scores(self, predictions: np.ndarray) -> np.ndarray:
         scores = self.kind.scores(predictions)

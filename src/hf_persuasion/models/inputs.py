@@ -4,15 +4,15 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .context import Field, encode_context
-from .splitter import Span, locate_sentences, split_sentences
+from .splitter import UNITS, Span, locate_sentences
 
 # The sentences, their spans and the vector c. A named tuple would take longer to build than a short text to split.
 Parsed = tuple[list[str], list[Span], Sequence[float]]
 
 
-def parse_request(request: Any, fields: Sequence[Field]) -> Parsed:
+def parse_request(request: Any, fields: Sequence[Field], unit: str) -> Parsed:
     text, sentences, context = (request, None, None) if type(request) is str else _unpack(request)
-    spans = split_sentences(text) if sentences is None else locate_sentences(text, sentences)
+    spans = UNITS[unit](text) if sentences is None else locate_sentences(text, sentences)
     return [text[start:end] for start, end in spans], spans, encode_context(fields, context or {}) if fields else ()
 
 

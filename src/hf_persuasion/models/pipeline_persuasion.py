@@ -5,7 +5,7 @@ import os
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, chain, compress, pairwise
 from typing import Any
 
 import numpy as np
@@ -104,7 +104,7 @@ class PersuasionPipeline(Pipeline):
 
     def parse(self, request: Any) -> Parsed:
         """Check one input and split it."""
-        return parse_request(request, self.model.config.context)
+        return parse_request(request, self.model.config.context, self.model.config.unit)
 
     def preprocess(self, input_: Sequence[Parsed], **_: Any) -> Batch:  # type: ignore[override]
         batch = self.tokenizer.encode_requests([sentences for sentences, _, _ in input_])
@@ -121,7 +121,7 @@ class PersuasionPipeline(Pipeline):
         with torch.inference_mode():
             sentences = model.read_sentences(batch)
             assessment = model.assess(batch, sentences)
-            probabilities = sentences.logits.float().softmax(1)
+            probabilities = model.config.tag_probabilities(sentences.logits.float())
             explained = explanations(model, assessment) if explain else None
         scores, shares = None, assessment.strategy_attention
         if assessment.predictions is not None:
@@ -169,6 +169,9 @@ class PersuasionPipeline(Pipeline):
                 strict=True,
             )
         ]
+        if (thresholds := self.model.config.thresholds) is not None:
+            for sentence, applies in zip(sentences, (probabilities >= thresholds).tolist(), strict=True):
+                sentence["labels"] = list(compress(names, applies))
         if top_k != 0:
             ranked = np.argsort(-probabilities, axis=1, kind="stable")[:, :top_k].tolist()
             for sentence, row, order in zip(sentences, probabilities.tolist(), ranked, strict=True):
@@ -229,10 +232,10 @@ class PersuasionPipeline(Pipeline):
 
     def _batches(self, inputs: Any, size: int) -> Iterator[list[Parsed]]:
         batch: list[Parsed] = []
-        characters, fields = 0, self.model.config.context
+        characters, fields, unit = 0, self.model.config.context, self.model.config.unit
         for index, item in enumerate(inputs):
             try:
-                request = parse_request(item, fields)
+                request = parse_request(item, fields, unit)
             except (TypeError, ValueError) as error:
                 raise type(error)(f"the request at index {index}: {error}") from None
             batch.append(request)

@@ -30,6 +30,17 @@ def split_sentences(text: str) -> list[Span]:
     return list(map(rendering.source_span, spans)) if rendering else spans
 
 
+def whole_message(text: str) -> list[Span]:
+    """Give the one span of a text that is not to be split, or none if it is blank."""
+    check_length(len(text))
+    end = len(text.rstrip())
+    return [(len(text) - len(text.lstrip()), end)] if end else []
+
+
+# How a text is divided into what gets a label.
+UNITS = {"sentence": split_sentences, "message": whole_message}
+
+
 def locate_sentences(text: str, sentences: Sequence[str]) -> list[Span]:
     """Give the spans of sentences that the caller has already split."""
     check_length(len(text))

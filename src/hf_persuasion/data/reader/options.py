@@ -43,6 +43,14 @@ class ReadOptions:
     trust_labels: bool = False
     # Columns of labels that a machine gave. They are never read as people's.
     prediction_column: str | Sequence[str] | None = None
+    # Whether a sentence has any number of codes. Sheets and models remember this, the unit and the speaker.
+    multi_label: bool = False
+    # What gets a label: a "sentence", or a whole "message".
+    unit: str | None = None
+    # Who said each row, in dialogues that share an id.
+    speaker_column: str | None = None
+    # The one side to study.
+    speaker: str | None = None
 
 
 def as_values(given: str | Sequence[str] | None) -> list[str]:
