@@ -1,15 +1,20 @@
-"""A running app, and a table as an analyst would have it."""
+"""A running app, a table as an analyst would have it, and the steps that browser tests share."""
 
+import time
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from openpyxl import Workbook
+from playwright.sync_api import expect
 from support import made_up_rows
 
 from hf_persuasion.app import launch
 from hf_persuasion.app.site import Front
 
+PATIENCE = 120
+PHONE = {"viewport": {"width": 390, "height": 664}, "has_touch": True}
+PROXIED = {"X-Forwarded-For": "192.0.2.1"}
 RENT = "Could someone lend me money for rent? My hours were cut at the shop."
 
 
@@ -47,3 +52,48 @@ def write_messages(path, rows=120):
     book.active.title = "March"
     book.save(path)
     return path
+
+
+def until(page, condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        page.wait_for_timeout(20)
+
+
+class SlowLink:
+    """Holds each call to a route."""
+
+    def __init__(self, page, route):
+        self.page, self.calls = page, []
+        page.route(f"**/app/{route}", self.hold)
+
+    def hold(self, call):
+        self.calls.append(call)
+
+    def wait(self, calls):
+        until(self.page, lambda: len(self.calls) >= calls)
+
+    def let_through(self, index):
+        self.wait(index + 1)
+        with self.page.expect_request_finished(lambda request: request == self.calls[index].request):
+            self.calls[index].continue_()
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def shown(page, selector):
+    return page.locator(selector).filter(visible=True)
+
+
+def analyse(page, text):
+    page.get_by_label("Your draft").fill(text)
+    button(page, "Analyse").click()
+    expect_current(page)
+
+
+def expect_current(page):
+    expect(page.locator("#analyse")).not_to_have_attribute("aria-busy", "true")
+    expect(shown(page, ".answer:not(.is-stale) .reading")).to_be_visible()

@@ -1,0 +1,237 @@
+"""The app's tables and training in a real browser."""
+
+import re
+import threading
+
+import pandas as pd
+import pytest
+from app_support import (
+    PATIENCE,
+    PHONE,
+    RENT,
+    analyse,
+    button,
+    expect_current,
+    shown,
+    until,
+    workshop_of,
+    write_messages,
+)
+from playwright.sync_api import expect
+from sheets import fill
+from support import ROOT
+
+from hf_persuasion.app import workshop
+from hf_persuasion.app.jobs import Worker
+
+pytest_plugins = ["app_fixtures"]
+
+REQUESTS = ROOT / "examples" / "requests.csv"
+
+
+@pytest.fixture
+def go_on(monkeypatch):
+    """Jobs stand still at their first progress bar until this is set."""
+    event, states = threading.Event(), Worker.states
+
+    def held(worker, order):
+        for state in states(worker, order):
+            yield state
+            if state.get("total"):
+                event.wait(PATIENCE)
+
+    monkeypatch.setattr(Worker, "states", held)
+    yield event
+    event.set()
+
+
+def upload(page, path, tab="A table"):
+    page.get_by_role("tab", name=tab).click()
+    page.get_by_label("Table", exact=True).set_input_files(path)
+    expect(page.get_by_label("Text column")).to_be_visible()
+
+
+def download(page):
+    with page.expect_download() as started:
+        shown(page, "a[download]").first.click()
+    return started.value
+
+
+def test_a_workbook_is_read_by_choices_and_mistakes_name_their_field(page, tmp_path, monkeypatch):
+    # As a large table is, by a worker.
+    monkeypatch.setattr(workshop, "SMALL_BYTES", 0)
+    upload(page, write_messages(tmp_path / "my loans.xlsx"))
+    guesses = {"Sheet": "March", "Text column": "Message", "Outcome column": "Status"}
+    for label, guess in guesses.items():
+        expect(page.get_by_label(label, exact=True)).to_have_value(guess)
+    expect(page.get_by_label("Funded")).to_have_value("success")
+    expect(page.locator(".preview")).to_contain_text("<b>south</b>")
+
+    page.get_by_label("Text column").select_option("Status")
+    expect(page.get_by_role("alert")).to_contain_text(re.compile("^my loans.xlsx.*This does not look like text"))
+    button(page, "Show me").click()
+    expect(page.get_by_label("Text column")).to_be_focused()
+    page.get_by_label("Text column").select_option("Message")
+    page.get_by_label("Outcome column").select_option("Ref")
+    button(page, "Report on orderings").click()
+    expect(shown(page, "#table .problem")).to_contain_text("This does not look like an outcome")
+    assert "--" not in page.locator("main").inner_text()
+
+    button(page, "Score the table").click()
+    expect(page.get_by_role("status")).to_contain_text("Tagged 119 requests")
+    expect(page.locator(".reasons")).to_contain_text("1 row: The request is blank")
+    page.get_by_label("Sheet", exact=True).select_option("April")
+    expect(page.locator("a[download]")).to_have_count(0)
+    button(page, "Score the table").click()
+    scored = download(page)
+    assert scored.suggested_filename == "my loans-scored-by-persuasion-appeals.xlsx"
+    assert pd.read_excel(scored.path(), "April")["persuasion_order"].notna().sum() == 30
+    page.get_by_label("Asking a favour").check()
+    expect(page.locator("a[download]")).to_have_count(0)
+
+
+def test_the_separator_the_header_and_plain_text_can_be_corrected(page, tmp_path):
+    (tmp_path / "a.csv").write_text("".join(f"Hi all, I need ${number}.\n" for number in range(6)))
+    upload(page, tmp_path / "a.csv")
+    page.get_by_text("More about the columns").click()
+    page.get_by_label("Separator").select_option("Semicolon")
+    expect(page.locator(".preview td").first).to_have_text("Hi all, I need $0.")
+    button(page, "Score the table").click()
+    expect(page.get_by_role("status")).to_contain_text("Tagged 6 requests")
+
+    (tmp_path / "a.txt").write_text("Dear friend,\n\nOur shelves are bare.\nWill you give today?")
+    upload(page, tmp_path / "a.txt")
+    expect(page.locator(".preview td")).to_have_count(1)
+    page.get_by_label("Plain text holds").select_option("A request a line")
+    expect(page.locator(".preview td")).to_have_count(3)
+
+
+def test_two_visitors_with_one_file_each_get_their_result_and_leave_nothing(visit, app):
+    pages = [visit(), visit()]
+    for page in pages:
+        upload(page, REQUESTS)
+    pages[1].get_by_label("Asking a favour").check()
+    started = []
+    pages[0].on("request", lambda request: request.url.endswith("/runs") and started.append(request))
+    button(pages[0], "Score the table").evaluate("button => { button.click(); button.click(); }")
+    button(pages[1], "Score the table").click()
+    first, second = (pd.read_csv(download(page).path())["persuasion_score"] for page in pages)
+    assert len(started) == 1
+    assert first.between(0, 1).tolist() == [True] * 3
+    assert not first.equals(second)
+    for page in pages:
+        page.goto("about:blank")
+    until(pages[0], lambda: not app.files())
+
+
+def test_downloads_and_the_table_outlast_the_servers_copies(page, app):
+    upload(page, REQUESTS)
+    for _ in range(2):
+        button(page, "Score the table").click()
+        expect(page.locator("a[download]")).to_be_visible()
+        workshop_of(app.server).sweep(0)
+        assert app.files() == []
+        assert len(pd.read_csv(download(page).path())) == 3
+
+
+def test_a_run_shows_progress_spares_the_next_file_and_holds_up_no_draft(visit, go_on, tmp_path):
+    page, other = visit(), visit()
+    upload(page, REQUESTS)
+    button(page, "Score the table").click()
+    expect(shown(page, ".running")).to_contain_text("0 of 3")
+    analyse(other, RENT)
+    upload(page, write_messages(tmp_path / "next.xlsx"))
+    go_on.set()
+    expect(shown(page, ".stale")).to_be_visible()
+    expect(shown(page, ".result")).to_contain_text("From requests.csv")
+    button(page, "Score the table").click()
+    assert download(page).suggested_filename.startswith("next-")
+
+
+def test_a_public_table_has_a_limit(visit, monkeypatch):
+    monkeypatch.setattr(workshop, "PUBLIC", workshop.Limits(20, 2, False))
+    monkeypatch.setattr(workshop, "SMALL_BYTES", 0)
+    page = visit(extra_http_headers={"X-Forwarded-For": "192.0.2.1"})
+    page.get_by_role("tab", name="A table").click()
+    page.get_by_label("Table", exact=True).set_input_files(REQUESTS)
+    expect(page.get_by_role("alert")).to_contain_text("requests.csv has more than 2 rows")
+    button(page, "Score the table").click()
+    expect(shown(page, "#table .problem")).to_contain_text("more than 2 rows")
+
+
+def test_on_a_phone_results_come_into_view(visit, tmp_path):
+    page = visit(**PHONE)
+    analyse(page, RENT)
+    expect(page.locator(".checklist")).to_be_in_viewport()
+    upload(page, write_messages(tmp_path / "loans.xlsx"))
+    page.get_by_label("Compare groups by").select_option("Region")
+    for task, words in (("strategies", "<b>south</b>"), ("orderings", "loans.xlsx")):
+        button(page, f"Report on {task}").tap()
+        expect(page.get_by_role("heading", name="The report is ready")).to_be_in_viewport()
+        expect(page.frame_locator(".report").locator("body")).to_contain_text(words)
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_a_second_sheet_of_one_name_replaces_the_first_only_if_asked(page):
+    upload(page, REQUESTS, "Label and train")
+    sheets, chosen = page.get_by_label("Filled sheets"), page.locator("#field-labels .chip")
+    sheets.set_input_files(REQUESTS)
+    for answer in (lambda dialog: dialog.accept(), lambda dialog: dialog.dismiss()):
+        page.once("dialog", answer)
+        sheets.set_input_files(REQUESTS)
+    expect(chosen).to_have_text(["requests.csv ×", "requests (2).csv ×"])
+    button(page, "Remove requests.csv").click()
+    expect(chosen).to_have_text(["requests (2).csv ×"])
+
+
+def test_a_user_labels_trains_and_uses_a_model_that_nobody_else_sees(visit, app, tmp_path):
+    page = visit()
+    upload(page, write_messages(tmp_path / "loans.xlsx", 200), "Label and train")
+    page.get_by_label("Requests to draw").fill("40")
+    button(page, "Draw a sheet to label").click()
+    download(page).save_as(tmp_path / "sheet.xlsx")
+    fill(
+        tmp_path / "sheet.xlsx",
+        tmp_path / "ada.xlsx",
+        lambda row: "politeness" if "Thank" in row["sentence"] else "other",
+    )
+    page.get_by_label("Filled sheets").set_input_files(tmp_path / "ada.xlsx")
+    page.get_by_text("More about the columns").click()
+    page.get_by_role("checkbox", name="Region").check()
+    page.get_by_label("Name of the model").fill("Our loans")
+    page.get_by_label("Train without downloads").check()
+    button(page, "Train a model").click()
+    expect(shown(page, ".result > *, .problem")).to_contain_text("Verdict")
+    expect(page.get_by_role("radio", name="Our loans")).to_be_checked()
+
+    page.reload()
+    page.get_by_role("tab", name="One draft").click()
+    analyse(page, "I need 80 dollars for rent. I will return 90 on Friday. Thank you kindly.")
+    expect(page.locator(".sentence .tag")).to_have_text(["other", "other", "politeness"])
+    with page.expect_request("**/app/draft") as asked:
+        page.get_by_label("Region").select_option("north")
+    assert asked.value.post_data_json["context"] == {"Region": "north"}
+    expect_current(page)
+    upload(page, REQUESTS)
+    button(page, "Score the table").click()
+    expect(page.get_by_role("alert")).to_contain_text("Region")
+    upload(page, tmp_path / "loans.xlsx")
+    button(page, "Score the table").click()
+    assert download(page).suggested_filename == "loans-scored-by-Our loans.xlsx"
+    expect(visit().get_by_role("radio")).to_have_count(3)
+    assert workshop_of(app.server).shelf.free_name("Our loans") == "Our loans 2"
+
+    page.get_by_role("tab", name="Label and train").click()
+    page.on("dialog", lambda dialog: dialog.accept())
+    button(page, "Delete Our loans").click()
+    expect(page.get_by_role("radio")).to_have_count(3)
+
+
+def test_cancelling_ends_the_work_and_deletes_its_files(page, app, go_on):
+    upload(page, REQUESTS)
+    button(page, "Score the table").click()
+    expect(shown(page, ".running")).to_contain_text("0 of 3")
+    [process] = [job.worker.process for job in workshop_of(app.server).jobs.held.values()]
+    button(page, "Cancel").press("Enter")
+    expect(button(page, "Score the table")).to_be_focused()
+    until(page, lambda: process.poll() is not None and len(app.files()) == 1)
