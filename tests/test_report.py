@@ -52,6 +52,14 @@ def test_any_size_gives_a_clean_page_with_a_csv_for_each_table(pipe, tmp_path, c
         assert ('class="heat"' in page) == (count > 40)
 
 
+@pytest.mark.parametrize("command", [estimate, orderings])
+def test_only_a_page_in_its_folder_mentions_the_files_beside_it(pipe, tmp_path, command):
+    alone = render_report(command(made_up_rows(200), pipe, output=tmp_path))
+    files = re.compile(r"\.(csv|svg|xlsx|tex)\b|CSV|beside this")
+    assert files.search(visible((tmp_path / "report.html").read_text()))
+    assert not files.search(visible(alone))
+
+
 def test_attention_is_shown_only_with_enough_requests_and_explained(pipe):
     few, many = (render_report(orderings(made_up_rows(count), pipe)) for count in (90, 500))
     assert "Where the model looks" not in few

@@ -53,7 +53,7 @@ def write_report(result: Reportable, folder: PathLike, overwrite: bool = False) 
             (staged / _LATEX).write_text(latex_tables(page), encoding="utf-8")
             write_tables(page, staged / _WORKBOOK)
         notes = "".join(f"<!-- beside {file.name} -->" for file in files_in(staged))
-        (staged / _PAGE).write_text(_render(_PAGE, page=page) + notes, encoding="utf-8")
+        (staged / _PAGE).write_text(_render(_PAGE, page=page, in_folder=True) + notes, encoding="utf-8")
 
 
 def summary(result: Reportable) -> list[str]:
@@ -63,7 +63,8 @@ def summary(result: Reportable) -> list[str]:
 
 
 def render_report(result: Reportable) -> str:
-    return _render(_PAGE, page=result.page())
+    """The page by itself, which mentions no other file."""
+    return _render(_PAGE, page=result.page(), in_folder=False)
 
 
 def _render(template: str, **values: Any) -> str:
