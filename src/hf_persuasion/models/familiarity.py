@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 from transformers import initialization
 
-from .ragged import Batch, as_array, on_device
+from .ragged import Batch, as_array, bag_sums, look_up, on_device
 from .reasons import RECOGNISED, UNFAMILIAR
 from .scored import MARK, WORD, ScoredText
 
@@ -34,14 +34,17 @@ class Familiarity(nn.Module):
         initialization.zeros_(self.fit)
         initialization.constant_(self.threshold, -1.0)
 
+    def text_of(self, batch: Batch) -> ScoredText:
+        return ScoredText.of(batch, look_up(self.kinds, batch.ids))
+
     def forward(self, batch: Batch) -> ScoredText:
         """Give the text that a score reads, with its `reasons`."""
-        text = ScoredText.of(batch, self.kinds.numpy(force=True))
+        text = self.text_of(batch)
         words, requests, fit = text.words, text.words.requests, self.fit
         if not self.contrasts:
             text.reasons = self._as_format_2(words)
             return text
-        sums = as_array(torch.embedding_bag(fit, on_device(words.ids, fit), on_device(words.sentences.starts, fit))[0])
+        sums = as_array(bag_sums(fit, on_device(words.ids, fit), words.sentences.starts))
         threshold, lengths = as_array(self.threshold), words.sentences.lengths - 1
         margins = requests.total(sums) - np.sqrt(requests.total(lengths))[:, None] * threshold[:-1]
         text.reasons = (margins[:, : self.contrasts].min(1) < 0) * UNFAMILIAR
@@ -56,6 +59,6 @@ class Familiarity(nn.Module):
 
     def _as_format_2(self, words: Batch) -> np.ndarray:
         """One column, against text at large, and its mean over a request's words and numbers."""
-        tokens, counted = words.request_tokens, self.kinds.numpy(force=True).take(words.ids) != MARK
-        means = tokens.total(as_array(self.fit).take(words.ids) * counted) / np.maximum(tokens.total(counted), 1)
+        tokens, counted = words.request_tokens, look_up(self.kinds, words.ids) != MARK
+        means = tokens.total(look_up(self.fit, words.ids) * counted) / np.maximum(tokens.total(counted), 1)
         return (means < self.threshold.item()) * UNFAMILIAR

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from transformers import initialization
 
 from .encoders import TransformerEncoder
-from .ragged import Batch, Segments, as_array, on_device
+from .ragged import Batch, Segments, as_array, look_up, on_device
 from .scored import ScoredText
 
 # Part of the checkpoint format: stored weights are indexed by this hash.
@@ -68,8 +68,8 @@ class LinearOutcome(nn.Module):
     def forward(self, words: Batch, context: np.ndarray) -> Tensor:
         # Nothing here needs a gradient, and the terms are on the CPU anyway.
         terms, requests, frequencies, length = self.terms(words)
-        values, dense = frequencies * as_array(self.idf).take(terms), as_array(self.dense_weight)
-        scores = requests.total(values * as_array(self.term_weight).take(terms))
+        values, dense = frequencies * look_up(self.idf, terms), as_array(self.dense_weight)
+        scores = requests.total(values * look_up(self.term_weight, terms))
         scores /= np.sqrt(requests.total(values * values) + 1e-12)
         return on_device((scores + dense[0] + dense[1] * length + context @ dense[2:]).astype(np.float32), self.idf)
 
@@ -79,9 +79,9 @@ class LinearOutcome(nn.Module):
         A term's uses share its weight equally. A pair belongs to the sentence of its second token.
         """
         terms, requests, frequencies, length = self.terms(words)
-        values, dense = frequencies * as_array(self.idf).take(terms), as_array(self.dense_weight).astype(float)
+        values, dense = frequencies * look_up(self.idf, terms), as_array(self.dense_weight).astype(float)
         norms = np.sqrt(requests.total(values * values) + 1e-12)
-        weights = values * as_array(self.term_weight).take(terms) / norms[requests.owner]
+        weights = values * look_up(self.term_weight, terms) / norms[requests.owner]
         tokens, size = words.request_tokens, len(self.idf)
         seconds = np.flatnonzero(tokens.position > 0)
         places = np.concatenate((np.arange(len(words.ids)), seconds))
@@ -93,7 +93,7 @@ class LinearOutcome(nn.Module):
 
     def shares(self, words: Batch) -> np.ndarray:
         """Each sentence's share of its request's absolute word weights."""
-        sizes = words.sentences.total(np.abs(as_array(self.term_weight).take(words.ids))) + 1e-9
+        sizes = words.sentences.total(np.abs(look_up(self.term_weight, words.ids))) + 1e-9
         return sizes / words.requests.total(sizes).repeat(words.requests.lengths)
 
 

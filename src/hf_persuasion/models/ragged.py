@@ -9,7 +9,6 @@ from functools import cached_property
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from .layout import Layout
 
@@ -19,7 +18,8 @@ _MAX_SCORE = 60
 
 def on_device(array: np.ndarray, like: Tensor) -> Tensor:
     tensor = torch.from_numpy(array)
-    return tensor if like.is_cpu else tensor.to(like.device)
+    # CUDA has staged the array by the time the call returns, so there is no need to wait for its queue.
+    return tensor if like.is_cpu else tensor.to(like.device, non_blocking=like.is_cuda)
 
 
 def as_array(values: Tensor) -> np.ndarray:
@@ -29,6 +29,21 @@ def as_array(values: Tensor) -> np.ndarray:
 def take(values: Tensor, rows: np.ndarray) -> Tensor:
     # Unlike `values[rows]`, index_select has a deterministic gradient on a CPU.
     return values.index_select(0, on_device(rows, values))
+
+
+def look_up(table: Tensor, rows: np.ndarray) -> np.ndarray:
+    """Only the rows that are asked for leave the table's device."""
+    values = take(table, rows)
+    return as_array(values) if values.is_floating_point() else values.numpy(force=True)
+
+
+def bag_sums(table: Tensor, rows: Tensor, starts: np.ndarray, weights: Tensor | None = None) -> Tensor:
+    """Add up each run of a table's rows. Unlike `index_add`, this adds in a fixed order on a GPU too."""
+    if table.element_size() < 4:
+        # Half precision loses much of a long sum, and CUDA has no gradient for weights in bf16.
+        return bag_sums(table.float(), rows, starts, weights).to(table.dtype)
+    weights = None if weights is None else weights.to(table.dtype)
+    return torch.embedding_bag(table, rows, on_device(starts, table), per_sample_weights=weights)[0]
 
 
 class Segments(Layout):
@@ -47,7 +62,9 @@ class Segments(Layout):
         return Segments((self.lengths[parts.owner] + parts.position) // parts.lengths[parts.owner])
 
     def sum(self, values: Tensor) -> Tensor:
-        return values.new_zeros(len(self), *values.shape[1:]).index_add_(0, on_device(self.owner, values), values)
+        return (
+            self.weighted_sum(values[:, None], None).view(-1) if values.ndim == 1 else self.weighted_sum(values, None)
+        )
 
     def softmax(self, scores: Tensor) -> Tensor:
         if len(self) == 1:
@@ -55,19 +72,17 @@ class Segments(Layout):
         weights = scores.clamp(-_MAX_SCORE, _MAX_SCORE).exp()
         return weights / take(self.sum(weights), self.owner)
 
-    def weighted_sum(self, values: Tensor, weights: Tensor) -> Tensor:
-        rows = torch.arange(len(values), device=values.device)
-        starts = on_device(self.starts, values)
-        return functional.embedding_bag(rows, values, starts, mode="sum", per_sample_weights=weights.to(values.dtype))
+    def weighted_sum(self, values: Tensor, weights: Tensor | None) -> Tensor:
+        return bag_sums(values, torch.arange(len(values), device=values.device), self.starts, weights)
 
     def mask(self, device: torch.device) -> Tensor:
         return torch.as_tensor(np.arange(self.lengths.max(initial=0)) < self.lengths[:, None], device=device)
 
     def pad(self, values: Tensor) -> Tensor:
-        mask = self.mask(values.device)
-        padded = values.new_zeros(*mask.shape, *values.shape[1:])
-        padded[mask] = values
-        return padded
+        width = int(self.lengths.max(initial=0))
+        places = on_device(self.owner * width + self.position, values)
+        padded = values.new_zeros(len(self) * width, *values.shape[1:]).index_copy_(0, places, values)
+        return padded.view(len(self), width, *values.shape[1:])
 
 
 @dataclass

@@ -1,13 +1,13 @@
 """GRU and LSTM layers over ragged batches.
 
-They compute what `nn.GRU` and `nn.LSTM` do, but step both directions at once, skip padding, and project each
-distinct input only once.
+They compute what `nn.GRU` and `nn.LSTM` do. On a CPU they step both directions at once, skip padding, and project
+each distinct input only once. On a GPU, where each step would cost several launches, they call torch's fused kernels.
 """
 
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from itertools import accumulate, pairwise
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -19,6 +19,7 @@ from .ragged import Segments, take
 
 # Past this many rows, gathering a step at a time is faster, since the rows stay in the CPU's cache.
 _GATHER_AT_ONCE = 4096
+_FUSED_DEVICES = ("cuda",)
 
 
 class Recurrent(nn.Module):
@@ -42,21 +43,57 @@ class Recurrent(nn.Module):
 
     def forward(self, inputs: Tensor, segments: Segments, rows: np.ndarray | None = None) -> Tensor:
         """Give a state for each item. Item i reads `inputs[rows[i]]`, or `inputs[i]` if there are no `rows`."""
-        items = len(segments.owner)
+        items, device = len(segments.owner), inputs.device.type
         if not items:
             return inputs.new_zeros(0, self.output_size)
-        active, slots = self._schedule(segments)
-        sources = np.empty(slots.size, dtype=np.int64)
-        sources[slots] = (np.arange(items) if rows is None else rows)[:, None] * self.directions
-        sources[items:] += 1
+        run = self._run_fused if device in _FUSED_DEVICES else self._run_in_steps
+        return run(inputs, np.arange(items) if rows is None else rows, *self._schedule(segments))
 
+    def _run_in_steps(self, inputs: Tensor, rows: np.ndarray, active: list[int], slots: np.ndarray) -> Tensor:
+        items = len(rows)
+        sources = np.empty(slots.size, dtype=np.int64)
+        sources[slots] = rows[:, None] * self.directions
+        sources[items:] += 1
         projected = functional.linear(inputs, self.input_weight, self.input_bias).to(self.state_weight.dtype)
         projected = projected.view(len(inputs), self.directions, -1)
-        # Rounding errors compound along a sequence, so the steps stay out of mixed precision.
-        device = inputs.device.type
-        with torch.autocast(device, enabled=False) if torch.is_autocast_enabled(device) else nullcontext():
+        with _full_precision(inputs):
             states = torch.cat(list(self._scan(projected, sources.reshape(-1, items), active)), 1)
         return take(states.view(-1, self.hidden_size), slots.ravel()).view(items, self.output_size)
+
+    def _run_fused(self, inputs: Tensor, rows: np.ndarray, active: list[int], slots: np.ndarray) -> Tensor:
+        """The first direction's slots are the order of a packed sequence."""
+        sources = np.empty(len(rows), dtype=np.int64)
+        sources[slots[:, 0]] = rows
+        stored, learns = self.state_weight.dtype, torch.is_grad_enabled()
+        # cuDNN rounds float32 to ten bits, which training can bear, but a score would then depend on its batch.
+        dtype = torch.float64 if stored.itemsize >= 4 and not learns else torch.float32
+        with _full_precision(inputs):
+            packed = take(inputs, sources).to(dtype)
+            start = packed.new_zeros(self.directions, active[0], self.hidden_size)
+            options = {"has_biases": True, "num_layers": 1, "dropout": 0.0, "train": learns}
+            states = self._kernel(
+                packed,
+                torch.tensor(active),
+                start,
+                self._flat_weights(dtype),
+                bidirectional=self.directions == 2,
+                **options,
+            )
+        return take(states.to(stored), slots[:, 0])
+
+    def _flat_weights(self, dtype: torch.dtype) -> list[Tensor]:
+        """Views of one buffer in cuDNN's layout. It is a copy, since parameters that share memory are not all saved."""
+        count = self.directions
+        matrices = torch.cat((self.input_weight.reshape(count, -1), self.state_weight.mT.flatten(1)), 1)
+        biases = torch.cat((self.input_bias.view(count, -1), self.state_bias.flatten(1)), 1)
+        flat = torch.cat((matrices.view(-1), biases.view(-1))).to(dtype)
+        width, weights = self.gates * self.hidden_size, []
+        for own, bias in zip(*(part.chunk(count) for part in flat.tensor_split([matrices.numel()])), strict=True):
+            weights += [
+                *(part.view(width, -1) for part in own.tensor_split([-width * self.hidden_size])),
+                *bias.chunk(2),
+            ]
+        return weights
 
     def _schedule(self, segments: Segments) -> tuple[list[int], np.ndarray]:
         """Give how many sequences each step has, and each item's slot in each direction.
@@ -84,9 +121,21 @@ class Recurrent(nn.Module):
     def _scan(self, projected: Tensor, sources: np.ndarray, active: list[int]) -> Iterator[Tensor]:
         raise NotImplementedError
 
+    def _kernel(self, packed: Tensor, active: Tensor, start: Tensor, weights: list[Tensor], **options: Any) -> Tensor:
+        raise NotImplementedError
+
+
+def _full_precision(inputs: Tensor) -> AbstractContextManager[Any]:
+    """Rounding errors compound along a sequence, so the steps stay out of mixed precision."""
+    device = inputs.device.type
+    return torch.autocast(device, enabled=False) if torch.is_autocast_enabled(device) else nullcontext()
+
 
 class GRU(Recurrent):
     gates = 3
+
+    def _kernel(self, packed: Tensor, active: Tensor, start: Tensor, weights: list[Tensor], **options: Any) -> Tensor:
+        return torch.gru(packed, active, start, weights, **options)[0]
 
     def _scan(self, projected: Tensor, sources: np.ndarray, active: list[int]) -> Iterator[Tensor]:
         weight, size, running = self.state_weight, self.hidden_size, active[0]
@@ -106,6 +155,9 @@ class GRU(Recurrent):
 
 class LSTM(Recurrent):
     gates = 4
+
+    def _kernel(self, packed: Tensor, active: Tensor, start: Tensor, weights: list[Tensor], **options: Any) -> Tensor:
+        return torch.lstm(packed, active, (start, start), weights, **options)[0]
 
     def _scan(self, projected: Tensor, sources: np.ndarray, active: list[int]) -> Iterator[Tensor]:
         weight, size, running = self.state_weight, self.hidden_size, active[0]

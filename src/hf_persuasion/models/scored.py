@@ -29,12 +29,11 @@ class ScoredText:
 
     @classmethod
     def of(cls, batch: Batch, kinds: np.ndarray | None) -> "ScoredText":
-        """`kinds` tells a mark from a word for each id. Without it, marks stay."""
+        """`kinds` tells a mark from a word for each token of the batch. Without it, marks stay."""
         sentences, ends = batch.sentences, batch.sentences.ends - 1
         if kinds is None:
             is_word, says_enough = np.ones(len(batch.ids), bool), sentences.lengths > 1
         else:
-            kinds = kinds.take(batch.ids)
             is_word, says_enough = kinds != MARK, _says_enough(batch.ids, kinds, sentences)
         is_word[ends] = False
         # Sentences with the same words have the same sum of cubes, and others all but never do.

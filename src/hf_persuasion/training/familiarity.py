@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 
 from ..models.modeling_persuasion import PersuasionModel
 from ..models.reasons import RECOGNISED
-from ..models.scored import MARK, NUMBER, SLIGHT, WORD, ScoredText
+from ..models.scored import MARK, NUMBER, SLIGHT, WORD
 from ..models.tokenization_persuasion import PersuasionTokenizer
 from .background import FOREIGN, LOANS, PIZZA, filled, genres, has_english_vocabulary, spellings
 from .examples import Examples
@@ -99,7 +99,7 @@ def learn_familiarity(
 def token_counts(model: PersuasionModel, examples: Examples) -> tuple[sparse.csr_array, sparse.csr_array]:
     """How often each token is in each sentence that says something, and in each request."""
     assert model.familiarity is not None
-    words = ScoredText.of(examples.batch, model.familiarity.kinds.numpy(force=True)).words
+    words = model.familiarity.text_of(examples.batch).words
     spoken, size = words.ids != model.config.sep_token_id, model.config.vocab_size
     sentences, requests = (
         sparse.csr_array((np.ones(spoken.sum()), (parts.owner[spoken], words.ids[spoken])), shape=(len(parts), size))
