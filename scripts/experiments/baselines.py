@@ -8,19 +8,15 @@ from pathlib import Path
 from typing import Any
 
 import fasttext
-import numpy as np
-import torch
 from sklearn.dummy import DummyClassifier
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score, roc_auc_score
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline, make_union
-from torch import nn
 
 from hf_persuasion.analysis.metrics import outcome_metrics, sentence_metrics
 from hf_persuasion.data.request import Request, with_outcomes
-from hf_persuasion.training.vocabulary import cbow_vectors, corpus_tokenizer
 
 from .common import HALVES, Figures, splits_of
 
@@ -117,42 +113,3 @@ def classical(corpus: str, name: str, budget: int | None = None) -> Figures:
     tagger = tuned(name, labelled_sentences(train[:budget]), labelled_sentences(validation))
     scorer = tuned(name, texts_and_outcomes(train), texts_and_outcomes(validation))
     return held_out_figures(corpus, tagger.predict, lambda texts: scorer.predict_proba(texts)[:, 1])
-
-
-def supervised_lstm(corpus: str, seed: int, epochs: int = 10) -> Figures:
-    """An LSTM over CBOW vectors that learns from the labelled sentences alone."""
-    splits = splits_of(corpus)
-    sentences, tags = labelled_sentences(splits.train)
-    names = sorted(set(tags))
-    tokenizer = corpus_tokenizer([[sentence] for sentence in sentences], np.arange(len(sentences)), fewest=2)
-    torch.manual_seed(seed)
-    vectors = cbow_vectors(tokenizer.encode_requests([sentences]), len(tokenizer), 128, seed)
-    embedding = nn.Embedding.from_pretrained(torch.as_tensor(vectors), freeze=False)
-    network = nn.ModuleList(
-        [embedding, lstm := nn.LSTM(128, 128, batch_first=True), output := nn.Linear(128, len(names))]
-    )
-
-    def logits(texts: list[str]) -> torch.Tensor:
-        batch = tokenizer.encode_requests([texts])
-        states, _ = lstm(embedding(batch.sentences.pad(torch.as_tensor(batch.ids))))
-        return output(states.masked_fill(~batch.sentences.mask(states.device)[..., None], -1).amax(1))
-
-    def tag(texts: list[str]) -> list[str]:
-        return [names[i] for start in range(0, len(texts), 64) for i in logits(texts[start : start + 64]).argmax(1)]
-
-    optimizer, targets = torch.optim.AdamW(network.parameters(), 3e-3, fused=True), [names.index(t) for t in tags]
-    (held, truth), best, kept = labelled_sentences(splits.validation), -1.0, {}
-    for _ in range(epochs):
-        by_length = np.argsort([len(text) for text in sentences] * (0.85 + 0.3 * torch.rand(len(sentences)).numpy()))
-        batches = np.array_split(by_length, len(sentences) // 32)
-        for rows in (batches[index] for index in torch.randperm(len(batches))):
-            nn.functional.cross_entropy(logits([sentences[r] for r in rows]), torch.tensor(targets)[rows]).backward()
-            nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-            optimizer.step()
-            optimizer.zero_grad()
-        with torch.no_grad():
-            if (value := f1_score(truth, tag(held), average="macro")) > best:
-                best, kept = value, {key: tensor.clone() for key, tensor in network.state_dict().items()}
-    network.load_state_dict(kept)
-    with torch.no_grad():
-        return held_out_figures(corpus, tag, None)

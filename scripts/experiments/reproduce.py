@@ -5,11 +5,21 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from . import appeals_figures, baselines, declining, few_labels, findings, latents, outcomes, simulation, studies
+from . import (
+    appeals_figures,
+    baselines,
+    declining,
+    few_labels,
+    findings,
+    latents,
+    neural_baselines,
+    outcomes,
+    simulation,
+    studies,
+)
 from .common import run_once, speak_plainly
-from .results_page import BUDGETS, SEEDS, write_results
-
-_MODELS = ("persuasion-hier", "persuasion-hier-raop", "persuasion-vae", "paper-hier", "paper-vae")
+from .recipes import RECIPES
+from .results_page import BUDGETS, HEADLINES, SEEDS, write_results
 
 
 def steps() -> dict[str, Callable[[], Any]]:
@@ -19,8 +29,11 @@ def steps() -> dict[str, Callable[[], Any]]:
             f"baseline-{corpus}-{name}": partial(baselines.classical, corpus, name) for name in baselines.CLASSICAL
         }
         plan[f"baseline-{corpus}-fastText"] = partial(baselines.fasttext_figures, corpus)
-        plan[f"baseline-{corpus}-LSTM"] = partial(baselines.supervised_lstm, corpus, 0)
-    plan |= {f"model-{name}": partial(studies.recipe, name) for name in _MODELS}
+        plan[f"baseline-{corpus}-LSTM"] = partial(neural_baselines.supervised_lstm, corpus, 0)
+    plan["baseline-borrow-BERT"] = partial(neural_baselines.bert_outcome, "borrow")
+    plan |= {f"model-{name}": partial(studies.recipe, name) for name, (data, _) in RECIPES.items() if data != "kiva"}
+    plan |= {f"seeds-{name}-{seed}": partial(studies.headline, name, seed) for name in HEADLINES for seed in SEEDS}
+    plan["kiva"] = studies.kiva
     plan |= {f"latents-{name}": partial(latents.latent_evidence, name) for name in ("persuasion-vae", "paper-vae")}
     plan |= {f"simulation-{name}": partial(simulation.confirmation_rate, name) for name in simulation.SCENARIOS}
     plan |= few_labels.steps()

@@ -17,6 +17,7 @@ from .studies import ABLATIONS
 
 SEEDS = (0, 1, 2)
 BUDGETS = (20, 100)
+HEADLINES = ("persuasion-appeals", "persuasion-hier")
 
 
 def write_results(complete: bool) -> None:

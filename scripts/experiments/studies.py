@@ -1,15 +1,18 @@
 """Experiments on our own models, each giving figures for the results page."""
 
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from hf_persuasion import load_pipeline
 from hf_persuasion.data.request import ordered_strategies, with_outcomes
 from hf_persuasion.judging.evaluation import score_tags
+from hf_persuasion.judging.tags import predicted_tags
 from hf_persuasion.judging.verdict import judge_model
 from hf_persuasion.training import Settings, train
 
+from .appeals_figures import tag_figures
 from .common import HALVES, RUNS, Figures, as_row, splits_of
 from .recipes import RECIPES, build
 
@@ -33,6 +36,20 @@ def model_figures(folder: Path, corpus: str) -> Figures:
 
 def recipe(name: str) -> Figures:
     return model_figures(build(name), RECIPES[name][0])
+
+
+def headline(name: str, seed: int) -> Figures:
+    """The figures that the README shows, from a recipe's run with this seed."""
+    folder = build(name, seed)
+    tags = tag_figures(partial(predicted_tags, load_pipeline(folder)))
+    figures = {test: own["macro_f1"] for test, own in tags.items()}
+    return figures | {"AUC": model_figures(folder, "borrow")["test"]["outcome"]["auc"]}
+
+
+def kiva() -> Figures:
+    pipe = load_pipeline(build("persuasion-hier-kiva"))
+    weights = pipe.model.config.evidence["baselines"]
+    return {half: judge_model(pipe, with_outcomes(getattr(splits_of("kiva"), half)), weights) for half in HALVES}
 
 
 def _budget_rows(budget: int) -> list[dict[str, Any]]:
