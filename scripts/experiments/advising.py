@@ -1,10 +1,10 @@
 """Seeded worlds with a known truth: how often `suggest` claims a gain that is not there, and finds one that is.
 
-Run as `python -m experiments.advising [WORLD ...]`. A world's tags stand in for a tagger's, with one in ten wrong.
+A world's tags stand in for a tagger's, with one in ten wrong.
 """
 
-import sys
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from hf_persuasion.analysis.suggestions.evidence import advice_evidence
 from hf_persuasion.data.request import Request, Row
 from hf_persuasion.models.configuration_persuasion import HierarchicalConfig
 from hf_persuasion.models.outcome_kinds import YES_NO
+
+from .common import Steps, Tables, markdown_table, stored
 
 # Strategies differ in length and in where they come, as real ones do.
 SENTENCES = {
@@ -27,6 +29,15 @@ DRAFTS = [["concreteness", "impact"], ["politeness", "reciprocity"], NAMES.tolis
 NULL_WORLDS = ("shuffled", "sentences", "characters", "context", "copies")
 EFFECT = 0.15
 
+_DESCRIPTIONS = {
+    "shuffled": "Nothing",
+    "sentences": "The number of sentences",
+    "characters": "The number of characters",
+    "context": "Context that goes with a strategy",
+    "copies": "Nothing, with each request copied 8 times",
+    "addition": "Having one strategy, by 15 points",
+    "order": "Opening with one strategy, by 15 points",
+}
 _SIZES = [*((world, 2000) for world in NULL_WORLDS), ("addition", 2000), ("addition", 3000), ("order", 6000)]
 
 
@@ -80,16 +91,18 @@ def is_planted(world: str, offer: Row) -> bool:
     return world == "addition" and offer["kind"] == "add" and offer["edit"]["about"] == "reciprocity"
 
 
-def main(worlds: list[str], runs: int = 100) -> None:
-    for world, size in _SIZES:
-        if worlds and world not in worlds:
-            continue
-        found = [claimed_gains(world, seed, size) for seed in range(runs)]
-        planted = [gains[0] for own in found if (gains := [o["score_change"] for o in own if is_planted(world, o)])]
-        false = sum(not all(is_planted(world, offer) for offer in own) for own in found)
-        claim = f", claiming {100 * np.mean(planted):.1f} points on average" if planted else ""
-        print(f"{world}, {size} requests: another gain in {false} of {runs}; the planted edit in {len(planted)}{claim}")
+def _row(world: str, size: int, runs: int = 100) -> list[object]:
+    found = [claimed_gains(world, seed, size) for seed in range(runs)]
+    planted = [gains[0] for own in found if (gains := [o["score_change"] for o in own if is_planted(world, o)])]
+    false = sum(not all(is_planted(world, offer) for offer in own) for own in found)
+    claims = [len(planted), f"{100 * np.mean(planted):.1f}"] if planted else ["", ""]
+    return [_DESCRIPTIONS[world], f"{size:,}", false, *claims]
 
 
-if __name__ == "__main__":
-    main(sys.argv[1:])
+def steps() -> Steps:
+    return {f"advising-{world}-{size}": partial(_row, world, size) for world, size in _SIZES}
+
+
+def tables() -> Tables:
+    header = ["The outcome depends on", "Requests", "False gain", "Planted edit found", "Points claimed"]
+    return {"advising": markdown_table(header, [stored("results", step) for step in steps()])}

@@ -17,7 +17,7 @@ from hf_persuasion.stats.agreement import cohen_kappa
 
 from .appeals_sources import CHARITY_STRATEGIES, Appeal, Readings, labelled_appeals, training_appeals
 from .baselines import tuned
-from .common import Figures, markdown_table, stored
+from .common import Figures, Steps, Tables, markdown_table, stored
 
 Tagger = Callable[[list[Request]], Tags]
 _NINE_AND_OTHER = tuple(name for name in STRATEGIES if name != "ask")
@@ -55,9 +55,12 @@ def figures() -> Figures:
     return {"systems": found, "kappa": kappa, "kiva": _lenders()}
 
 
-def tables() -> dict[str, str | None]:
-    if not (result := stored("results", "appeals")):
-        return dict.fromkeys(("appeals", "appeals-classes", "appeals-kiva"))
+def steps() -> Steps:
+    return {"appeals": figures}
+
+
+def tables() -> Tables:
+    result = stored("results", "appeals")
     systems, ours = result["systems"], result["systems"]["persuasion-appeals"]
     overall = [
         [name, f"{own['sentences']:,}"]

@@ -13,7 +13,7 @@ from hf_persuasion import checkpoint
 from hf_persuasion.judging.summary import format_figure
 
 from . import baselines, latents, studies, timings
-from .common import fill_page, markdown_table, run_once, speak_plainly, stored
+from .common import fill_manual, markdown_table, run_once, speak_plainly, stored
 
 PAIRS = (("borrow", "persuasion-hier"), ("kiva", "persuasion-hier"), ("borrow", "persuasion-vae"))
 COUNTS = (1000, 50_000)
@@ -88,7 +88,7 @@ if __name__ == "__main__":
     # fastText predicts on one thread, so everything here does, child processes too.
     os.environ.update(OMP_NUM_THREADS="1", TOKENIZERS_PARALLELISM="false")
     torch.set_num_threads(1)
-    complete = run_once("speed", steps(), chosen)
+    run_once("speed", steps(), chosen)
     filled = tables()
     print(*filter(None, filled.values()), sep="\n\n")
-    fill_page("speed.md", filled, complete)
+    fill_manual(filled)

@@ -1,11 +1,10 @@
 """How often advice finds the point that an appeal lacks, and how often it misses one that is there.
 
-Run as `python -m experiments.checklist [MODEL]`. Each made-up appeal is checked whole, and with each marked point taken
+Each made-up appeal is checked whole, and with each marked point taken
 out in turn. Thresholds and word lists are tuned on the first, third, fifth... appeal only.
 """
 
 import re
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,9 +13,8 @@ from statsmodels.stats.proportion import proportion_confint
 
 import hf_persuasion
 from hf_persuasion.analysis.suggestions import suggest
-from hf_persuasion.checkpoints import DEFAULT_MODEL
 
-from .common import markdown_table, speak_plainly
+from .common import Steps, Tables, markdown_table, stored
 
 _ABOUT = {"trust": "credibility", "thanks": "politeness", "repayment": "repayment date"}
 _MARKED = re.compile(r"\{(\w+)\|(.*?)}")
@@ -66,12 +64,14 @@ def share(right: pd.Series) -> str:
     return f"{right.sum()} of {len(right)}, {right.mean():.0%} [{100 * low:.0f}, {100 * high:.0f}]"
 
 
-def main(model: str = DEFAULT_MODEL) -> None:
-    speak_plainly()
-    table = judged(hf_persuasion.load_pipeline(model))
-    shares = table.groupby(["case", "half"], sort=False)["right"].apply(share).unstack()
-    print(markdown_table(["", *shares.columns], shares.reset_index().to_numpy().tolist()))
+def _held_out_shares() -> dict[str, str]:
+    table = judged(hf_persuasion.load_pipeline()).query("half == 'held out'")
+    return table.groupby("case", sort=False)["right"].apply(share).to_dict()
 
 
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+def steps() -> Steps:
+    return {"checklist": _held_out_shares}
+
+
+def tables() -> Tables:
+    return {"checklist": markdown_table(["Case", "Right"], list(map(list, stored("results", "checklist").items())))}

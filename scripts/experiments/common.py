@@ -21,8 +21,11 @@ from hf_persuasion.training.material import read_material
 ROOT = Path(__file__).parents[2]
 RUNS = ROOT / "runs"
 HALVES = ("validation", "test")
+_TABLE = re.compile(r"(<!-- table: (\S+) -->\n)(.*?)(\n<!-- end -->)", re.DOTALL)
 
 Figures = dict[str, Any]
+Steps = dict[str, Callable[[], Any]]
+Tables = dict[str, str | None]
 
 
 def speak_plainly() -> None:
@@ -50,7 +53,7 @@ def stored(folder: str, name: str) -> Any:
     return json.loads(path.read_text()) if path.exists() else None
 
 
-def run_once(folder: str, steps: dict[str, Callable[[], Any]], prefixes: list[str]) -> bool:
+def run_once(folder: str, steps: Steps, prefixes: list[str]) -> bool:
     """Run each step whose name starts with one of `prefixes` and that has no result yet. Tell if all now have one."""
     if unknown := [prefix for prefix in prefixes if not any(name.startswith(prefix) for name in steps)]:
         raise SystemExit(f"no step starts with {unknown[0]!r}; choose from {', '.join(steps)}")
@@ -68,19 +71,12 @@ def markdown_table(header: list[str], rows: list[list[Any]]) -> str:
     return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
 
 
-def fill_page(name: str, tables: dict[str, str | None], complete: bool) -> None:
-    """Replace what stands between each <!-- table: NAME --> and <!-- end --> of a docs page, for those names.
-
-    A run that is not complete fills a copy in runs/, so that the manual loses no row.
-    """
-    path = ROOT / "docs" / name
-    page = re.sub(
-        r"(<!-- table: (\S+) -->).*?(<!-- end -->)",
-        lambda match: f"{match[1]}\n{tables[match[2]] or 'Not run.'}\n{match[3]}" if match[2] in tables else match[0],
-        path.read_text(encoding="utf-8"),
-        flags=re.DOTALL,
-    )
-    target = path if complete else RUNS / name
-    with atomic_file(target) as staged:
-        staged.write_text(page, encoding="utf-8")
-    print(f"Wrote {target}")
+def fill_manual(tables: Tables) -> None:
+    """Replace what stands between each <!-- table: NAME --> and <!-- end --> of the manual, for those names."""
+    for path in (ROOT / "docs").rglob("*.md"):
+        before = path.read_text(encoding="utf-8")
+        after = _TABLE.sub(lambda found: f"{found[1]}{tables.get(found[2]) or found[3]}{found[4]}", before)
+        if after != before:
+            with atomic_file(path) as staged:
+                staged.write_text(after, encoding="utf-8")
+            print(f"Wrote {path}")

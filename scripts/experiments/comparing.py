@@ -1,11 +1,8 @@
 """Checks `compare` against Upworthy's randomised headline tests.
 
-Run as `python -m experiments.comparing [MODEL]`. Without a model, one is trained with `--within group` on the tests
+A model is trained with `--within group` on the tests
 that are not held out. A pair is decided if its two click rates differ at p < 0.05.
 """
-
-import sys
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,10 +10,8 @@ from statsmodels.stats.proportion import proportions_ztest
 
 import hf_persuasion
 from hf_persuasion.analysis.comparison.record import share_of_pairs
-from hf_persuasion.data.request import Request
-from hf_persuasion.judging.training_rows import was_seen
 
-from .common import RUNS, shared_table, speak_plainly
+from .common import RUNS, Steps, Tables, markdown_table, shared_table, stored
 
 _HELD_OUT_SHARE = 0.3
 
@@ -30,8 +25,6 @@ def split_tests() -> tuple[pd.DataFrame, pd.DataFrame]:
 
 def judged_pairs(held_out: pd.DataFrame, pipe: hf_persuasion.PersuasionPipeline) -> pd.DataFrame:
     """A row for each pair of headlines in a group. One that `compare` could not score is not called."""
-    if was_seen(pipe, [Request.from_text(text) for text in held_out["text"]], "outcome").mean() > 0.01:
-        raise SystemExit("this model was trained on the held-out tests; leave MODEL out to train one that was not")
     rows = []
     for _, group in held_out.groupby("group"):
         if len(group) < 2:
@@ -59,23 +52,22 @@ def share(pairs: pd.DataFrame, column: str) -> str:
     return "n/a" if figure["value"] is None else "{value:.1%} [{low:.1%}, {high:.1%}]".format(**figure)
 
 
-def main(model: str | Path | None = None) -> None:
-    speak_plainly()
-    training, held_out = split_tests()
-    if model is None:
-        model = RUNS / "comparing"
-        read = hf_persuasion.ReadOptions(within="group", group="test")
-        hf_persuasion.train(training[["text", "outcome", "group", "test"]], model, read=read, resume=True)
-    pairs = judged_pairs(held_out, hf_persuasion.load_pipeline(model))
-    print(f"{training['test'].nunique()} tests for training, {held_out['test'].nunique()} held out")
+def _rows() -> list[list[str]]:
+    (training, held_out), model = split_tests(), RUNS / "comparing"
+    read = hf_persuasion.ReadOptions(within="group", group="test")
+    hf_persuasion.train(training[["text", "outcome", "group", "test"]], model, read=read, resume=True, overwrite=True)
+    pairs, rows = judged_pairs(held_out, hf_persuasion.load_pipeline(model)), []
     for name, own in (("Decided", pairs[pairs["decided"]]), ("All unequal", pairs)):
         called, close = own[own["called"]], own[own["scored"] & ~own["called"]]
-        print(
-            f"{name}: {len(own):,} pairs, {share(own, 'called')} called, {share(called, 'right')} of those right "
-            f"(the record said {called['promised'].mean():.1%}); the higher score won {share(close, 'right')} of the "
-            f"close ones; {1 - own['scored'].mean():.1%} had no score"
-        )
+        shares = share(own, "called"), share(called, "right"), share(close, "right")
+        rows.append([f"{name}: {len(own):,}", *shares, f"{called['promised'].mean():.1%}"])
+    return rows
 
 
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+def steps() -> Steps:
+    return {"comparing": _rows}
+
+
+def tables() -> Tables:
+    header = ["Pairs", "Called", "Called right", "Higher score right where too close", "The record said"]
+    return {"comparing": markdown_table(header, stored("results", "comparing"))}

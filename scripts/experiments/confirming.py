@@ -1,6 +1,5 @@
 """Seeded worlds with a known truth: how often `estimate` confirms an effect that is not there, and one that is."""
 
-import argparse
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
@@ -14,7 +13,7 @@ from hf_persuasion.data.request import Request
 from hf_persuasion.models.outcome_kinds import YES_NO
 
 from .advising import NAMES, SENTENCES
-from .common import fill_page, markdown_table, run_once, stored
+from .common import Steps, Tables, markdown_table, stored
 
 DRIVER = "impact"
 WORLDS = {
@@ -73,20 +72,15 @@ def rates(world: str, runs: int = 100, size: int = _SIZE) -> dict[str, list[int]
     return {"false": false.tolist(), "true": true.tolist()}
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("worlds", nargs="*", help="run only these")
-    complete = run_once("confirming", {world: partial(rates, world) for world in WORLDS}, parser.parse_args().worlds)
+def steps() -> Steps:
+    return {f"confirming-{world}": partial(rates, world) for world in WORLDS}
+
+
+def tables() -> Tables:
     rows = [
         [described, *found["false"], *(["", ""] if world in _SETTINGS else found["true"])]
         for world, described in WORLDS.items()
-        if (found := stored("confirming", world))
+        for found in [stored("results", f"confirming-{world}")]
     ]
-    header = [
-        "The outcome depends on",
-        "False, 200 labelled",
-        "False, all labelled",
-        "Found, 200 labelled",
-        "Found, all",
-    ]
-    fill_page("analysis.md", {"confirming": markdown_table(header, rows)}, complete)
+    header = ["The outcome depends on", "False, 200 labelled", "False, all labelled", "Found, 200 labelled"]
+    return {"confirming": markdown_table([*header, "Found, all"], rows)}

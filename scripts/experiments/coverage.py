@@ -1,6 +1,5 @@
 """How often `estimate`'s intervals hold the value that all the labels give, when all but a random sample are hidden."""
 
-import argparse
 import warnings
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -22,7 +21,7 @@ from hf_persuasion.data.reader import Reader
 from hf_persuasion.data.request import Request, ordered_strategies
 from hf_persuasion.judging.tags import predict
 
-from .common import fill_page, markdown_table, run_once, shared_table, speak_plainly, stored
+from .common import Steps, Tables, markdown_table, shared_table, stored
 
 _GROUPS = {"large": 0.6, "medium": 0.32, "small": 0.08}
 
@@ -164,11 +163,11 @@ def _cells(figures: dict[str, dict[str, float]]) -> list[str]:
     return [*held, *(f"{figures[name]['worth']:.2f}" for name in ("share", "effect"))]
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("trials", nargs="*", help="run only the trials whose names start so")
-    speak_plainly()
-    complete = run_once("coverage", {name: partial(run, t) for name, t in TRIALS.items()}, parser.parse_args().trials)
+def steps() -> Steps:
+    return {f"coverage-{name}": partial(run, trial) for name, trial in TRIALS.items()}
+
+
+def tables() -> Tables:
     header = ["Corpus, labelled requests, tagger", "Shares", "By group", "Differences", "Effects"]
-    rows = [[name, *_cells(result)] for name in TRIALS if (result := stored("coverage", name))]
-    fill_page("analysis.md", {"coverage": markdown_table([*header, "Worth: shares", "Worth: effects"], rows)}, complete)
+    rows = [[name, *_cells(stored("results", f"coverage-{name}"))] for name in TRIALS]
+    return {"coverage": markdown_table([*header, "Worth: shares", "Worth: effects"], rows)}

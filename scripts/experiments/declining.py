@@ -1,13 +1,9 @@
-"""What the bundled models decline to score, and how far filler moves their scores.
-
-Run as a module, it rewrites those two tables of the manual.
-"""
+"""What the bundled models decline to score, and how far filler moves their scores."""
 
 import json
 import os
 import random
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -15,7 +11,7 @@ from hf_persuasion import load_pipeline
 from hf_persuasion.checkpoints import BUNDLED_MODELS
 from hf_persuasion.models.reasons import FAMILIAR
 
-from .common import Figures, fill_page, markdown_table, shared_table, speak_plainly, splits_of
+from .common import Figures, Steps, Tables, markdown_table, shared_table, splits_of, stored
 from .themes import junk
 
 _OTHER_MATTERS = [
@@ -96,16 +92,15 @@ def padded() -> Figures:
     return changes
 
 
-def tables(shares: Any, changes: Any) -> dict[str, str | None]:
-    """The manual's tables from the results of `declined` and `padded`, either of which may be None."""
-    by_text = [[name, f"{n:,}", *(f"{x:.1%}" for x in row.values())] for name, (n, row) in (shares or {}).items()]
-    by_filler = [[name, *(f"{round(x, 1) + 0.0:+.1f}" for x in row.values())] for name, row in (changes or {}).items()]
+def steps() -> Steps:
+    return {"declined": declined, "padded": padded}
+
+
+def tables() -> Tables:
+    shares, changes = (stored("results", step) for step in steps())
+    by_text = [[name, f"{n:,}", *(f"{x:.1%}" for x in row.values())] for name, (n, row) in shares.items()]
+    by_filler = [[name, *(f"{round(x, 1) + 0.0:+.1f}" for x in row.values())] for name, row in changes.items()]
     return {
-        "declined": shares and markdown_table(["Text", "Requests", *BUNDLED_MODELS], by_text),
-        "padded": changes and markdown_table(["Added", *BUNDLED_MODELS], by_filler),
+        "declined": markdown_table(["Text", "Requests", *BUNDLED_MODELS], by_text),
+        "padded": markdown_table(["Added", *BUNDLED_MODELS], by_filler),
     }
-
-
-if __name__ == "__main__":
-    speak_plainly()
-    fill_page("results.md", tables(declined(), padded()), complete=True)

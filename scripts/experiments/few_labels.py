@@ -22,7 +22,7 @@ from hf_persuasion.training.settings import DEFAULT_BASE_MODEL
 
 from .baselines import STRENGTHS, labelled_sentences, tuned
 from .codebooks import CODEBOOKS
-from .common import RUNS, Figures, markdown_table, shared_table, splits_of, stored
+from .common import RUNS, Figures, Steps, Tables, markdown_table, shared_table, splits_of, stored
 
 SIZES = (0, 100, 400)
 DRAWS = 3
@@ -146,7 +146,11 @@ def point(system: str, name: str, size: int, draw: int) -> Figures:
     return {"f1": dict(zip(codes, by_code.tolist(), strict=True))}
 
 
-def steps() -> dict[str, Callable[[], Figures]]:
+def tables() -> Tables:
+    return {"curve": _curve_table(), "curve-codes": _code_table()}
+
+
+def steps() -> Steps:
     return {
         f"curve-{system}-{size}-{name}-{draw}": partial(point, system, name, size, draw)
         for system, (_, _, sizes, draws) in SYSTEMS.items()
@@ -166,7 +170,7 @@ def _macro_f1(system: str, size: int, name: str, draws: int) -> float:
     return np.nan if (f1 := _by_code(system, size, name, draws)) is None else f1.mean()
 
 
-def curve_table() -> str:
+def _curve_table() -> str:
     """Every system has the first draw, so that is where they are compared."""
     rows = []
     for size in SIZES:
@@ -178,7 +182,7 @@ def curve_table() -> str:
     return markdown_table(["Labelled sentences", "System", *CODEBOOKS, "Mean", f"Mean of {DRAWS} draws"], rows)
 
 
-def code_table() -> str:
+def _code_table() -> str:
     """Each codebook's two rarest codes."""
     columns = {"Ours, no labels": ("default", 0), "Ours, 400": ("default", 400), "SetFit, 400": ("setfit", 400)}
     columns["TF-IDF, 400"] = ("tfidf", 400)

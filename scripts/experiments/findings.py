@@ -10,7 +10,7 @@ from hf_persuasion.analysis.orderings import Orderings, orderings
 from hf_persuasion.analysis.orderings.ranking import END, START, pattern_name
 from hf_persuasion.data.reader import ReadOptions
 
-from .common import fill_page, markdown_table, speak_plainly
+from .common import Steps, Tables, markdown_table, stored
 
 # Shaikh et al. 2020, tables 3 and 4.
 _PUBLISHED_RATES = {
@@ -24,7 +24,15 @@ _PUBLISHED_RATES = {
 _PUBLISHED_CHANGES = {"insert": 0.0, "delete": 0.32, "swap": 0.31}
 
 
-def tables() -> dict[str, str]:
+def steps() -> Steps:
+    return {"findings": _measured}
+
+
+def tables() -> Tables:
+    return stored("results", "findings")
+
+
+def _measured() -> Tables:
     results = {"Borrow": orderings("borrow", "persuasion-hier"), "RAOP": orderings("raop", "persuasion-hier-raop")}
     borrow = results["Borrow"]
     # Validation requests stopped and calibrated the model, so only the test split is unseen.
@@ -101,8 +109,3 @@ def _triplet(result: Orderings, pattern: str) -> list[Any]:
     low, high = test.proportion_ci(method="wilson")
     effects = [_effect(row) for row in result.patterns.itertuples() if row.pattern == pattern]
     return [len(outcomes), f"{test.statistic:.2f} [{low:.2f}, {high:.2f}]", effects[0] if effects else "too rare"]
-
-
-if __name__ == "__main__":
-    speak_plainly()
-    fill_page("findings.md", tables(), complete=True)

@@ -16,10 +16,11 @@ from hf_persuasion.data.corpora import load_corpus
 from hf_persuasion.data.request import duplicate_key
 from hf_persuasion.judging.baselines import Centring
 from hf_persuasion.judging.outcomes import Dependence
+from hf_persuasion.judging.summary import format_figure
 from hf_persuasion.training.outcome.ridge import ridge_path
 
 from .baselines import STRENGTHS, tfidf_features, tuned
-from .common import Figures, shared_table
+from .common import Figures, Steps, Tables, markdown_table, shared_table, stored
 
 System = Callable[[pd.DataFrame, pd.DataFrame], np.ndarray]
 
@@ -117,10 +118,11 @@ def kiva_within_a_week() -> Figures:
 def upworthy() -> Figures:
     table = shared_table("tables/upworthy")
     systems = {"default": ours(within="group", group="test"), "TF-IDF within groups": tfidf_within}
-    held = table["test"] % 4 == 3
+    # Every quarter takes a turn, since the peer's figure differs by 0.07 among them.
+    quarters = [table["test"] % 4 == quarter for quarter in range(4)]
     # A headline may be tried in several tests.
-    known = ~held & ~table["text"].isin(table["text"][held])
-    scored = _out_of_sample(table, systems, [(np.flatnonzero(known), np.flatnonzero(held))])
+    splits = [(np.flatnonzero(~table["text"].isin(table["text"][held])), np.flatnonzero(held)) for held in quarters]
+    scored = _out_of_sample(table, systems, splits)
     figures = _decided_pairs(scored, {name: scored[name].to_numpy() for name in systems})
     return {"rows": len(scored), "leads": {"default": figures.pop("lead")}, "figures": figures}
 
@@ -152,3 +154,18 @@ STUDIES = {
     "TyDiP French, AUC": lambda: tydip("fr"),
     "TyDiP Hindi, AUC": lambda: tydip("hi"),
 }
+
+
+def steps() -> Steps:
+    return {f"outcomes-{index}": study for index, study in enumerate(STUDIES.values())}
+
+
+def tables() -> Tables:
+    rows = [
+        [study, f"{result['rows']:,}", name, format_figure(figure), format_figure(lead) if lead else ""]
+        for study, result in zip(STUDIES, (stored("results", step) for step in steps()), strict=True)
+        for name, figure in result["figures"].items()
+        for lead in [result["leads"].get(name)]
+    ]
+    header = ["Table and measure", "Rows held out", "System", "Figure", "Lead over the peer"]
+    return {"outcomes": markdown_table(header, rows)}

@@ -1,6 +1,5 @@
 """Corrects GPT-4o's politeness labels with 300 of people's, beside ppi_py and the labels alone."""
 
-import argparse
 from dataclasses import replace
 from functools import partial
 
@@ -17,7 +16,7 @@ from hf_persuasion.data.reader import Reader
 from hf_persuasion.labelling.matrix import LabelMatrix
 from hf_persuasion.labelling.predictions import Predictor, read_predictors
 
-from .common import fill_page, markdown_table, run_once, shared_table, stored
+from .common import Steps, Tables, markdown_table, shared_table, stored
 
 _CODES, _LABELLED, _PART = ["impolite", "polite"], 300, 2000
 _WITH_PART = f"Labels for a random {_PART:,} that hold the sample"
@@ -72,14 +71,15 @@ def _part(predictor: Predictor, rows: np.ndarray) -> Predictor:
     return replace(predictor, tags=_only(predictor.tags, rows), matrix=_only(predictor.matrix, rows))
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("trials", nargs="*", help="run only the trials whose names start so")
-    complete = run_once("predictions", {name: partial(run, name) for name in TRIALS}, parser.parse_args().trials)
+def steps() -> Steps:
+    return {f"predictions-{name}": partial(run, name) for name in TRIALS}
+
+
+def tables() -> Tables:
     lines = [
         [name, f"{TRIALS[name][1]:,}", *(f"{100 * width:.1f} ({held:.1%})" for held, width in result.values())]
         for name in TRIALS
-        if (result := stored("predictions", name))
+        for result in [stored("results", f"predictions-{name}")]
     ]
     header = ["From GPT-4o", "Draws", "Ours, this table", "Ours, in general", "`ppi_py`", "People's labels alone"]
-    fill_page("coding.md", {"predictions": markdown_table(header, lines)}, complete)
+    return {"predictions": markdown_table(header, lines)}

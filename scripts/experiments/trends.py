@@ -17,7 +17,7 @@ from hf_persuasion.analysis.scale import BINARY, Scale
 from hf_persuasion.data.request import Request
 from hf_persuasion.labelling.matrix import LabelMatrix, Origin
 
-from .common import fill_page, markdown_table, run_once, speak_plainly, stored
+from .common import Steps, Tables, markdown_table, stored
 
 CODES = ["a", "b", "c", "d", "e"]
 _SHARES, _RISE = np.array([0.4, 0.25, 0.2, 0.12, 0.03]), np.array([-0.1, 0.1, 0, 0, 0])
@@ -143,10 +143,11 @@ def _cells(found: dict[str, float]) -> list[str]:
     return [*cells, f"{100 * found['width']:.1f} ({found['reached']:.0%})" if "width" in found else ""]
 
 
-if __name__ == "__main__":
-    speak_plainly()
-    complete = run_once("trends", {name: partial(run, world) for name, world in WORLDS.items()}, [])
+def steps() -> Steps:
+    return {f"trends-{name}": partial(run, world) for name, world in WORLDS.items()}
+
+
+def tables() -> Tables:
     header = ["World", "Slope held", "Trend found", "False trend", "Shuffled dates", "False group", "Context held"]
-    rows = [[name, *_cells(stored("trends", name))] for name in WORLDS]
-    header += ["Within 1.96 errors", "Width after more"]
-    fill_page("analysis.md", {"trends": markdown_table(header, rows)}, complete)
+    rows = [[name, *_cells(stored("results", f"trends-{name}"))] for name in WORLDS]
+    return {"trends": markdown_table([*header, "Within 1.96 errors", "Width after more"], rows)}

@@ -1,35 +1,56 @@
-"""Fills docs/results.md from the stored results."""
+"""The tables on the papers' corpora: our models beside the baselines, ablations, seeds and simulations."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from hf_persuasion.judging.summary import format_figure
 
-from . import appeals_figures, declining
+from . import baselines, latents, neural_baselines, simulation, studies
 from .baselines import CLASSICAL
-from .common import HALVES, Figures, fill_page, markdown_table, stored
-from .few_labels import code_table, curve_table
-from .outcomes import STUDIES
+from .common import HALVES, Figures, Steps, Tables, markdown_table, stored
 from .recipes import RECIPES
 from .simulation import SCENARIOS
 from .studies import ABLATIONS
 
 SEEDS = (0, 1, 2)
 BUDGETS = (20, 100)
+_HEADLINE_TESTS = ("Written", "Real pages", "Dialogues", "Borrow", "AUC")
 HEADLINES = ("persuasion-appeals", "persuasion-hier")
 
 
-def write_results(complete: bool) -> None:
+def steps() -> Steps:
+    plan: Steps = {"baseline-borrow-BERT": partial(neural_baselines.bert_outcome, "borrow"), "kiva": studies.kiva}
+    for corpus in ("borrow", "raop"):
+        plan |= {f"baseline-{corpus}-{name}": partial(baselines.classical, corpus, name) for name in CLASSICAL}
+        plan[f"baseline-{corpus}-fastText"] = partial(baselines.fasttext_figures, corpus)
+        plan[f"baseline-{corpus}-LSTM"] = partial(neural_baselines.supervised_lstm, corpus, 0)
+    plan |= {f"model-{name}": partial(studies.recipe, name) for name, (data, _) in RECIPES.items() if data != "kiva"}
+    plan |= {f"seeds-{name}-{seed}": partial(studies.headline, name, seed) for name in HEADLINES for seed in SEEDS}
+    plan |= {f"latents-{name}": partial(latents.latent_evidence, name) for name in ("persuasion-vae", "paper-vae")}
+    plan |= {f"simulation-{name}": partial(simulation.confirmation_rate, name) for name in SCENARIOS}
+    for budget in BUDGETS:
+        plan[f"few-labels-{budget}"] = partial(studies.few_labels, budget)
+        plan[f"few-tfidf-{budget}"] = partial(baselines.classical, "borrow", "TF-IDF", budget)
+    return plan | {
+        f"ablation-{budget}-{index}-{seed}": partial(studies.ablation, budget, condition, seed)
+        for seed in SEEDS
+        for budget in BUDGETS
+        for index, condition in enumerate(ABLATIONS)
+    }
+
+
+def tables() -> Tables:
     borrow = {name: f"model-{name}" for name, (corpus, _) in RECIPES.items() if corpus == "borrow"}
-    borrow |= _baselines("borrow")
+    borrow |= {"BERT-base": "baseline-borrow-BERT"} | _baselines("borrow")
     raop = {"persuasion-hier-raop": "model-persuasion-hier-raop"} | _baselines("raop")
     published = [
         ["Published: VAE + LSTM", "0.61", "0.61"],
         ["Published: BERT-base", "0.64", "0.65"],
         ["Published: Naive Bayes", "0.62", "0.60"],
     ]
-    tables = {
+    return {
         "borrow-tags": _halves(
             borrow, "sentences", "macro_f1", [["Published: VAE", "", "0.75"], ["Published: LSTM", "", "0.74"]]
         ),
@@ -40,18 +61,13 @@ def write_results(complete: bool) -> None:
         "raop-tags": _halves(raop, "sentences", "macro_f1"),
         "raop-classes": _classes(raop),
         "raop-auc": _halves(raop, "outcome", "auc"),
-        "outcomes": _outcomes(),
-        **declining.tables(stored("results", "declined"), stored("results", "padded")),
+        "kiva": _kiva(),
+        "seeds": _seeds(),
         "few-labels": _few_labels(),
-        "curve": curve_table(),
-        "curve-codes": code_table(),
         "ablation": _ablation(),
         "latents": _latents(),
         "simulation": _simulation(),
     }
-    fill_page("results.md", tables | appeals_figures.tables(), complete)
-    if findings := stored("results", "findings"):
-        fill_page("findings.md", findings, complete=True)
 
 
 def _baselines(corpus: str) -> dict[str, str]:
@@ -62,9 +78,8 @@ def _runs(step: str) -> list[Figures]:
     return [run for seed in SEEDS if (run := stored("results", f"{step}-{seed}"))]
 
 
-def _over_seeds(runs: list[Figures], half: str, level: str, metric: str) -> str:
-    values = [run[half][level][metric]["value"] for run in runs]
-    return f"{np.mean(values):.3f} ± {np.std(values, ddof=1):.3f}" if len(values) > 1 else ""
+def _mean_and_sd(values: list[float]) -> str:
+    return f"{np.mean(values):.3f} ± {np.std(values, ddof=1):.3f}"
 
 
 def _halves(systems: dict[str, str], level: str, metric: str, published: Any = ()) -> str:
@@ -90,15 +105,22 @@ def _classes(systems: dict[str, str]) -> str:
     return markdown_table(["Strategy", "Sentences", *scores], rows)
 
 
-def _outcomes() -> str:
+def _kiva() -> str:
+    halves = [stored("results", "kiva")[half] for half in HALVES]
     rows = [
-        [study, f"{result['rows']:,}", name, format_figure(figure), format_figure(lead) if lead else ""]
-        for index, study in enumerate(STUDIES)
-        if (result := stored("results", f"outcomes-{index}"))
-        for name, figure in result["figures"].items()
-        for lead in [result["leads"].get(name)]
+        [name, *(format_figure(own["baselines"][name]["log_rmse"]) for own in halves)]
+        for name in halves[0]["baselines"]
     ]
-    return markdown_table(["Table and measure", "Rows held out", "System", "Figure", "Lead over the peer"], rows)
+    rows.append(["persuasion-hier-kiva", *(format_figure(own["log_rmse"]) for own in halves)])
+    return markdown_table(["RMSE of log(1 + lenders)", "Validation", "Test"], rows)
+
+
+def _seeds() -> str:
+    def cell(name: str, test: str) -> str:
+        return _mean_and_sd([run[test]["value"] for run in _runs(f"seeds-{name}")])
+
+    rows = [[name, *(cell(name, test) for test in _HEADLINE_TESTS)] for name in HEADLINES]
+    return markdown_table(["Recipe", *_HEADLINE_TESTS], rows)
 
 
 def _few_labels() -> str:
@@ -113,10 +135,8 @@ def _few_labels() -> str:
 
 def _ablation() -> str:
     def cell(runs: list[Figures]) -> str:
-        return (
-            " / ".join(_over_seeds(runs, half, "sentences", "macro_f1") for half in HALVES)
-            if len(runs) > 1
-            else "not run"
+        return " / ".join(
+            _mean_and_sd([run[half]["sentences"]["macro_f1"]["value"] for run in runs]) for half in HALVES
         )
 
     rows = [[name, *(cell(_runs(f"ablation-{budget}-{i}")) for budget in BUDGETS)] for i, name in enumerate(ABLATIONS)]
