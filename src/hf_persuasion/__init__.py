@@ -3,10 +3,10 @@
 from importlib import import_module
 from typing import Any
 
-from .checkpoints import checkpoint
 from .errors import InputError
 from .extras import require
 from .hooks import register_with_transformers
+from .keywords import exported
 
 __version__ = "0.1.0"
 
@@ -20,6 +20,7 @@ _EXPORTS = {
     "VaeModel": ("models.modeling_vae.VaeModel", None),
     "ReadOptions": ("data.reader.ReadOptions", None),
     "Settings": ("training.Settings", "train"),
+    "checkpoint": ("checkpoints.checkpoint", None),
     "load_pipeline": ("bundled.load_pipeline", None),
     "agreement": ("labelling.coders.agreement", None),
     "analyze": ("analysis.tagging.analyze", None),
@@ -37,7 +38,7 @@ _EXPORTS = {
     "train": ("training.train", "train"),
 }
 # A star import must work without the extras.
-__all__ = ["InputError", "checkpoint", *(name for name, (_, extra) in _EXPORTS.items() if extra is None)]  # noqa: PLE0604
+__all__ = ["InputError", *(name for name, (_, extra) in _EXPORTS.items() if extra is None)]  # noqa: PLE0604
 
 
 def __getattr__(name: str) -> Any:
@@ -47,7 +48,8 @@ def __getattr__(name: str) -> Any:
     if extra:
         require(extra)
     module, _, attribute = place.rpartition(".")
-    return getattr(import_module(f"{__name__}.{module}"), attribute)
+    found = getattr(import_module(f"{__name__}.{module}"), attribute)
+    return found if isinstance(found, type) else exported(found, name)
 
 
 def __dir__() -> list[str]:
