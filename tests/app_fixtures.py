@@ -7,6 +7,14 @@ import pytest
 from app_support import PATIENCE, serving, workshop_of
 from playwright.sync_api import expect, sync_playwright
 
+FIREFOX = {
+    # With no names and no proxy, Firefox cannot call its makers.
+    "network.dns.disabled": True,
+    "network.trr.mode": 5,
+    "network.proxy.type": 0,
+    "ui.prefersReducedMotion": 1,
+}
+
 expect.set_options(timeout=1000 * PATIENCE)
 
 
@@ -23,11 +31,20 @@ def http(app):
 
 
 @pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+def playwright():
+    with sync_playwright() as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def browser(request, playwright):
+    """Chromium, or each in turn for a test that is marked `IN_BOTH_BROWSERS`."""
+    name = getattr(request, "param", "chromium")
+    if not (path := shutil.which(name)):
+        pytest.skip(f"{name} is not on the PATH")
+    options = {"channel": "moz-firefox", "firefox_user_prefs": FIREFOX} if name == "firefox" else {}
+    with playwright[name].launch(executable_path=path, **options) as launched:
+        yield launched
 
 
 @pytest.fixture

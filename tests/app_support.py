@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import pytest
 from openpyxl import Workbook
 from playwright.sync_api import expect
 from support import made_up_rows
@@ -12,6 +13,7 @@ from support import made_up_rows
 from hf_persuasion.app import launch
 from hf_persuasion.app.site import Front
 
+IN_BOTH_BROWSERS = pytest.mark.parametrize("browser", ["chromium", "firefox"], indirect=True, scope="module")
 PATIENCE = 120
 PHONE = {"viewport": {"width": 390, "height": 664}, "has_touch": True}
 PROXIED = {"X-Forwarded-For": "192.0.2.1"}

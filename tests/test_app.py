@@ -31,7 +31,7 @@ def test_twenty_clients_each_get_their_own_answer(app, bundled):
     assert set(answers[0]) == set(GIVES) >= {"score", "note", "sentences", "suggestions"}
     for answer, expected in zip(answers, bundled(texts), strict=True):
         assert [answer["score"], answer["sentences"]] == close_to([expected["score"], expected["sentences"]])
-    with pytest.raises(AppError, match="Asking a favour"):
+    with pytest.raises(AppError, match="Pizza request"):
         client.predict(RENT, "Loans", api_name="/analyze")
 
 
@@ -39,9 +39,9 @@ def test_the_api_names_and_describes_its_parameters(http):
     described = http.get("/gradio_api/info").json()["named_endpoints"]["/analyze"]
     text, setting = described["parameters"]
     assert (text["parameter_name"], setting["parameter_name"]) == ("text", "setting")
-    assert setting["type"]["enum"] == ["Any appeal", "Loan request", "Asking a favour"]
+    assert setting["type"]["enum"] == ["Any appeal", "Loan request", "Pizza request"]
     page = http.get("/?view=api").text
-    assert all(words in page for words in ('setting="Any appeal"', "Asking a favour", "as plain text"))
+    assert all(words in page for words in ('setting="Any appeal"', "Pizza request", "as plain text"))
     assert http.get("/gradio_api/openapi.json").is_success
 
 

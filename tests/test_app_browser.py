@@ -63,7 +63,7 @@ def test_there_is_a_way_back_from_an_example_even_after_a_reload(visit):
     draft = page.get_by_label("Your draft")
     draft.fill(RENT)
     button(page, "A pizza").click()
-    expect(page.get_by_label("Asking a favour")).to_be_checked()
+    expect(page.get_by_label("Pizza request")).to_be_checked()
     page.keyboard.press("Control+z")
     expect(draft).to_have_value(RENT)
     button(page, "Redo").click()
@@ -91,7 +91,7 @@ def test_typing_during_an_analysis_is_kept_and_dates_the_result(page):
 def test_a_late_reply_for_another_setting_is_dropped(page):
     analyse(page, RENT)
     loan, link = page.locator(".headline").inner_text(), SlowLink(page, "draft")
-    page.get_by_label("Asking a favour").check()
+    page.get_by_label("Pizza request").check()
     expect(shown(page, ".stale")).to_be_visible()
     link.wait(1)
     page.get_by_label("Any appeal").check()

@@ -86,7 +86,7 @@ def test_a_workbook_is_read_by_choices_and_mistakes_name_their_field(page, tmp_p
     scored = download(page)
     assert scored.suggested_filename == "my loans-scored-by-persuasion-appeals.xlsx"
     assert pd.read_excel(scored.path(), "April")["persuasion_order"].notna().sum() == 30
-    page.get_by_label("Asking a favour").check()
+    page.get_by_label("Pizza request").check()
     expect(page.locator("a[download]")).to_have_count(0)
 
 
@@ -110,7 +110,7 @@ def test_two_visitors_with_one_file_each_get_their_result_and_leave_nothing(visi
     pages = [visit(), visit()]
     for page in pages:
         upload(page, REQUESTS)
-    pages[1].get_by_label("Asking a favour").check()
+    pages[1].get_by_label("Pizza request").check()
     started = []
     pages[0].on("request", lambda request: request.url.endswith("/runs") and started.append(request))
     button(pages[0], "Score the table").evaluate("button => { button.click(); button.click(); }")

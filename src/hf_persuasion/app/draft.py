@@ -32,7 +32,7 @@ EXAMPLES = {
     ),
     "A pizza": (
         "Hi everyone! My first wage comes on Friday and the cupboard is down to rice. A pizza would make my week.",
-        "Asking a favour",
+        "Pizza request",
     ),
 }
 

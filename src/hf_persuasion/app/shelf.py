@@ -16,7 +16,7 @@ from ..bundled import DEFAULT_MODEL, load_pipeline
 from ..errors import InputError
 from ..models.pipeline_persuasion import PersuasionPipeline
 
-SETTINGS = {"Any appeal": DEFAULT_MODEL, "Loan request": "persuasion-hier", "Asking a favour": "persuasion-hier-raop"}
+SETTINGS = {"Any appeal": DEFAULT_MODEL, "Loan request": "persuasion-hier", "Pizza request": "persuasion-hier-raop"}
 
 _TOKEN = re.compile("[0-9a-f]{32}")
 
