@@ -67,7 +67,7 @@ class Appeal:
 @cache
 def labelled_appeals() -> list[Appeal]:
     """A copy of a test text is left out of the other parts."""
-    appeals = [*_written(), *_read(), *_reddit(), *_dialogues("fundraiser"), *_shops()]
+    appeals = [*written_appeals(), *_read(), *_reddit(), *_dialogues("fundraiser"), *_shops()]
     tested = {_key(appeal) for appeal in appeals if appeal.split == "test"}
     return [appeal for appeal in appeals if appeal.split == "test" or _key(appeal) not in tested]
 
@@ -124,7 +124,7 @@ def _readings(cell: str) -> Readings:
     return () if cell == "-" else tuple(cell.split("/"))
 
 
-def _written() -> Iterator[Appeal]:
+def written_appeals() -> Iterator[Appeal]:
     for path in [*sorted((DATA / "written").glob("*.txt")), DATA / "written-test.txt"]:
         split = "test" if path.parent == DATA else "validation" if path.stem in _VALIDATION_GENRES else "train"
         for block in path.read_text(encoding="utf-8").strip().split("\n\n"):

@@ -1,5 +1,6 @@
-"""An Accelerator that belongs to one run."""
+"""An Accelerator, and repeatable arithmetic, that belong to one run."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -34,3 +35,19 @@ def own_accelerator(settings: Settings, device: torch.device, logs: Path) -> Ite
         for state, values in outside:
             state.clear()
             state.update(values)
+
+
+@contextmanager
+def repeatable(device: torch.device) -> Iterator[None]:
+    """A GPU adds in whatever order its threads finish, unless it is told not to. A CPU needs no telling."""
+    if device.type != "cuda":
+        yield
+        return
+    was_on, warned = torch.are_deterministic_algorithms_enabled(), torch.is_deterministic_algorithms_warn_only_enabled()
+    # Without a fixed workspace, cuDNN's recurrent layers vary.
+    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+    torch.use_deterministic_algorithms(True)
+    try:
+        yield
+    finally:
+        torch.use_deterministic_algorithms(was_on, warn_only=warned)

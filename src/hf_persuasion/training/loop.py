@@ -63,6 +63,8 @@ def fit(
     state: dict[str, Any] = {"epoch": 0, "best_epoch": 0, "best_score": -math.inf, "best": None, "done": False}
     if path.exists():
         state = torch.load(path, map_location="cpu", weights_only=True)
+        if scaler := state.pop("scaler", None):
+            accelerator.scaler.load_state_dict(scaler)
         if not state["done"]:
             _assign(weights, state.pop("weights"))
             optimizer.load_state_dict(state.pop("optimizer"))
@@ -107,6 +109,8 @@ def fit(
         state["done"] = epoch + 1 >= min(schedule.epochs, state["best_epoch"] + schedule.patience)
         if accelerator.is_main_process:
             running = {} if state["done"] else {"weights": _copy(weights), "optimizer": optimizer.state_dict()}
+            # In fp16 the loss's scale decides which steps are skipped.
+            running["scaler"] = accelerator.scaler and accelerator.scaler.state_dict()
             with atomic_file(path) as staged, staged.open("wb") as file:
                 torch.save(state | running, file)
 

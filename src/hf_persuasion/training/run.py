@@ -17,7 +17,7 @@ from ..labelling.marks import as_list
 from ..models.pipeline_persuasion import PersuasionPipeline
 from ..outputs import OutputFolder
 from ..progress import log
-from .accelerating import own_accelerator
+from .accelerating import own_accelerator, repeatable
 from .fitting import fit_model
 from .language import is_english
 from .leakage import find_leaks
@@ -63,7 +63,7 @@ def train(
     settings = settings.for_language(english).checked()
 
     logs, work = (output.with_name(f"{output.name}.{ending}") for ending in ("logs", "partial"))
-    with own_accelerator(settings, device, logs) as accelerator, shown_stages() as stages:
+    with repeatable(device), own_accelerator(settings, device, logs) as accelerator, shown_stages() as stages:
         choices = asdict(replace(settings, log_with=None, cache=None))
         taught = material.examples, [own.tobytes() for own in material.predicted.values()]
         run = digest(choices, splits, *taught, accelerator.num_processes, accelerator.mixed_precision)
