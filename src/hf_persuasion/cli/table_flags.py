@@ -15,7 +15,7 @@ def add_table(parser: ArgumentParser) -> Any:
     table = parser.add_argument_group("reading DATA")
     table.add_argument("--text-column", metavar="COL", help="the request (default: text, or a list in sentences)")
     table.add_argument("--sentence-column", metavar="COL", help="one sentence a row (default: sentence)")
-    table.add_argument("--id-column", metavar="COL", help="joins sentence rows into requests (default: id), or none")
+    table.add_argument("--id-column", metavar="COL", help="joins sentences or turns into one (default: id), or none")
     table.add_argument("--unit", choices=("sentence", "message"), help="what gets a label (default: sentence)")
     table.add_argument("--speaker-column", metavar="COL", help="who said each row; the id is then the dialogue")
     table.add_argument("--speaker", metavar="NAME", help="study this side of the dialogues alone")
@@ -31,7 +31,12 @@ def add_table(parser: ArgumentParser) -> Any:
 
 
 def add_label_columns(table: Any) -> None:
-    table.add_argument("--label-column", metavar="COL", help="sentence labels (default: strategies or strategy)")
+    table.add_argument(
+        "--label-column",
+        metavar="COL",
+        action="append",
+        help="the labels (default: strategies or strategy); repeat it for a 0/1 or ticked column a code",
+    )
     table.add_argument(
         "--prediction-column", metavar="COL", action="append", help="labels that a machine gave; repeatable"
     )

@@ -100,6 +100,8 @@ class Corpus:
     unit: str = "sentence"
     # The one side of the dialogues that is studied, if any.
     speaker: str | None = None
+    # Both sides of the dialogues, once the requests are cut to one.
+    whole: "Corpus | None" = field(default=None, compare=False, repr=False)
 
     @property
     def kind(self) -> OutcomeKind:

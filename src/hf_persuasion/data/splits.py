@@ -10,7 +10,7 @@ import numpy as np
 
 from ..progress import log
 from .clusters import cluster_numbers
-from .request import Corpus, Request
+from .request import Corpus, Request, codes_of
 
 TRAIN, VALIDATION, TEST = range(3)
 _HELD_OUT_SHARE, _HELD_OUT_FOLDS = 0.15, {VALIDATION: (3, 9), TEST: (4, 10)}
@@ -28,7 +28,7 @@ class Splits:
 
 
 def label_counts(requests: list[Request]) -> Counter[str]:
-    return Counter(label for request in requests for label in request.strategies or () if label)
+    return Counter(code for request in requests for label in request.strategies or () for code in codes_of(label))
 
 
 def make_splits(corpus: Corpus) -> Splits:

@@ -110,7 +110,7 @@ def _from_dataset(name: str, dataset: Any) -> Table:
 
 
 def _class_names(feature: Any) -> list[str] | None:
-    return getattr(getattr(feature, "feature", feature), "names", None)
+    return _class_names(feature.feature) if hasattr(feature, "feature") else getattr(feature, "names", None)
 
 
 def _decode(value: Any, classes: list[str]) -> Any:

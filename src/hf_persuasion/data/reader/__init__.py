@@ -1,5 +1,6 @@
 """Maps a table's columns onto the record shape, whether it has a request a row or a sentence a row."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -8,19 +9,21 @@ from typing import Any
 
 from ...errors import InputError
 from ..corpora import CORPORA
-from ..formats import Formula, NumberedRows, column_key, quoted
+from ..formats import NumberedRows, column_key, quoted
 from ..outcomes import outcome_word, parse_outcomes
-from ..request import Corpus, Request, Row
+from ..request import Corpus, Request, Row, codes_of
 from ..values import CellError, cell_key, is_missing, looks_like_number, parse_context, parse_dates, parse_numbers
 from .account import log_account
 from .annotations import LabelColumn
+from .cells import request_cells
 from .columns import open_columns
-from .entries import Entry, is_placeholder, merge_codings, read_entries
+from .entries import Entry, is_placeholder, merge_codings, read_entries, studied_rows
 from .labels import add_labels
 from .looks import counts_up, is_id_name
 from .options import ReadOptions, as_values
 from .own_output import holds_own_tags
 from .predicted import Predicted, read_predicted
+from .ticks import check_ticks
 
 __all__ = ["Entry", "ReadOptions", "Reader", "with_corpus_context"]
 
@@ -41,8 +44,9 @@ class Reader:
         self._uses: dict[str, list[str]] = {}
         self._remarks: list[str] = []
         self._use("text", columns.text)
-        self._use("sentences", columns.sentences or columns.sentence)
+        self._use("turns" if columns.turns else "sentences", columns.sentences or columns.sentence)
         self._use("ids", columns.id)
+        self._use("speakers", columns.speaker)
         self._use("coders", columns.sentence and columns.id and columns.coder)
         self._use("splits", self.options.split and self.column("split"))
         self._accounted = False
@@ -74,12 +78,19 @@ class Reader:
         self._account()
         return requests
 
+    def as_corpus(self, requests: list[Request]) -> Corpus:
+        """These requests, with what is known of the table and of how it was read."""
+        options, speaker = self.options, self.columns.speakers.studied
+        corpus = Corpus(self.table.name, requests, None, _named(options.positive), _named(options.negative))
+        corpus.multi_label, corpus.unit, corpus.speaker = options.multi_label, options.unit or corpus.unit, speaker
+        corpus.predicted = self.predicted
+        return corpus
+
     def corpus(self, outcome_kind: str | None = None, context_kinds: Mapping[str, str] | None = None) -> Corpus:
         """Read every request with its labels, outcome and context. A model that will read them gives the kinds."""
         options = self.options
         entries, requests = self._labelled()
-        corpus = Corpus(self.table.name, requests, None, _named(options.positive), _named(options.negative))
-        corpus.predicted = self.predicted
+        corpus = self.as_corpus(requests)
         self._add_outcomes(corpus, entries, outcome_kind or ("amount" if options.amounts else None))
         kinds = {**dict.fromkeys(options.context), **(context_kinds or {})}
         for request, context in zip(requests, self.contexts(kinds, entries), strict=False):
@@ -91,7 +102,7 @@ class Reader:
             ("time", "times", self.column(options.time, option="time"), _parse_times),
             ("split", "splits", self.column(None, "split"), _parse_splits),
         ):
-            values = self._parse(entries, column, parse) if column else []
+            values = self._parse(entries, column, parse, starts=attribute == "time") if column else []
             if any(value is not None for value in values):
                 self._use(role, column)
             for request, value in zip(requests, values, strict=False):
@@ -107,14 +118,18 @@ class Reader:
     def contexts(self, kinds: Mapping[str, str | None], entries: Sequence[Entry] | None = None) -> list[Row]:
         """Give each request's context, or nothing if `kinds` is empty."""
         columns = {name: self.column(name) or name for name in kinds}
+        # Who speaks is known of each sentence, and is nothing about the dialogue.
+        columns = {name: column for name, column in columns.items() if column != self.columns.speaker}
         self._use("context", *columns.values())
         if columns and entries is None:
             # Only these cells are kept, so that a large file's text still streams.
             entries = [
-                Entry(
-                    [(n, {c: row.get(c) for c in columns.values()}) for n, row in e.rows], "" if e.blank else "…", None
+                entry._replace(
+                    rows=[(number, {c: row.get(c) for c in columns.values()}) for number, row in entry.rows],
+                    text="" if entry.blank else "…",
+                    sentences=None,
                 )
-                for e in read_entries(self.columns)
+                for entry in read_entries(self.columns)
             ]
         parse = partial(parse_context, semicolons=self.table.semicolons)
         parsed = [self._parse(entries or (), column, partial(parse, kind=kinds[n])) for n, column in columns.items()]
@@ -126,7 +141,10 @@ class Reader:
         if not entries:
             raise self._empty()
         rows = [row for entry in entries for _, row in entry.rows]
-        labels = LabelColumn(columns, rows)
+        studied = studied_rows(columns, (entry for entry in entries if not entry.blank))
+        labels = LabelColumn(columns, [row for _, row in studied])
+        if labels.holds_ticks:
+            check_ticks(self.table, labels.names, studied, self.options.multi_label)
         self._remarks = []
         if labels.name and holds_own_tags(columns, labels.name, rows):
             self._remarks.append(f"{labels.name!r} holds a model's tags, which are not labels")
@@ -136,7 +154,7 @@ class Reader:
         for entry in entries:
             number, row = entry.rows[0]
             known: Row = {"id": cell_key(row.get(columns.id or "")) or None, "row": number, "written": entry.text}
-            sentences = entry.sentences
+            sentences, known["speakers"] = entry.sentences, entry.speakers
             requests.append(Request(sentences, **known) if sentences else Request.from_text(entry.text or "", **known))
 
         if gone := [cell for row in rows if is_placeholder(cell := row.get(columns.sentence or columns.text or ""))]:
@@ -147,8 +165,11 @@ class Reader:
             self._use("their keys and record", *map(columns.first, ("sentence_key", "llm", "coded_on", "prompt")))
         if labels.name:
             add_labels(labels, entries, requests)
-            self._use("labels", labels.name, columns.answer)
+            self._use("labels", *labels.names, columns.answer)
             self._use("coders", columns.coder)
+            if self.options.multi_label:
+                sizes = Counter(min(len(codes_of(tag)), 2) for r in requests for tag in r.strategies or () if tag)
+                self._remarks.append(f"with no code: {sizes[0]:,}, with one: {sizes[1]:,}, with several: {sizes[2]:,}")
             if shared := [request for request in requests if len(request.ballots or request.coders or ()) > 1]:
                 votes = (pair for r in shared for pair in zip(r.tags, *(r.coders or {}).values(), strict=True))
                 ties = sum(tags[0] is None and any(tags) for tags in votes)
@@ -171,12 +192,13 @@ class Reader:
             named = as_values(options.positive), as_values(options.negative)
             return parse_outcomes(cells, *named, kind, self.table.semicolons)
 
-        values, corpus.outcome, corpus.set_aside = self._parse([entries[index] for index in filled], column, parse)
+        found = request_cells(self.columns, [entries[index] for index in filled], column)
+        values, corpus.outcome, corpus.set_aside = self._parse_cells(found, column, parse)
         for index, value in zip(filled, values, strict=True):
             corpus.requests[index].outcome = value
         corpus.outcome_column = column
         if corpus.outcome == "binary":
-            won = (self._cell(entries[i], column)[1] for i, value in zip(filled, values, strict=True) if value)
+            won = (cell for (_, cell), value in zip(found, values, strict=True) if value)
             corpus.successes = list({outcome_word(cell): cell_key(cell) for cell in won}.values())
             self._remarks.append(f"successes: {values.count(1):,}, failures: {values.count(0):,}")
         elif corpus.outcome:
@@ -184,27 +206,15 @@ class Reader:
         if aside := corpus.set_aside:
             self._remarks.append(f"set aside as neither ({quoted(aside)}): {sum(aside.values()):,}")
 
-    def _parse(self, entries: Sequence[Entry], column: str, parse: Callable[..., Any]) -> Any:
-        """Parse each request's one cell of a column. A request without text has none."""
-        found = [(entry.rows[0][0], None) if entry.blank else self._cell(entry, column) for entry in entries]
+    def _parse(self, entries: Sequence[Entry], column: str, parse: Callable[..., Any], starts: bool = False) -> Any:
+        return self._parse_cells(request_cells(self.columns, entries, column, starts), column, parse)
+
+    def _parse_cells(self, found: Sequence[tuple[int, Any]], column: str, parse: Callable[..., Any]) -> Any:
         try:
             return parse([cell for _, cell in found])
         except CellError as error:
             problem = f"in {column!r}, {error}"
             raise self.table.error(found[error.index][0], problem, error.option, error.choices) from None
-
-    def _cell(self, entry: Entry, column: str) -> tuple[int, Any]:
-        cells = [(number, row.get(column)) for number, row in entry.rows]
-        if len(cells) > 1:
-            cells = [item for item in cells if not is_missing(item[1])] or [max(cells, key=lambda item: bool(item[1]))]
-        number, value = cells[0]
-        for other_number, other in cells:
-            if isinstance(other, Formula):
-                raise self.table.error(other_number, other.problem)
-            if other is not value and outcome_word(other) != outcome_word(value):
-                problem = f"{column!r} is {other!r} but {value!r} in row {number}; give one value for each id"
-                raise self.table.error(other_number, problem)
-        return number, value
 
     def _use(self, role: str, *columns: str | None) -> None:
         self._uses[role] = list(dict.fromkeys(filter(None, columns)))

@@ -8,10 +8,12 @@ from typing import Any
 
 from ...errors import InputError
 from ..formats import Formula, column_key, quoted
-from ..request import Row
+from ..request import NO_CODE, Row
 from ..values import cell_key, is_missing, parse_list
 from .columns import LABEL_NAMES, Columns
+from .options import as_values
 from .spans import LABEL_KEYS, Counting, Mark, labels_in_object, read_mark
+from .ticks import holds_ticks, ticked_codes
 
 _TASK_COLUMNS = ("annotations", "completions")
 _CLASS_COLUMNS = ("label", "labels", "accept", "choice", "choices")
@@ -39,24 +41,26 @@ def is_export(columns: Columns) -> bool:
     # doccano adds a list of comments, which in the CSV files of its archives is text.
     doccano = isinstance(first.get("Comments"), list | str if columns.table.parts else list)
     studio = isinstance(first.get("data"), dict) and columns.first(*_TASK_COLUMNS) is not None
-    argilla = column_key(columns.options.label_column).endswith(_RESPONSES)
+    argilla = any(column_key(name).endswith(_RESPONSES) for name in as_values(columns.options.label_column))
     return columns.row_is_annotation or doccano or studio or argilla
 
 
 class LabelColumn:
-    """The column that holds the labels, if any. Its `name` is then not None."""
+    """The column that holds the labels, if any. Its `name` is then not None. `names` may have more columns."""
 
     def __init__(self, columns: Columns, rows: Sequence[Row]) -> None:
-        self.columns = columns
+        self.columns, self._multi_label = columns, columns.options.multi_label
         self._is_export = is_export(columns)
-        given, tasks = columns.options.label_column, columns.first(*_TASK_COLUMNS)
+        given, *more = as_values(columns.options.label_column) or [None]
+        tasks = columns.first(*_TASK_COLUMNS)
         # Label Studio's full export has one column for all its controls, and the user knows a control by its name.
         controls = _controls(rows, tasks) if tasks else []
         self.control = next((name for name in controls if column_key(name) == column_key(given)), None)
         usual = [name for name in LABEL_NAMES if given or name not in map(column_key, columns.predictions)]
-        self.name = tasks if self.control else columns.find(given, *usual, option="label_column")
-        if self.name in columns.predictions:
-            cause = f"{columns.table.name}: {self.name!r} is named both as people's labels and as a machine's"
+        self.name = tasks if self.control else columns.find(given, *(() if more else usual), option="label_column")
+        others = [columns.find(name, option="label_column") for name in more]
+        if both := next((name for name in (self.name, *others) if name in columns.predictions), None):
+            cause = f"{columns.table.name}: {both!r} is named both as people's labels and as a machine's"
             raise InputError(cause, "name people's own column, or none,", "label_column")
         if given is None:
             self.name = self._unasked(rows, tasks, controls)
@@ -64,14 +68,32 @@ class LabelColumn:
             self.control = self._only([name for name in controls if column_key(name) in LABEL_NAMES] or controls)
         self._responses = column_key(self.name).endswith(_RESPONSES)
         # In an export, a list is the classes of the whole text.
-        self.holds_classes = self._is_export and column_key(self.name) != "strategies"
+        self.holds_classes = columns.row_is_unit or (self._is_export and column_key(self.name) != "strategies")
         # doccano's offsets are its browser's.
-        self._counting: Counting | None = "utf-16" if "Comments" in rows[0] else None
+        self._counting: Counting | None = "utf-16" if rows and "Comments" in rows[0] else None
         if columns.answer or self._responses:
             self._counting = "characters"
+        self.names = list(dict.fromkeys(filter(None, (self.name, *others))))
+        self.holds_ticks = bool(more or (given and self._multi_label)) and holds_ticks(self.names, rows)
 
     def read(self, row: Row) -> list[Coding]:
-        columns, cell = self.columns, row.get(self.name or "")
+        if self.holds_ticks:
+            return [Coding(self._coder(row), classes=ticked_codes(self.names, row))]
+        codings = [coding for name in self.names for coding in self._read(row, row.get(name))]
+        if not self._multi_label:
+            return codings
+        # A tool shows that an item was done, so one with nothing chosen has no code.
+        done = row.get(self.columns.answer) == "accept" if self.columns.answer else cell_key(row.get("annotation_id"))
+        for coding in (codings := codings or [Coding(self._coder(row))] * bool(done)):
+            if not (coding.marks or coding.classes or coding.listed):
+                coding.classes = [NO_CODE]
+        return codings
+
+    def _coder(self, row: Row) -> str:
+        return cell_key(row.get(self.columns.coder or ""))
+
+    def _read(self, row: Row, cell: Any) -> list[Coding]:
+        columns = self.columns
         if cell is None or (isinstance(cell, str) and not cell):
             return []
         verdict = row.get(columns.answer) if columns.answer else "accept"
@@ -79,7 +101,7 @@ class LabelColumn:
             return []
         if self._responses:
             return list(self._submitted(row))
-        items = _items(cell, "" if columns.sentence or self.holds_classes else "|;\n,")
+        items = _items(cell, "" if self.holds_classes else "|;\n,")
         if items and all(map(_is_annotation, items)):
             done = (item for item in items if not (item.get("was_cancelled") or item.get("skipped")))
             return [self._annotation(item, position) for position, item in enumerate(done, 1)]
@@ -93,8 +115,7 @@ class LabelColumn:
             own = item.get("answer") if isinstance(item, dict) else None
             if own != "ignore":
                 judged["reject" if own == "reject" else verdict].append(item)
-        coder = cell_key(row.get(columns.coder or ""))
-        return [self._coding(coder, given, answer == "reject") for answer, given in judged.items() if given]
+        return [self._coding(self._coder(row), given, answer == "reject") for answer, given in judged.items() if given]
 
     def _unasked(self, rows: Sequence[Row], tasks: str | None, controls: Sequence[str]) -> str | None:
         """An export also holds the columns that were imported with its texts, which may be older labels."""
@@ -174,7 +195,7 @@ class LabelColumn:
                     raise ValueError(f"an object with {quoted(item)} is no label; give names, or spans with labels")
                 coding.classes += labels
             else:
-                (coding.classes if self.holds_classes or self.columns.sentence else coding.listed).append(item)
+                (coding.classes if self.holds_classes else coding.listed).append(item)
         return coding
 
 

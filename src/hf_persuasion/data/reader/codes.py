@@ -6,23 +6,29 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 from statistics import median
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from ..formats import quoted
-from ..request import STRATEGIES
+from ..request import NO_CODE, STRATEGIES, Label, codes_of, several
 from ..values import SHEET_ERRORS, cell_key, is_missing
 
 MAX_LABELS = 200
+ALLOW = "allow several codes"
 
 _LONGEST_LABEL = 80
 # How `datasets` and PyTorch mark an unlabelled item.
 _UNLABELLED = ("-1", "-100", "[]")
 _SIGNED = re.compile(r"-?\d{1,3}")
 _SEPARATOR = re.compile(r"[#|;\n\t]")
+# Between the codes in a cell. doccano writes "#", which before a number is part of a name.
+_BETWEEN_CODES = re.compile(r"[|;\n\t]|(?<=\S)#(?=\S)")
+_COMMA = re.compile(",")
 _JOINT = re.compile(r"[,/\\+&]|\s(?:and|or)\s")
 # A number, or a letter on its own.
 _SERIAL = re.compile(r"\d+|(?<![^\W_])[^\W_](?![^\W_])")
 _ANY_GAP = re.compile(r"[\s_:.-]+")
+
+_Label = TypeVar("_Label", bound=Label)
 
 
 class LabelError(ValueError):
@@ -61,14 +67,38 @@ def may_be_a_code(marker: str, labels: Collection[str], from_coders: bool) -> bo
     return from_coders or codes in ({"1"}, {"0", "1"}) or any(code[0] == "-" for code in codes)
 
 
-def majority(labels: Iterable[str | None]) -> str | None:
-    """The label that most coders gave. A tie leaves the sentence unlabelled."""
-    leaders = Counter(filter(None, labels)).most_common(2)
+def majority(labels: Iterable[_Label | None]) -> _Label | None:
+    """The label that most coders gave, or each of several codes that most gave. A tie leaves it unlabelled."""
+    given = list(filter(None, labels))
+    if any(isinstance(label, tuple) for label in given):
+        votes = Counter(code for label in given for code in codes_of(label))
+        tied = len(given) / 2 in votes.values()
+        return None if tied else cast(_Label, several(code for code in votes if votes[code] > len(given) / 2))
+    leaders = Counter(given).most_common(2)
     return leaders[0][0] if leaders and (len(leaders) == 1 or leaders[0][1] > leaders[1][1]) else None
 
 
-def usual_spellings(written: Counter[str], kept: Collection[str]) -> dict[str, str]:
+def codes_in_cells(cells: Collection[str], kept: Collection[str]) -> dict[str, list[str]]:
+    """Split each of a column's different cells into its codes. The `kept` names, which are folded, stay whole.
+
+    Names often hold commas, so those count only where no other mark does, and a part is also found elsewhere.
+    """
+
+    def parts(cell: str, mark: re.Pattern[str]) -> list[str]:
+        return [cell] if folded(cell) in kept else [as_written(part) for part in mark.split(cell) if part.strip()]
+
+    split = {cell: parts(cell, _BETWEEN_CODES) for cell in cells}
+    if any(len(codes) > 1 for codes in split.values()):
+        return split
+    at_commas = {cell: parts(cell, _COMMA) for cell in cells}
+    times = Counter(part for own in {tuple(map(folded, own)) for own in at_commas.values()} for part in own)
+    times.update((*kept, *STRATEGIES))
+    return at_commas if any(times[folded(p)] > 1 for own in at_commas.values() if own[1:] for p in own) else split
+
+
+def usual_spellings(written: Counter[str], kept: Collection[str], multi_label: bool = False) -> dict[str, str]:
     """Map each label to the commonest of the spellings that differ from it only in case, spacing or a full stop."""
+    kept = (*kept, NO_CODE) if multi_label else kept
     usual = {folded(label): label for label, _ in reversed(written.most_common())}
     usual |= {folded(label): label for label in (*STRATEGIES, *kept)}
     spellings = {label: usual[folded(label)] for label in written}
@@ -82,8 +112,12 @@ def usual_spellings(written: Counter[str], kept: Collection[str]) -> dict[str, s
         if label.casefold() in SHEET_ERRORS:
             raise LabelError(label, f"{label!r} is a spreadsheet's error and no label; mend or empty it")
         if parts := _several(label, known):
-            problem = f"{label!r} gives one sentence the labels {quoted(parts)}; keep one, or if it is one name say so"
-            raise LabelError(label, problem, "keep_label")
+            problem = f"{label!r} gives one sentence the labels {quoted(parts)}; "
+            if not multi_label and (_SEPARATOR.search(label) or "," in label):
+                fix = f"keep one, give it as a label to keep if it is one name, or {ALLOW}"
+                raise LabelError(label, problem + fix, "multi_label")
+            fix = "put a semicolon between codes" if multi_label else "keep one"
+            raise LabelError(label, f"{problem}{fix}, or if it is one name say so", "keep_label")
         if meant := _meant(spellings[label], counts):
             problem = (
                 f"{label!r} ({counts[spellings[label]]:,}) may be a slip for {meant!r} ({counts[meant]:,}); "

@@ -1,8 +1,8 @@
 """Finds which of a table's columns hold what, and asks where that is not plain."""
 
 import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -11,15 +11,19 @@ from ...errors import InputError
 from ..formats import Table, column_key, quoted
 from ..request import Row
 from ..tables import open_table
-from ..values import cell_key, is_missing, looks_like_number
+from ..values import cell_key, is_missing, looks_like_number, parse_list
 from .looks import comes_in_runs, is_codes, is_id_name, is_prose
 from .options import ReadOptions, as_values
+from .speakers import Speakers
 
 TEXT_NAMES = ("text", "sentences", "sentence")
 LABEL_NAMES = ("strategies", "strategy")
 
 _REQUEST_IDS = tuple(
     f"{noun}{joint}id" for noun in ("request", "message", "post", "doc", "document", "text") for joint in ("_", "")
+)
+_DIALOGUE_IDS = tuple(
+    noun + end for noun in ("dialogue", "dialog", "conversation", "chat") for end in ("_id", "id", "")
 )
 _CODER_NAMES = ("coder", "annotator", "rater", "labeller", "labeler", "judge")
 _CODERS = (*(f"{name}{ending}" for ending in ("", "_id", "_name") for name in _CODER_NAMES), "completed_by")
@@ -30,7 +34,10 @@ _RENAMED = re.compile(r" \(\d+\)$")
 
 
 class Columns:
-    """`text` has a request a row, `sentences` a list of its sentences, and `sentence` one of them a row."""
+    """`text` has a request a row, `sentences` a list of its sentences, and `sentence` one of them a row.
+
+    With `turns`, a row of `sentence` is a turn in a dialogue, which may have several sentences.
+    """
 
     def __init__(self, table: Table, options: ReadOptions) -> None:
         self.table, self.options = table, options
@@ -119,14 +126,48 @@ class Columns:
             self.coder = self.find(options.coder_column, "coder", option="coder_column")
         else:
             self.coder = self.first(*_CODERS) or (self.answer and self.first("session_id"))
+        self.speaker = None
+        if options.speaker_column or options.speaker is not None:
+            self.speaker = self.find(options.speaker_column or "speaker", "speaker", option="speaker_column")
+        self.id = self.find(options.id_column, "id", option="id_column") if options.id_column else None
+        self.turns = self._holds_turns()
+        if self.turns:
+            self.text, self.sentences, self.sentence = None, None, self.text
         if self.sentence:
             # Such a table is held whole anyway, since an id's rows may lie apart.
             held = list(self.table.rows())
             self.table.rows = lambda: iter(held)
-        if options.id_column:
-            self.id = self.find(options.id_column, "id", option="id_column")
-        else:
+        if not options.id_column:
             self.id = self._joining_column(self.sentence) if self.sentence else self.first("id", *_REQUEST_IDS)
+        self.speakers = Speakers(self.table, self._speaker_cells(), options.speaker)
+
+    @property
+    def row_is_unit(self) -> bool:
+        """Whether all of a row's labels are for one sentence, message or turn."""
+        if self.options.unit == "message":
+            return not (self.sentences and self.speaker)
+        return bool(self.sentence) and not self.turns
+
+    def _holds_turns(self) -> bool:
+        """A text is a turn if it has one speaker, or if the ids that the user named mostly join different texts."""
+        if self.speaker and self.sentences and any(map(_is_list, self.filled(self.speaker))):
+            return False
+        if self.speaker and self.sentences and not self.text:
+            cause = f"{self.table.name}: {self.sentences!r} holds lists, and {self.speaker!r} does not"
+            raise InputError(cause, "give a list with each sentence's speaker, or a turn or a sentence a row")
+        if self.speaker or not (self.text and self.id) or self.sentences:
+            return bool(self.speaker and self.text)
+        rows = ((cell_key(row.get(self.id)), row.get(self.text)) for _, row in self.table.rows())
+        texts = Counter(key for key, _ in {(key, hash(str(text))) for key, text in rows if key})
+        return 2 * sum(count for count in texts.values() if count > 1) > texts.total()
+
+    def _speaker_cells(self) -> Iterator[Any]:
+        for number, row in self.table.rows() if self.speaker else ():
+            cell = row.get(self.speaker or "")
+            try:
+                yield from (parse_list(cell) or ()) if self.sentences else [cell]
+            except ValueError as error:
+                raise self.table.error(number, f"in {self.speaker!r}, {error}") from None
 
     def _text_columns(self) -> tuple[str | None, str | None, str | None]:
         options = self.options
@@ -196,11 +237,19 @@ class Columns:
                     return True
             return False
 
-        usual = [self.by_key[name][0] for name in ("id", *_REQUEST_IDS) if name in self.by_key]
+        names = (*(_DIALOGUE_IDS if self.speaker else ()), "id", *_REQUEST_IDS)
+        usual = [self.by_key[name][0] for name in names if name in self.by_key]
         if column := next(filter(joins, usual), None):
             return column
         options = self.options
-        named = (options.label_column, options.outcome_column, options.group, options.time, options.within)
+        named = (
+            *as_values(options.label_column),
+            self.speaker,
+            options.outcome_column,
+            options.group,
+            options.time,
+            options.within,
+        )
         taken = {*map(column_key, (sentence, self.coder, *named, *options.context)), *LABEL_NAMES, "outcome", "split"}
         for name in self.predictions:
             sure, of_code = self.beside_prediction(name)
@@ -212,6 +261,9 @@ class Columns:
             and ((is_id_name(name) and len(set(keys(name))) > 1) or comes_in_runs(keys(name)))
             and joins(name)
         ]
+        if self.speaker and not self.answer:
+            cause = f"{self.table.name}: no column is known to say which rows form a dialogue"
+            raise InputError(cause, "name that column, or none,", "id_column", (*rivals, "none"))
         if rivals and not self.answer:
             raise InputError(
                 f"{self.table.name}: each sentence may be a request, or those that share {quoted(rivals)} may form one",

@@ -2,30 +2,41 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from ...errors import InputError
 from ...models.splitter import locate_sentences
 from ..formats import column_key, quoted
-from ..request import Request
+from ..request import NO_CODE, Label, Request, codes_of, several
 from .annotations import Coding, LabelColumn
-from .codes import LabelError, as_written, folded, majority, may_be_a_code, means_unlabelled, usual_spellings
+from .codes import (
+    ALLOW,
+    LabelError,
+    as_written,
+    codes_in_cells,
+    folded,
+    majority,
+    may_be_a_code,
+    means_unlabelled,
+    usual_spellings,
+)
 from .entries import Entry
 from .options import as_values
 from .spans import marked_sentences
 from .votes import REJECTED, ballots, is_vetoed
 
 # Each coder's labels for a request's sentences.
-_Tags = dict[str, list[str | None]]
+_Tags = dict[str, list[Any]]
 
 
 class _Coded(NamedTuple):
-    """One coder's work on one row. `place` is the row's sentence, in a table of sentences."""
+    """One coder's work on one row. `places` are the row's sentences in its request, and `text` is its cell."""
 
     request: int
     row: int
-    place: int | None
+    places: range
+    text: Any
     coding: Coding
 
 
@@ -36,10 +47,11 @@ class _Vote(NamedTuple):
 
 
 def add_labels(column: LabelColumn, entries: Sequence[Entry], requests: Sequence[Request]) -> None:
-    labels = _Labels(column, requests)
+    labels, multi_label = _Labels(column, requests), column.columns.options.multi_label
     work = list(labels.codings(entries))
-    labels.settle_classes([coded for coded in work if not coded.coding.rejects])
-    votes = [vote for coded in work for vote in labels.votes(coded)]
+    if not column.columns.row_is_unit:
+        labels.settle_classes([coded for coded in work if not coded.coding.rejects])
+    votes = labels.a_code_each([vote for coded in work for vote in labels.votes(coded)])
     given = [vote for vote in votes if not vote.coded.coding.rejects]
     spellings = labels.spellings(given)
     names: dict[str, str] = {}
@@ -47,12 +59,16 @@ def add_labels(column: LabelColumn, entries: Sequence[Entry], requests: Sequence
         coded.coding.coder = names.setdefault(folded(coded.coding.coder), coded.coding.coder or "unnamed")
 
     coders: dict[int, _Tags] = defaultdict(dict)
+    has_repeats = column.columns.coder and column.columns.sentence
     for coded, sentence, written in given:
-        sentences, label = requests[coded.request].sentences, spellings[written]
-        by_coder = coders[coded.request]
+        request, label = requests[coded.request], spellings[written]
+        sentences, by_coder = request.sentences, coders[coded.request]
         tags = by_coder.get(coded.coding.coder) or by_coder.setdefault(coded.coding.coder, [None] * len(sentences))
+        if multi_label:
+            tags[sentence] = _with_code(tags[sentence], label)
+            continue
         # In a table with a coder column, a second label for a sentence is a second row.
-        repeats = column.columns.coder and coded.place and sentences[sentence - 1] == sentences[sentence]
+        repeats = has_repeats and _repeats(request, sentence)
         if (earlier := tags[sentence] or (tags[sentence - 1] if repeats else None)) not in (None, label):
             raise labels.two_labels(coded.row, sentences[sentence], [earlier, label])
         tags[sentence] = label
@@ -63,7 +79,8 @@ def add_labels(column: LabelColumn, entries: Sequence[Entry], requests: Sequence
         if coded.coding.rejects:
             rejected[coded.request, sentence].setdefault(coded.coding.coder, set()).add(folded(written))
     for (index, sentence), by_rejecter in rejected.items():
-        _count_rejections(requests[index], coders.get(index, {}), sentence, by_rejecter)
+        count = _count_rejected_codes if multi_label else _count_rejections
+        count(requests[index], coders.get(index, {}), sentence, by_rejecter)
 
     for index, by_coder in coders.items():
         request = requests[index]
@@ -72,6 +89,38 @@ def add_labels(column: LabelColumn, entries: Sequence[Entry], requests: Sequence
         else:
             request.coders = by_coder
             request.strategies = [majority(tags) for tags in zip(*by_coder.values(), strict=True)]
+
+
+@lru_cache(4096)
+def _with_code(label: Label | None, code: str) -> Label:
+    return several((*codes_of(label), code))
+
+
+def _repeats(request: Request, sentence: int) -> bool:
+    """Whether one speaker has just said the same."""
+    said = (own for own in (request.sentences, request.speakers) if own)
+    return sentence > 0 and all(own[sentence - 1] == own[sentence] for own in said)
+
+
+def _count_rejected_codes(request: Request, coders: _Tags, sentence: int, rejected: Mapping[str, set[str]]) -> None:
+    """A rejection is a vote on its own code alone, which stands only if more coders gave it."""
+
+    def without(label: Label | None, codes: Collection[str]) -> Label | None:
+        left = [code for code in codes_of(label) if folded(code) not in codes]
+        return several(left) if left else None if codes_of(label) else label
+
+    votes = {coder: without(tags[sentence], rejected.get(coder, ())) for coder, tags in coders.items()}
+    given = Counter(folded(code) for label in votes.values() for code in codes_of(label))
+    against = Counter(code for own in rejected.values() for code in own if code in given)
+    if against and request.ballots is None:
+        request.ballots = {coder: list(tags) for coder, tags in coders.items()}
+    if request.ballots is not None:
+        objections = {coder: several(()) for coder in rejected if against.keys() & rejected[coder]}
+        for coder in votes | objections:
+            cast = request.ballots.setdefault(coder, [None] * len(request.sentences))
+            cast[sentence] = votes.get(coder) or objections.get(coder)
+    for coder, tags in coders.items():
+        tags[sentence] = without(votes[coder], [code for code in against if against[code] >= given[code]])
 
 
 def _count_rejections(request: Request, coders: _Tags, sentence: int, rejected: Mapping[str, set[str]]) -> None:
@@ -90,14 +139,21 @@ def _count_rejections(request: Request, coders: _Tags, sentence: int, rejected: 
 class _Labels:
     def __init__(self, column: LabelColumn, requests: Sequence[Request]) -> None:
         self.column, self.requests = column, requests
-        self.kept = set(map(folded, as_values(column.columns.options.keep_label)))
+        self.multi_label, self.row_is_unit = column.columns.options.multi_label, column.columns.row_is_unit
+        self._kept_names = as_values(column.columns.options.keep_label) + column.names * column.holds_ticks
+        self.kept = set(map(folded, self._kept_names))
         self._label_of_text = cache(self._label)
         # For each sign that was read as "unlabelled", the requests that have it, with its first row there.
         self._markers: dict[str, dict[int, int]] = defaultdict(dict)
 
     def codings(self, entries: Sequence[Entry]) -> Iterator[_Coded]:
-        for index, entry in enumerate(entries):
+        columns, side = self.column.columns, self.column.columns.speakers.studied
+        for index, (entry, request) in enumerate(zip(entries, self.requests, strict=True)):
             for position, (number, row) in enumerate(() if entry.blank else entry.rows):
+                places = range(len(request.sentences))[entry.of_row(position)]
+                if entry.places and side and entry.speakers and entry.speakers[places[0]] != side:
+                    continue
+                text = row.get(columns.sentence) if columns.sentence else request.written
                 try:
                     codings = self.column.read(row)
                 except ValueError as error:
@@ -107,60 +163,78 @@ class _Labels:
                         if not self._labels_in(cell):
                             self._markers[as_written(cell)].setdefault(index, number)
                     if coding.marks or any(map(self._labels_in, (coding.classes, coding.listed))):
-                        yield _Coded(index, number, entry.places[position] if entry.places else None, coding)
+                        yield _Coded(index, number, places, text, coding)
 
     def settle_classes(self, work: Sequence[_Coded]) -> None:
         """A class is given to a whole text. That suits sentences, some of which we may split, but not requests."""
-        rows = [coded for coded in work if coded.place is None and not coded.coding.marks]
-        long = [coded for coded in rows if len(self.requests[coded.request].sentences) > 1]
-        single = [coded for coded in rows if len(coded.coding.listed) == 1]
-        if (
-            column_key(self.column.name) != "strategies"
-            and 2 * len(single) > len(rows)
-            and any(len(coded.coding.listed) == 1 for coded in long)
-        ):
+        rows = [coded for coded in work if not coded.coding.marks]
+        long = [coded for coded in rows if len(coded.places) > 1]
+        if column_key(self.column.name) != "strategies" and self._lists_are_classes(rows, long):
             for coded in rows:
-                coded.coding.classes, coded.coding.listed = coded.coding.listed, []
+                coded.coding.classes, coded.coding.listed = coded.coding.listed or coded.coding.classes, []
         if 2 * len(long) > len(rows) and (whole := next((coded for coded in long if coded.coding.classes), None)):
             # A column that holds no labels at all is called that.
-            self.spellings([vote for coded in rows for vote in self.votes(coded) if not vote.sentence])
+            self.spellings(self.a_code_each([v for c in rows for v in self.votes(c) if v.sentence == c.places[0]]))
             problem = (
-                f"the label is for a whole text of {len(self.requests[whole.request].sentences)} sentences, as in most "
-                "rows; label each sentence, or take each text as one sentence by naming its column"
+                f"the label is for a whole text of {len(whole.places)} sentences, as in most rows; "
+                "label each sentence, or take each text whole by giving 'message'"
             )
-            raise self.error(whole.row, problem, "sentence_column", [self.column.columns.text or "text"])
+            raise self.error(whole.row, problem, "unit", ["message"])
 
-    def votes(self, coded: _Coded) -> Iterator[_Vote]:
-        request, coding = self.requests[coded.request], coded.coding
-        sentences = request.sentences
-        whole = self._labels_in(coding.classes)
-        if coded.place is not None:
-            marked = [label for mark in coding.marks for label in self._labels_in(mark.labels)]
-            yield from (_Vote(coded, coded.place, label) for label in whole + marked)
-            return
-        yield from (_Vote(coded, index, label) for index in range(len(sentences)) for label in whole)
-        if coding.listed and len(coding.listed) != len(sentences):
-            if len(sentences) == 1 and len(several := self._labels_in(coding.listed)) > 1:
-                raise self.two_labels(coded.row, sentences[0], several)
+    def _lists_are_classes(self, rows: Sequence[_Coded], long: Sequence[_Coded]) -> bool:
+        if self.multi_label:
+            flat = not any(isinstance(item, list | tuple) for coded in rows for item in coded.coding.listed)
+            misfits = sum(len(coded.coding.listed) not in (0, len(coded.places)) for coded in long)
+            return flat and 2 * misfits > len(long)
+        single = sum(len(coded.coding.listed) == 1 for coded in rows)
+        return 2 * single > len(rows) and any(len(coded.coding.listed) == 1 for coded in long)
+
+    def votes(self, coded: _Coded) -> list[_Vote]:
+        """Where one side is studied, the other's labels are left, since they may be in another codebook."""
+        speakers, studied = self.requests[coded.request].speakers, self.column.columns.speakers.studied
+        votes = [_Vote(coded, place, label) for place, item in self._placed(coded) for label in self._labels_in(item)]
+        return [vote for vote in votes if speakers[vote.sentence] == studied] if speakers and studied else votes
+
+    def _placed(self, coded: _Coded) -> Iterator[tuple[int, Any]]:
+        request, coding, places = self.requests[coded.request], coded.coding, coded.places
+        if coding.classes:
+            yield from ((place, coding.classes) for place in places)
+        if self.multi_label and len(places) == 1:
+            yield places[0], coding.listed
+        elif coding.listed and len(coding.listed) != len(places):
+            if len(places) == 1 and len(given := self._labels_in(coding.listed)) > 1:
+                raise self.two_labels(coded.row, request.sentences[places[0]], given)
             problem = (
-                f"{len(coding.listed)} labels for {len(sentences)} sentences in {self.column.name!r}; give one label a "
+                f"{len(coding.listed)} labels for {len(places)} sentences in {self.column.name!r}; give one label a "
                 "sentence, or fix the split by a 'sentences' column, or by a sentence a row and naming that column"
             )
             raise self.column.columns.table.error(coded.row, problem, "sentence_column")
-        yield from (_Vote(coded, i, label) for i, item in enumerate(coding.listed) for label in self._labels_in(item))
-        if coding.marks:
-            text = request.written or request.text
+        else:
+            yield from zip(places, coding.listed, strict=False)
+        if self.row_is_unit:
+            yield from ((places[0], mark.labels) for mark in coding.marks)
+        elif coding.marks:
+            text, sentences = str(coded.text or request.text), [request.sentences[place] for place in places]
             try:
                 covered = marked_sentences(coding.marks, text, locate_sentences(text, sentences))
             except ValueError as error:
                 raise self.error(coded.row, error) from None
             for mark, indices in zip(coding.marks, covered, strict=True):
-                yield from (_Vote(coded, i, label) for i in indices for label in self._labels_in(mark.labels))
+                yield from ((places[index], mark.labels) for index in indices)
+            if self.multi_label:
+                # Whoever marked a text has read all of it.
+                yield from ((place, NO_CODE) for place in places)
+
+    def a_code_each(self, votes: list[_Vote]) -> list[_Vote]:
+        """Split the cells that hold several codes."""
+        if not self.multi_label:
+            return votes
+        codes = codes_in_cells({vote.label for vote in votes}, self.kept)
+        return [_Vote(coded, place, code) for coded, place, cell in votes for code in self._labels_in(codes[cell])]
 
     def spellings(self, votes: Sequence[_Vote]) -> dict[str, str]:
-        columns = self.column.columns
         try:
-            return usual_spellings(Counter(vote.label for vote in votes), as_values(columns.options.keep_label))
+            return usual_spellings(Counter(vote.label for vote in votes), self._kept_names, self.multi_label)
         except LabelError as error:
             row = min(vote.coded.row for vote in votes if error.label in (None, vote.label))
             raise self.error(row, error, error.option, [error.label] if error.label else []) from None
@@ -180,11 +254,11 @@ class _Labels:
                 raise self.error(min(rows.values()), problem, "keep_label", [marker])
 
     def two_labels(self, row: int, sentence: str, labels: Sequence[Any]) -> InputError:
-        problem = f"one coder gave the sentence {quoted([sentence])} {len(labels)} labels, {quoted(labels)}; keep one"
-        return self.error(row, problem)
+        problem = f"one coder gave the sentence {quoted([sentence])} {len(labels)} labels, {quoted(labels)}"
+        return self.error(row, f"{problem}; keep one, or {ALLOW}", "multi_label")
 
     def error(self, row: int, problem: object, option: str | None = None, choices: Sequence[str] = ()) -> InputError:
-        return self.column.columns.table.error(row, f"in {self.column.name!r}, {problem}", option, choices)
+        return self.column.columns.table.error(row, f"in {quoted(self.column.names, 3)}, {problem}", option, choices)
 
     def _labels_in(self, item: Any) -> list[str]:
         if isinstance(item, list | tuple):

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ...errors import InputError
 from ...files import PathLike
+from ...models.splitter import UNITS
 
 
 @dataclass(frozen=True)
@@ -12,7 +14,8 @@ class ReadOptions:
 
     text_column: str | None = None
     sentence_column: str | None = None
-    label_column: str | None = None
+    # Several columns hold a code each, as ticks or by name.
+    label_column: str | Sequence[str] | None = None
     outcome_column: str | None = None
     id_column: str | None = None
     context: Sequence[str] = ()
@@ -51,6 +54,10 @@ class ReadOptions:
     speaker_column: str | None = None
     # The one side to study.
     speaker: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.unit is not None and self.unit not in UNITS:
+            raise InputError(f"{self.unit!r} is no unit", f"choose {' or '.join(UNITS)}", "unit", list(UNITS))
 
 
 def as_values(given: str | Sequence[str] | None) -> list[str]:

@@ -34,6 +34,6 @@ def holds_own_tags(columns: Columns, name: str, rows: Sequence[Row]) -> bool:
             cause = f"{place} holds a model's tags, {changed:,} of them changed. Nothing shows which a person has read"
             fix = "put people's labels in a column of their own; or if a person has checked every row, say so"
             raise InputError(cause, fix, "trust_labels")
-        if options.label_column is None:
+        if not options.label_column:
             return True
     raise InputError(f"{place} holds a model's tags, not people's labels", "give the model instead", "model")
