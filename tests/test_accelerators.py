@@ -87,7 +87,7 @@ def test_inference_adds_in_a_fixed_order(make_model, tokenizer, kind):
 def test_a_batch_reads_back_a_few_arrays_of_its_own_size(name):
     pipe = load_pipeline(name)
     tokens = len(pipe.predictions(TEXTS).token_ids)
-    with HostCopies() as copies:
+    with patch.object(torch.Tensor, "is_cpu", False), HostCopies() as copies:
         pipe(TEXTS)
     assert max(copies.sizes) <= 2 * tokens
     assert len(copies.sizes) <= 14

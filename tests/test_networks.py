@@ -8,7 +8,7 @@ from torch import nn
 from torch.nn import functional
 
 from hf_persuasion.models import encoders
-from hf_persuasion.models.ragged import Segments
+from hf_persuasion.models.ragged import Batch, Segments
 from hf_persuasion.models.recurrent import GRU, LSTM
 
 lengths = st.lists(st.integers(0, 9), min_size=1, max_size=6).map(np.array)
@@ -44,7 +44,9 @@ def test_the_convolution_matches_torch_and_never_crosses_sentences(lengths):
         functional.conv1d(table[[0, *part, 0]].T, kernel, bias).T.relu()
         for part in np.split(rows, lengths.cumsum()[:-1])
     ]
-    torch.testing.assert_close(layer(table, Segments(lengths), rows, border=0), torch.cat(expected))
+    batch = Batch(rows, Segments(lengths), Segments(np.array([len(lengths)])))
+    states = layer(nn.Embedding.from_pretrained(table), nn.Identity(), batch, border=0)
+    torch.testing.assert_close(states, torch.cat(expected))
 
 
 @given(lengths)

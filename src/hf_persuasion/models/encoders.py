@@ -9,8 +9,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers import AutoConfig, AutoModel, initialization
 
-from .ragged import Batch, Segments, on_device, take
+from .ragged import Batch, Segments, bag_sums, on_device, take
 from .recurrent import Recurrent
+from .token_vectors import distinct_vectors, projected_vectors
 
 _TOKENS_PER_PASS = 2048
 _FROZEN_WINDOW = 128
@@ -24,24 +25,17 @@ class Convolution(nn.Module):
         self.projection = nn.Linear(input_size, 3 * hidden_size)
         self.output_size = hidden_size
 
-    def forward(self, inputs: Tensor, sentences: Segments, rows: np.ndarray, border: int) -> Tensor:
-        """Token i reads `inputs[rows[i]]`, and `inputs[border]` stands beyond a sentence's ends."""
-        places = np.empty((len(rows), 3), np.int32)
-        middle = 3 * rows
+    def forward(
+        self, embedding: nn.Embedding, dropout: Callable[[Tensor], Tensor], batch: Batch, border: int
+    ) -> Tensor:
+        """The token `border` stands beyond a sentence's ends."""
+        projected, rows = projected_vectors(self.projection, embedding, dropout, np.append(batch.ids, border))
+        middle, beyond, sentences = 3 * rows[:-1], 3 * rows[-1], batch.sentences
+        places = np.empty((len(middle), 3), np.int32)
         places[1:, 0], places[:, 1], places[:-1, 2] = middle[:-1], middle + 1, middle[1:] + 2
-        places[sentences.starts, 0], places[sentences.ends - 1, 2] = 3 * border, 3 * border + 2
-        table = self.projection(inputs).view(-1, self.output_size)
-        return functional.embedding_bag(on_device(places, table), table, mode="sum").relu_()
-
-
-def distinct_vectors(embedding: nn.Embedding, ids: np.ndarray) -> tuple[Tensor, np.ndarray]:
-    """Give each distinct token's vector once, and each token's row among them."""
-    present = np.zeros(embedding.num_embeddings, dtype=bool)
-    present[ids] = True
-    distinct = present.nonzero()[0]
-    row_of = np.empty(len(present), dtype=np.int32)
-    row_of[distinct] = np.arange(len(distinct))
-    return take(embedding.weight, distinct), row_of.take(ids)
+        places[sentences.starts, 0], places[sentences.ends - 1, 2] = beyond, beyond + 2
+        table, starts = projected.view(-1, self.output_size), np.arange(0, places.size, 3, np.int32)
+        return bag_sums(table, on_device(places.ravel(), table), starts).relu_()
 
 
 def read_words(

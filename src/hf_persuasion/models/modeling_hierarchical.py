@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from .attention import AttentionPooling
 from .configuration_persuasion import HierarchicalConfig
 from .context import context_size
-from .encoders import Convolution, FrozenEncoder, TransformerEncoder, distinct_vectors, read_words
+from .encoders import Convolution, FrozenEncoder, TransformerEncoder, read_words
 from .modeling_persuasion import PersuasionModel
 from .ragged import Batch, Segments, on_device
 from .recurrent import GRU
@@ -67,8 +67,7 @@ class HierarchicalModel(PersuasionModel):
     def read_sentences(self, batch: Batch) -> SentenceStates:
         encoder, config = self.encoder, self.config
         if isinstance(encoder, Convolution):
-            inputs, rows = distinct_vectors(self.embedding, np.append(batch.ids, config.sep_token_id))
-            words = encoder(self.dropout(inputs), batch.sentences, rows[:-1], border=rows[-1])
+            words = encoder(self.embedding, self.dropout, batch, border=config.sep_token_id)
         elif isinstance(encoder, GRU):
             words = read_words(encoder, self.embedding, self.dropout, batch, config.window)
         elif isinstance(encoder, FrozenEncoder):

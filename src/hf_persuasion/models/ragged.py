@@ -32,7 +32,9 @@ def take(values: Tensor, rows: np.ndarray) -> Tensor:
 
 
 def look_up(table: Tensor, rows: np.ndarray) -> np.ndarray:
-    """Only the rows that are asked for leave the table's device."""
+    """Read a flat table. Only the rows that are asked for leave the table's device."""
+    if table.is_cpu and table.dtype in (torch.float32, torch.uint8):
+        return table.numpy(force=True).take(rows)
     values = take(table, rows)
     return as_array(values) if values.is_floating_point() else values.numpy(force=True)
 
