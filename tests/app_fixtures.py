@@ -52,15 +52,19 @@ def visit(browser, app):
     """Open the app as a new visitor. No page may raise an error, or ask for anything from elsewhere."""
     contexts, faults = [], []
 
-    def open_page(**options):
-        contexts.append(browser.new_context(reduced_motion="reduce", **options))
-        contexts[-1].set_default_timeout(1000 * PATIENCE)
-        page = contexts[-1].new_page()
+    def open_page(beside=None, script="", **options):
+        """`beside` is a page whose visitor opens another tab. `script` runs before the page's own."""
+        if not beside:
+            contexts.append(browser.new_context(reduced_motion="reduce", **options))
+            contexts[-1].set_default_timeout(1000 * PATIENCE)
+        page = (beside.context if beside else contexts[-1]).new_page()
+        if script:
+            page.add_init_script(script)
         page.on("pageerror", lambda error: faults.append(error.message))
         page.on("request", lambda request: app.url in request.url or faults.append(request.url))
         page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
         page.goto(app.url)
-        expect(page.get_by_label("Any appeal")).to_be_checked()
+        expect(page.locator("#settings :checked")).to_be_attached()
         return page
 
     yield open_page

@@ -1,5 +1,6 @@
 """A running app, a table as an analyst would have it, and the steps that browser tests share."""
 
+import re
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +15,7 @@ from hf_persuasion.app import launch
 from hf_persuasion.app.site import Front
 
 IN_BOTH_BROWSERS = pytest.mark.parametrize("browser", ["chromium", "firefox"], indirect=True, scope="module")
+JARGON = re.compile("held-out|base rate|AUC|Brier|interval|cross-valid")
 PATIENCE = 120
 PHONE = {"viewport": {"width": 390, "height": 664}, "has_touch": True}
 PROXIED = {"X-Forwarded-For": "192.0.2.1"}

@@ -1,12 +1,13 @@
 """The app's server, without a browser."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 
 import httpx2
 import pytest
-from app_support import RENT, serving
+from app_support import JARGON, RENT, serving
 from gradio_client import Client
 from gradio_client.exceptions import AppError
 from hypothesis import given
@@ -14,6 +15,7 @@ from hypothesis import strategies as st
 from support import close_to
 
 from hf_persuasion import checkpoint
+from hf_persuasion.app.draft import EXAMPLES
 from hf_persuasion.app.endpoint import GIVES
 from hf_persuasion.app.rendering import pieces
 from hf_persuasion.app.settings import read_context
@@ -40,9 +42,29 @@ def test_the_api_names_and_describes_its_parameters(http):
     text, setting = described["parameters"]
     assert (text["parameter_name"], setting["parameter_name"]) == ("text", "setting")
     assert setting["type"]["enum"] == ["Any appeal", "Loan request", "Pizza request"]
-    page = http.get("/?view=api").text
+    page = http.get("/").text
     assert all(words in page for words in ('setting="Any appeal"', "Pizza request", "as plain text"))
     assert http.get("/gradio_api/openapi.json").is_success
+
+
+def test_a_body_is_judged_by_its_size_whether_or_not_that_is_declared(http):
+    def edit(text, send):
+        edit = {"kind": "add", "about": "politeness", "sentence": "Thanks!", "before": None, "after": None}
+        body = json.dumps({"text": text, "edit": edit}).encode()
+        return http.post("/app/edit", content=send(body), headers={"Content-Type": "application/json"})
+
+    for send in (bytes, lambda body: iter([body[:2], body[2:]])):
+        assert edit(RENT, send).json() == f"{RENT} Thanks!"
+        assert edit("a" * 2_000_000, send).status_code == 413
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_an_example_is_read_as_an_appeal_and_scored_only_in_a_setting_like_it(http, name):
+    text, setting = EXAMPLES[name]
+    reply = http.post("/app/draft", json={"text": text, "setting": setting, "context": {}}).json()
+    assert ("a donation appeal (a guess)" in reply["html"]) == (setting == "Any appeal")
+    assert ("What makes up the score" in reply["html"]) == (setting != "Any appeal")
+    assert not JARGON.search(reply["html"] + reply["announcement"])
 
 
 def test_a_login_guards_our_routes_too():

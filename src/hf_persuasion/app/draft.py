@@ -6,12 +6,10 @@ from typing import Literal
 from fastapi import APIRouter
 
 from ..analysis.suggestions import GENRES, apply_edit, suggest
-from ..analysis.suggestions.elements import BLANK
 from ..errors import InputError
-from ..judging.summary import describe_score
 from ..judging.training_rows import honest_results
 from ..models.reasons import IGNORES_WORDING
-from .rendering import render
+from .rendering import in_plain_words, render
 from .settings import read_context
 from .workshop import Shop
 
@@ -21,13 +19,21 @@ EXAMPLES = {
         "meals.\n\nWill you give $25 today?\n\nThank you for standing with us.",
         "Any appeal",
     ),
+    "An animal shelter": (
+        "Biscuit was found tied to our gate in January, too weak to stand. It broke our hearts.\n\nWe have cared for "
+        "this town's strays since 1987. A gift of $40 pays for a week of food and medicine.\n\nUntil Friday, a local "
+        "vet will match every dollar. Please give today at example.org/biscuit.",
+        "Any appeal",
+    ),
+    "A school library": (
+        "Dear parents,\n\nOur library has not bought a new book in six years, and the roof leak in March ruined two "
+        "shelves. We need $3,000 to restock it.\n\nForty families have already given. Every donor's name will go "
+        "on a bookplate.\n\nWith thanks,\nThe library committee",
+        "Any appeal",
+    ),
     "Car repair": (
         "My van failed its inspection and I drive it for work. I need $240 for new brakes.\n\n"
         "I have repaid two loans here, both early. I will pay back $275 on the 15th.\n\nThank you for reading!",
-        "Loan request",
-    ),
-    "Short on rent": (
-        "Things have been rough lately. I need $150 for rent. My hours were cut at the shop.",
         "Loan request",
     ),
     "A pizza": (
@@ -65,7 +71,7 @@ class Acceptance:
 @routes.post("/draft")
 def read(draft: Draft, shop: Shop) -> dict[str, str]:
     if not draft.text.strip():
-        raise InputError("the draft is empty", "type or paste a request first")
+        raise InputError("the draft is empty", "type or paste an appeal first")
     with shop.shelf.using(draft.setting) as pipe:
         config = pipe.model.config
         request = {"text": draft.text, "context": read_context(draft.context, config)}
@@ -74,15 +80,15 @@ def read(draft: Draft, shop: Shop) -> dict[str, str]:
         result = explained | suggest(request, pipe, genre=draft.genre)
         remark = None if pipe.model.reads_wording else IGNORES_WORDING
     said = [f"I did not find {point['point']}." for point in result["checklist"] if not point["found"]]
-    said.append("Tagged." if result["score"] is None else describe_score(result["score"], config).capitalize() + ".")
+    score, kind = result["score"], config.kind
+    said.append("Tagged." if score is None else f"{kind.meaning.capitalize()} {kind.format(score)}.")
     said += [result["note"], f"Edits to try: {len(result['suggestions'])}."]
     shown = {"text": draft.text, "chosen": draft.genre, "explained": explained, "remark": remark}
     html = render("draft/result.html", config=config, GENRES=GENRES, **shown, **result)
-    return {"html": html, "announcement": " ".join(filter(None, said))}
+    return {"html": html, "announcement": in_plain_words(" ".join(filter(None, said)))}
 
 
 @routes.post("/edit")
-def accept(accepted: Acceptance) -> dict[str, str | None]:
-    """Give the text as it is now with the edit made, or None, and the first blank to fill in."""
-    blank = BLANK.search(accepted.edit.sentence)
-    return {"text": apply_edit(accepted.text, vars(accepted.edit)), "blank": blank[0] if blank else None}
+def accept(accepted: Acceptance) -> str | None:
+    """Give the text as it is now with the edit made, or None."""
+    return apply_edit(accepted.text, vars(accepted.edit))

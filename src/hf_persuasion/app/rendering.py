@@ -15,17 +15,33 @@ from ..phrasing import counted
 from ..printable import printable
 from .problems import FIELDS
 
+# The package's notes are written for analysts. The page is also for someone with one draft.
+_PLAIN_WORDS = {
+    "held-out requests": "requests kept back as a test",
+    "held-out pairs": "pairs kept back as a test",
+    "beat its base rate": "beat a blind guess",
+    "95% interval": "likely range",
+    "its cross-validated score": "the score from a copy of the model that never saw it",
+    "no cross-validated score": "no fair score",
+}
+
 
 def render(template: str, **values: Any) -> str:
     return _TEMPLATES.get_template(template).render(**values)
 
 
-def pieces(text: str, sentences: list[Result]) -> Iterator[tuple[str, str | None]]:
+def in_plain_words(note: str) -> str:
+    for jargon, words in _PLAIN_WORDS.items():
+        note = note.replace(jargon, words)
+    return note
+
+
+def pieces(text: str, sentences: list[Result]) -> Iterator[tuple[str, list[str] | None]]:
     """The whole text, as sentences with their strategies and whatever lies between them."""
     end = 0
     for sentence in sentences:
         yield text[end : sentence["start"]], None
-        yield sentence["text"], sentence["label"]
+        yield sentence["text"], sentence.get("labels", [sentence["label"]])
         end = sentence["end"]
     yield text[end:], None
 
@@ -48,6 +64,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     finalize=lambda value: value if isinstance(value, Markup) else printable(value),
 )
+_TEMPLATES.filters["in_plain_words"] = in_plain_words
 _TEMPLATES.globals.update(
     {helper.__name__: helper for helper in (pieces, meanings, usual, colours, counted, describe_certainty)},
     describe_parts=describe_parts,

@@ -8,7 +8,9 @@ from fastapi import FastAPI, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 from gradio.route_utils import get_root_url
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
+from ..analysis.suggestions.elements import BLANK
 from ..data.formats import FORMATS
 from . import draft, runs, settings, table, versions
 from .endpoint import GIVES, parameters
@@ -31,10 +33,14 @@ class Front:
 
     def __init__(self, gradio: Any, site: FastAPI) -> None:
         self.gradio, self.site = gradio, site
+        self.limited = RequestBodyLimitMiddleware(site, _MOST_JSON_BYTES)
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        ours = scope["type"] == "http" and await _is_ours(Request(scope))
-        await (self.site if ours else self.gradio)(scope, receive, send)
+        app = self.gradio
+        if scope["type"] == "http" and await _is_ours(Request(scope)):
+            # A file has a limit of its own.
+            app = self.site if scope["path"].endswith("/app/uploads") else self.limited
+        await app(scope, receive, send)
 
 
 async def _is_ours(request: Request) -> bool:
@@ -53,25 +59,22 @@ def build_site(workshop: Workshop) -> FastAPI:
     # Windows may call a script plain text, and a browser would then refuse it.
     mimetypes.add_type("text/javascript", ".js")
     site.mount("/app/static", StaticFiles(directory=Path(__file__).with_name("static")))
-    site.middleware("http")(_guard)
+    site.middleware("http")(_with_headers)
     for kind in (ValueError, OSError):
         site.add_exception_handler(kind, lambda _, error: JSONResponse(explain(error), 400))
     site.add_exception_handler(ExpiredError, lambda *_: _refusal("The server no longer has this. Run it again.", 410))
     return site
 
 
-def _page(request: Request, shop: Shop, limits: Allowed, view: str = "") -> HTMLResponse:
-    if view == "api":
-        described = {"takes": parameters(shop.shelf), "gives": GIVES, "settings": list(shop.shelf.offered)}
-        return HTMLResponse(render("api.html", address=get_root_url(request, "/", None), **described))
-    examples = {name: example for name, example in draft.EXAMPLES.items() if example[1] in shop.shelf.offered}
-    return HTMLResponse(render("page.html", limits=limits, examples=examples, formats=FORMATS))
+def _page(request: Request, shop: Shop, limits: Allowed) -> HTMLResponse:
+    offered = list(shop.shelf.offered)
+    api = {"takes": parameters(shop.shelf), "gives": GIVES, "address": get_root_url(request, "/", None)}
+    examples = {name: example for name, example in draft.EXAMPLES.items() if example[1] in offered}
+    drafting = {"examples": examples, "blank": BLANK.pattern}
+    return HTMLResponse(render("page.html", limits=limits, formats=FORMATS, settings=offered, **api, **drafting))
 
 
-async def _guard(request: Request, answer: Any) -> Response:
-    is_json = request.method == "POST" and not request.url.path.endswith("/app/uploads")
-    if is_json and float(request.headers.get("content-length", "inf")) > _MOST_JSON_BYTES:
-        return _refusal("That text is far too long. Shorten it, or upload it as a table.", 413)
+async def _with_headers(request: Request, answer: Any) -> Response:
     response = await answer(request)
     response.headers.update(_HEADERS)
     return response

@@ -7,7 +7,7 @@ from fastapi import APIRouter
 from ..analysis.comparison import compare
 from ..analysis.comparison.differences import describe_differences
 from ..errors import InputError
-from .rendering import render
+from .rendering import in_plain_words, render
 from .settings import read_context
 from .workshop import Shop
 
@@ -34,4 +34,4 @@ def read(versions: Versions, shop: Shop) -> dict[str, str]:
     for change in second["changes"]:
         marks[change["change"] != "removed"][change["position"]] = change["change"]
     html = render("versions/result.html", first=first, second=second, marks=marks, config=config, **result)
-    return {"html": html, "announcement": f"{describe_differences(second)} {result['note']}"}
+    return {"html": html, "announcement": in_plain_words(f"{describe_differences(second)} {result['note']}")}

@@ -40,6 +40,9 @@ if ($("#training")) {
   };
 }
 
+const query = new URLSearchParams(location.search);
 // The Hub passes its own theme to a Space.
-document.documentElement.dataset.theme = new URLSearchParams(location.search).get("__theme") ?? "";
+document.documentElement.dataset.theme = query.get("__theme") ?? "";
+// Where any Gradio app describes its API.
+if (query.get("view") === "api") location.replace("#api");
 ready().catch(complain);

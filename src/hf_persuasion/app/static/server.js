@@ -9,23 +9,40 @@ export class Problem extends Error {
 }
 
 const OFFLINE = "The server could not be reached. Nothing that you typed is lost: check your connection and try again.";
+const SILENT = "The server is not answering. Nothing that you typed is lost: try again in a moment.";
 const BROKEN = "Something went wrong on our side. Nothing that you typed is lost: try again.";
+const TOO_LONG = "That text is far too long. Shorten it, or upload it as a table.";
 
-async function call(path, options, read = (response) => response.json()) {
+const PATIENCE_MS = 30_000;
+// A call about a file may start a process, and then send or read all of the file at as little as this rate.
+const BYTES_PER_MS = 50;
+let largestFile = 0;
+const patienceWithFiles = () => 2 * PATIENCE_MS + Math.ceil(largestFile / BYTES_PER_MS);
+
+async function call(path, options, read = (response) => response.json(), patience = patienceWithFiles()) {
+  const signal = AbortSignal.timeout(patience);
   try {
-    const response = await fetch(`app/${path}`, options);
+    const response = await fetch(`app/${path}`, { ...options, signal });
     if (response.ok) return await read(response);
     const reply = await response.json().catch(() => ({}));
-    throw new Problem(reply.message ? reply : { message: BROKEN }, response.status);
+    const { status } = response;
+    throw new Problem(reply.message ? reply : { message: status === 413 ? TOO_LONG : BROKEN }, status);
   } catch (error) {
-    throw error instanceof Problem ? error : new Problem({ message: OFFLINE });
+    throw error instanceof Problem ? error : new Problem({ message: signal.aborted ? SILENT : OFFLINE });
   }
 }
 
-export const get = (path) => call(path);
+const json = (body) => ({ method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
+
+export const get = (path) => call(path, {}, undefined, PATIENCE_MS);
 export const download = (path) => call(path, {}, (response) => response.blob());
-export const upload = (file) => call(`uploads?name=${encodeURIComponent(file.name)}`, { method: "POST", body: file });
-export const post = (path, body) =>
-  call(path, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
+export const post = (path, body) => call(path, json(body));
+// As `post`, for a question that no file slows down.
+export const ask = (path, body) => call(path, json(body), undefined, PATIENCE_MS);
 // The call outlives the page. If it fails, the server's own sweep does the work.
 export const discard = (path) => call(path, { method: "DELETE", keepalive: true }).catch(() => {});
+
+export function upload(file) {
+  largestFile = Math.max(largestFile, file.size);
+  return call(`uploads?name=${encodeURIComponent(file.name)}`, { method: "POST", body: file });
+}

@@ -1,12 +1,13 @@
 // The model that every screen uses, with its context fields and its legend.
 
-import { EVERY_TAB, recall, remember } from "./memory.js";
+import { EVERY_TAB, THIS_TAB, recall, remember } from "./memory.js";
 import { discard, post } from "./server.js";
 import { $, $$, showProblem } from "./view.js";
 
 const [choices, context] = [$("#settings"), $("#context")];
+const TYPING_MS = 500;
 const listeners = [];
-let [known, current, loading] = [[], null, null];
+let [known, current, loading, typing] = [[], null, null, null];
 
 export const onSettingChange = (listener) => listeners.push(listener);
 const changed = () => listeners.forEach((listener) => listener());
@@ -17,11 +18,14 @@ export function setting() {
   return { setting: current, context: Object.fromEntries(values) };
 }
 
-export function choose(wanted) {
+// A setting that the user did not pick, such as an example's, is not one for a new tab to start with.
+export function choose(wanted, stores) {
+  remember("setting", wanted, stores);
+  if (!known.length) return;
   const chosen = known.find((own) => own.setting === wanted) ?? known[0];
   $$("input", choices).forEach((input) => (input.checked = input.value === chosen.setting));
   if (chosen.setting === current) return;
-  remember("setting", (current = chosen.setting));
+  current = chosen.setting;
   context.innerHTML = chosen.context.trim();
   const values = recall(`context.${current}`, {});
   for (const field of context.elements) field.value = values[field.name] ?? "";
@@ -29,18 +33,18 @@ export function choose(wanted) {
   changed();
 }
 
-async function load(wanted, tokens = trained()) {
+async function load(tokens = trained()) {
   known = await post("settings", tokens);
   choices.innerHTML = known.map((own) => own.choice).join("");
   const list = $("#own-models");
   if (list) list.hidden = !($("ul", list).innerHTML = known.map((own) => own.entry ?? "").join(""));
   showProblem($("#page-problem"), null);
-  choose(wanted);
+  choose(recall("setting", null), THIS_TAB);
 }
 
 // If the first try fails, the next use tries again.
 export function ready() {
-  loading ??= load(recall("setting")).catch((problem) => {
+  loading ??= load().catch((problem) => {
     loading = null;
     throw problem;
   });
@@ -50,17 +54,20 @@ export function ready() {
 export async function addTrained(token) {
   const tokens = [...trained(), token];
   remember("trained", tokens, EVERY_TAB);
-  await load(token, tokens);
+  await load(tokens);
+  choose(token);
 }
 
 export async function removeTrained(token) {
   await discard(`settings/${token}`);
-  await load(current);
+  await load();
 }
 
 choices.onchange = (event) => choose(event.target.value);
 context.onsubmit = (event) => event.preventDefault();
 context.oninput = () => {
   remember(`context.${current}`, setting().context);
-  changed();
+  // Half of a value, such as "$1,", is no mistake.
+  clearTimeout(typing);
+  typing = setTimeout(changed, TYPING_MS);
 };

@@ -8,8 +8,17 @@ import { $ } from "./view.js";
 const editors = [new Editor("version-1"), new Editor("version-2")];
 new Reading($("#versions"), "versions", $("#compare"), () => ({ texts: editors.map((editor) => editor.text) }));
 
-$("#to-versions").onclick = () => {
-  if (draft.text.trim()) editors.forEach((editor) => editor.set(draft.text));
-  $("#tab-versions").click();
+const notCopied = $("#not-copied");
+
+function startFromDraft(chosen) {
+  if (draft.text.trim()) chosen.forEach((editor) => editor.replace({ text: draft.text, source: "copy" }));
+  notCopied.hidden = !draft.text.trim() || editors.every((editor) => editor.text === draft.text);
   editors[1].area.focus();
+}
+
+$("#to-versions").onclick = () => {
+  $("#tab-versions").click();
+  startFromDraft(editors.filter((editor) => !editor.holdsOwnWords));
 };
+$("button", notCopied).onclick = () => startFromDraft(editors);
+$("#compare").addEventListener("click", () => (notCopied.hidden = true));

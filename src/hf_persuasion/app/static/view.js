@@ -1,5 +1,7 @@
 // What every screen does with a result or a problem.
 
+const SECOND_TAP_MS = 800;
+
 export const $ = (selector, within = document) => within.querySelector(selector);
 export const $$ = (selector, within = document) => [...within.querySelectorAll(selector)];
 
@@ -9,6 +11,31 @@ export const announce = (words) => $("#announcer").replaceChildren(new Text(word
 export function bringIntoView(element) {
   const { top, height } = element.getBoundingClientRect();
   if (top < 0 || top + Math.min(height, 260) > innerHeight) element.scrollIntoView({ block: "start" });
+}
+
+// Neither a text box nor the page scrolls to a selection that a script made.
+export function showSelection(area) {
+  const above = Object.assign(document.createElement("textarea"), { value: area.value.slice(0, area.selectionEnd) });
+  above.style = `position: absolute; width: ${area.clientWidth}px; height: 0; min-height: 0; overflow: hidden`;
+  area.after(above);
+  const depth = above.scrollHeight;
+  above.remove();
+  area.scrollTop = depth - area.clientHeight / 2;
+  const line = area.getBoundingClientRect().top + depth - area.scrollTop;
+  // A phone's keyboard covers the lower half.
+  const lowest = innerHeight * (matchMedia("(pointer: coarse)").matches ? 0.5 : 1);
+  if (line < 80 || line > lowest) scrollBy(0, line - innerHeight * 0.4);
+}
+
+// `work` moves the page, so a second tap would press whatever has come under the finger. A cover takes that tap.
+export function oneTapOnly({ clientX, clientY, detail }, work) {
+  // The keyboard's clicks have no place.
+  if (!detail) return work;
+  const cover = Object.assign(document.createElement("div"), { className: "cover" });
+  cover.style = `left: ${clientX}px; top: ${clientY}px`;
+  cover.onmousedown = (event) => event.preventDefault();
+  document.body.append(cover);
+  return work.finally(() => setTimeout(() => cover.remove(), SECOND_TAP_MS));
 }
 
 // Fills a part of the page, and gives the focus back to the control that had it.
