@@ -81,7 +81,7 @@ def draws(requests: list[Request], trial: Trial, count: int) -> pd.DataFrame:
 
     def figures(labels: Labels, probabilities: np.ndarray) -> tuple[pd.DataFrame, int | None]:
         tagged = Tagged(labels, np.eye(len(full.strategies))[probabilities.argmax(1)], probabilities, True)
-        shares, differences = share_tables(tagged, groups, list(_GROUPS))
+        shares, differences = share_tables(tagged, groups[full.sentences.owner], list(_GROUPS))
         effects, found = outcomes.effect_table(tagged)
         parts = {
             "share": shares[shares["group"] == ALL].rename(columns={"share": "value"}),

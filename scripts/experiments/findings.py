@@ -7,7 +7,8 @@ from scipy import stats
 
 from hf_persuasion.analysis.edit_experiment import edit_experiment
 from hf_persuasion.analysis.orderings import Orderings, orderings
-from hf_persuasion.analysis.orderings.ranking import END, START, pattern_name
+from hf_persuasion.analysis.orderings.ranking import pattern_name
+from hf_persuasion.analysis.orderings.steps import END, START
 from hf_persuasion.data.reader import ReadOptions
 
 from .common import Steps, Tables, markdown_table, stored

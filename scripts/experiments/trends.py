@@ -112,7 +112,8 @@ def trial(world: World, seed: int) -> dict[str, float]:
     slopes = Trends.of("year", Periods.of(2010.0 + table.years), tagged).slopes
     moved = table.rng.permutation(table.years[: table.clusters.max() + 1])[table.clusters]
     shuffled = Trends.of("year", Periods.of(2010.0 + moved), tagged).slopes
-    shares, gaps = share_tables(tagged, table.groups, names)
+    groups = table.groups[tagged.labels.sentences.owner]
+    shares, gaps = share_tables(tagged, groups, names)
     true = _RISE / (_YEARS - 1)
     found = {
         "held": ((slopes["ci_low"] <= true) & (true <= slopes["ci_high"])).mean(),
@@ -126,7 +127,7 @@ def trial(world: World, seed: int) -> dict[str, float]:
     found["terms"] = ((fitted["ci_low"] <= true) & (true <= fitted["ci_high"]))[fitted["kind"] == "context"].mean()
     found["errors"] = ((fitted["estimate"] - true).abs() <= 1.96 * fitted["std_error"]).mean()
     if world.labelled < world.size:
-        more = more_to_label(shares, tagged, table.groups, _WIDTH)[: len(CODES)].max()
+        more = more_to_label(shares, tagged, groups, _WIDTH)[: len(CODES)].max()
         table.world = replace(world, skipped=0)
         after = share_tables(table.tagged(world.labelled + more), None, [])[0]
         found["width"] = (after["ci_high"] - after["ci_low"]).max()

@@ -51,7 +51,9 @@ class Adjustment:
     parts: list[tuple[str, Sequence[Any], np.ndarray | None, slice | None]] = field(default_factory=list, repr=False)
 
     @classmethod
-    def of(cls, requests: list[Request], targets: np.ndarray, clusters: np.ndarray) -> "Adjustment":
+    def of(
+        cls, requests: list[Request], targets: np.ndarray, clusters: np.ndarray, unit: str = "sentence"
+    ) -> "Adjustment":
         """Length, context, time, the experiment, and whether a loan was agreed beforehand."""
         lengths = np.array([len(request.sentences) for request in requests])
         texts, times = [request.text for request in requests], [request.time for request in requests]
@@ -64,7 +66,7 @@ class Adjustment:
             parts.append((name, values, levels, slice(start, start + columns[-1].shape[1])))
 
         sizes, contexts = list(map(len, texts)), _contexts(requests)
-        hold("length in sentences", lengths, None, np.log(lengths), _indicators(np.minimum(lengths, _LONGEST_OWN_TERM)))
+        hold(f"length in {unit}s", lengths, None, np.log(lengths), _indicators(np.minimum(lengths, _LONGEST_OWN_TERM)))
         hold("length in characters", sizes, None, _curve(np.log1p(sizes)))
         names = ["length", *contexts]
 

@@ -6,34 +6,72 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..data.reader import ReadOptions
 from ..data.request import Request
+from ..errors import InputError
 from ..models.afterwords import afterword_mask
 from ..models.reasons import NOT_ENGLISH, UNLIKE
 from ..phrasing import counted
+from .nouns import DEFAULT_NOUNS, Nouns
 
 if TYPE_CHECKING:
+    from ..models.configuration_persuasion import PersuasionConfig
     from ..models.pipeline_persuasion import PersuasionPipeline
 
 _TRIED = 300
 
 
-def written_before(requests: list[Request], notes: list[str]) -> list[np.ndarray]:
+def as_learned(read: ReadOptions, config: "PersuasionConfig", both_sides: bool = False) -> ReadOptions:
+    """Where the user says nothing, a table is read as the model's own was."""
+    if config.unit == "message" and read.unit == "sentence":
+        raise InputError("the model tags whole messages, not sentences", "give another model, or say message", "unit")
+    return replace(
+        read,
+        multi_label=read.multi_label or config.multi_label,
+        unit=config.unit if config.unit == "message" else read.unit,
+        speaker=read.speaker or (config.speaker if read.speaker_column and not both_sides else None),
+    )
+
+
+def unlike_the_labels(config: "PersuasionConfig", multi_label: bool, nouns: Nouns) -> str | None:
+    """Why a model's tags are another kind of thing than the labels, if so. They can then only be a hint to those."""
+    if config.unit == "sentence" and nouns.unit != "sentence":
+        return f"tags sentences, not whole {nouns.units}"
+    return f"gives a {nouns.unit} one strategy, not several" if multi_label and not config.multi_label else None
+
+
+def may_have_learned(pipe: "PersuasionPipeline", requests: list[Request], level: str) -> np.ndarray:
+    """As `was_seen`, but a model that has lost its record may have learned any request's outcome."""
+    from ..judging.training_rows import was_seen
+
+    return was_seen(pipe, requests, level) | lost_record(pipe)
+
+
+def lost_record(pipe: "PersuasionPipeline") -> bool:
+    """Only a model that attends can have had its tagger trained on outcomes, and only its attention is shown."""
+    from ..judging.training_rows import TrainingRows
+
+    config = pipe.model.config
+    return config.attends and "outcome" in config.evidence and not TrainingRows.of(pipe).known
+
+
+def written_before(requests: list[Request], notes: list[str], nouns: Nouns = DEFAULT_NOUNS) -> list[np.ndarray]:
     """Mark each request's sentences that were there before its outcome, and note how many were not."""
     kept = [~np.array(afterword_mask(request.sentences), dtype=bool) for request in requests]
     if later := [int((~mask).sum()) for mask in kept if not mask.all()]:
         notes.append(
             f'Text written after the outcome, such as "EDIT: funded!", is left out of what goes with the outcome: '
-            f"{counted(sum(later), 'sentence')} in {counted(len(later), 'request')}."
+            f"{counted(sum(later), nouns.unit)} in {counted(len(later), nouns.whole)}."
         )
     return kept
 
 
-def cluster_note(clusters: np.ndarray) -> list[str]:
+def cluster_note(clusters: np.ndarray, nouns: Nouns) -> list[str]:
     largest = int(np.bincount(clusters).max())
     if largest <= max(len(clusters) / 10, 20):
         return []
     return [
-        f"{largest:,} requests are linked by shared texts or groups, so they count as one piece of evidence. "
+        f"{largest:,} {nouns.wholes} are linked by shared texts or groups, so they count as one piece of evidence. "
         "That widens the intervals."
     ]
 
@@ -52,4 +90,5 @@ def cut_to(request: Request, kept: np.ndarray) -> Request:
     if kept.all():
         return request
     sentences, tags = list(compress(request.sentences, kept)), list(compress(request.tags, kept))
-    return replace(request, sentences=sentences, strategies=tags, coders=None)
+    speakers = request.speakers and list(compress(request.speakers, kept))
+    return replace(request, sentences=sentences, strategies=tags, coders=None, speakers=speakers)

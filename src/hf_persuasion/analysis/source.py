@@ -4,11 +4,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..data.request import Corpus
+from ..data.request import NO_CODE, Corpus
 from ..labelling.codebook import Codebook
 from ..labelling.joining import Labelled
 from ..labelling.marks import as_list
 from ..labelling.strategies import DEFINITIONS
+from .nouns import Nouns
 
 if TYPE_CHECKING:
     from ..models.pipeline_persuasion import PersuasionPipeline
@@ -29,6 +30,7 @@ class Source:
     outcome_column: str | None
     successes: list[str]
     files: list[Any] = field(default_factory=list, repr=False)
+    nouns: Nouns = field(default_factory=Nouns)
 
     @classmethod
     def of(
@@ -41,9 +43,9 @@ class Source:
             from ..bundled import model_name
 
             name, own = model_name(tagger), tagger.model.config.definitions
-        own = own | _defined(book)
+        own = own | _defined(book) | ({NO_CODE: "None of the strategies applies."} if corpus.multi_label else {})
         table, rows, outcome = Path(corpus.name).name, len(corpus.requests), (corpus.outcome_column, corpus.successes)
-        return cls(table, rows, name, seed, DEFINITIONS | own, *outcome, files)
+        return cls(table, rows, name, seed, DEFINITIONS | own, *outcome, files, Nouns.of(corpus))
 
 
 def codebook_of_tags(

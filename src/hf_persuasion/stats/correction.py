@@ -4,7 +4,7 @@ Each estimate is the predictions' figure plus the sample's mean error, so it is 
 (Angelopoulos et al. 2023). With every row labelled, it is the plain share.
 """
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import partial
 from itertools import combinations
 
@@ -15,6 +15,7 @@ from .regression import ALPHA, indicators
 
 # A sample that shows few errors may have missed some, so no variance falls below that of this many.
 UNSEEN_ERRORS = 2.0
+_FEWEST_DEGREES = 5
 
 
 @dataclass
@@ -51,13 +52,16 @@ class Intervals:
 
 
 class Shares:
-    """Each strategy's share of the rows of each group. Results have a row a group and a column a strategy."""
+    """Each strategy's share of the rows of each group. Results have a row a group and a column a strategy.
 
-    def __init__(self, sample: Measured) -> None:
-        self.sample = sample
+    Strategies are `exclusive` where a row has just one.
+    """
+
+    def __init__(self, sample: Measured, exclusive: bool = True) -> None:
+        self.sample, self.exclusive = sample, exclusive
         guesses = calibrated(sample, np.ones((len(sample.weights), 1))) + 1e-12
         # With guesses that sum to one, so do the shares.
-        self.guesses = guesses / guesses.sum(1, keepdims=True)
+        self.guesses = guesses / guesses.sum(1, keepdims=True) if exclusive else guesses
         self.errors = (sample.labels - self.guesses) * sample.known[:, None]
 
     def in_table(self, groups: np.ndarray, draws: np.ndarray) -> Intervals:
@@ -125,6 +129,10 @@ class Shares:
             covariance = (influence.T @ influence).toarray()
             variance = np.hypot(covariance.diagonal(), UNSEEN_ERRORS * unit**2) + 1e-30
             correlations[:, :, k] = covariance / np.sqrt(np.outer(variance, variance))
+            if not self.exclusive:
+                # A code that is free of the others comes in runs, so that a few clusters may make most of its variance.
+                carrying = np.maximum(variance**2 / (influence.power(4).sum(0) + 1e-60), _FEWEST_DEGREES)
+                critical = stats.t.isf(ALPHA / 2, np.minimum(degrees, carrying))
             # As in Wilson's interval, the variance is that at the bound: it grows on the side of the skew.
             skew, unseen = influence.power(3).sum(0), UNSEEN_ERRORS * unit**3 / 2
             for margin, side in ((below, -1), (above, 1)):
@@ -137,17 +145,20 @@ class Shares:
 
 
 def _differences(shares: Intervals, correlations: np.ndarray, degrees: np.ndarray) -> Intervals:
-    """Newcombe's interval, which keeps the skew of the two that it is made from."""
     first, second = np.array(list(combinations(range(len(degrees)), 2)), dtype=int).reshape(-1, 2).T
-    below, above = shares.value - shares.low, shares.high - shares.value
-    fewer = np.minimum(degrees[first], degrees[second])[:, None]
+    one, other = (Intervals(*(part[rows] for part in astuple(shares))) for rows in (first, second))
+    return gap_between(one, other, correlations[first, second], np.minimum(degrees[first], degrees[second])[:, None])
+
+
+def gap_between(one: Intervals, other: Intervals, correlation: np.ndarray | float, degrees: np.ndarray) -> Intervals:
+    """Newcombe's interval, which keeps the skew of the two that it is made from."""
     down, up = (
-        np.where(np.isnan(fewer), a + b, np.sqrt(a**2 + b**2 - 2 * correlations[first, second] * a * b))
-        for a, b in ((below[first], above[second]), (above[first], below[second]))
+        np.where(np.isnan(degrees), a + b, np.sqrt(a**2 + b**2 - 2 * correlation * a * b))
+        for a, b in ((one.value - one.low, other.high - other.value), (one.high - one.value, other.value - other.low))
     )
-    value = shares.value[first] - shares.value[second]
-    score = stats.t.isf(ALPHA / 2, fewer) * np.abs(value) / (np.where(value > 0, down, up) + 1e-12)
-    return Intervals(value, value - down, value + up, 2 * stats.t.sf(score, fewer))
+    value = one.value - other.value
+    score = stats.t.isf(ALPHA / 2, degrees) * np.abs(value) / (np.where(value > 0, down, up) + 1e-12)
+    return Intervals(value, value - down, value + up, 2 * stats.t.sf(score, degrees))
 
 
 def calibrated(sample: Measured, terms: np.ndarray, most: np.ndarray | float = 1.0) -> np.ndarray:

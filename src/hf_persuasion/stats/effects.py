@@ -20,6 +20,8 @@ _MIN_USES = 3
 # Requests of one length that vary less than this in how many strategies they use, beside how they vary in using any
 # one, cannot show what adding a strategy does. They show only what swapping one for another does.
 _MIN_VARIETY = 0.5
+# With fewer labelled requests than this to a strategy, the strategies cannot be told apart in one regression.
+MIN_LABELLED_EACH = 4
 _REFERENCES, _MOST_REPEATED = 5, 12
 
 
@@ -28,12 +30,13 @@ class Effects(Intervals):
     """With a `reference`, each effect is that of using a strategy in place of that one, which has none itself.
 
     `error` is the cluster-robust standard error. Given a `Design.contrast`, `beside` gives its value, standard error
-    and bounds in the same regression.
+    and bounds in the same regression. Effects that were fitted `singly` do not hold the other strategies equal.
     """
 
     error: np.ndarray
     beside: Callable[[np.ndarray | None], tuple[float, float, float, float]]
     reference: int | None
+    singly: bool
 
 
 def effects(
@@ -42,12 +45,13 @@ def effects(
     lengths: np.ndarray,
     repeats: Measured | None = None,
     like: Effects | None = None,
+    or_singly: bool = False,
 ) -> Effects:
     """The slope on each strategy's presence, given the others'. `lengths` counts each request's sentences.
 
     At a fixed length, a strategy also displaces the `repeats` of another: its uses after the first. So wherever those
     go with the outcome, a p-value is the larger of the ones with and without them held equal.
-    Effects that are `like` others have the same reference.
+    Effects that are `like` others have the same reference. With `or_singly`, too few labels fit one at a time.
     """
     labels = presence.labels[presence.known]
     strategies = np.arange(labels.shape[1])
@@ -61,15 +65,16 @@ def effects(
         first, *common = held[np.argsort(-uses[held], kind="stable")[:_REFERENCES]]
         against = [0, *(fit.slope(own, held[held != first])[0] for own in common)]
         reference = int([first, *common][np.argsort(np.nan_to_num(against), kind="stable")[len(common) // 2]])
-    held = held[held != reference]
+    singly = like.singly if like else or_singly and reference is None and len(labels) < MIN_LABELLED_EACH * len(held)
+    held = held[:0] if singly else held[held != reference]
     values, lows, highs, p_values = np.transpose([fit.slope(own, held) for own in strategies])
     errors = np.array([np.nan if np.isnan(p_values[own]) else fit.error(own, held) for own in strategies])
-    found = Effects(values, lows, highs, p_values, errors, partial(fit.contrast, held), reference)
+    found = Effects(values, lows, highs, p_values, errors, partial(fit.contrast, held), reference, singly)
     if reference is not None:
         values[reference] = lows[reference] = highs[reference] = p_values[reference] = errors[reference] = np.nan
 
     suspects = np.flatnonzero(found.p_value < ALPHA)
-    for column, repeated in enumerate(_repeated(repeats) if len(suspects) else (), len(strategies)):
+    for column, repeated in enumerate(_repeated(repeats) if len(suspects) and not singly else (), len(strategies)):
         if fit.slope(column, held)[-1] < ALPHA:
             for own in suspects[suspects != repeated]:
                 value, *_, p_value = fit.slope(own, np.append(held, column))

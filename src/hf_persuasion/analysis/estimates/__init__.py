@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from ...data.formats import column_key
 from ...data.reader import ReadOptions, with_corpus_context
 from ...data.request import Corpus
 from ...errors import InputError
@@ -13,7 +14,8 @@ from ...labelling.joining import Labelled, read_labelled
 from ...labelling.marks import as_list
 from ...labelling.predictions import Predictor, read_predictors
 from ...phrasing import counted, listed
-from ..preparation import unfamiliar_note, written_before
+from ..nouns import Nouns
+from ..preparation import as_learned, unfamiliar_note, written_before
 from ..report import report_folder, write_report
 from ..scale import Scale, check_scale
 from ..source import Source, codebook_of_tags, input_files, set_aside_note
@@ -26,7 +28,8 @@ from .planning import checked_width, more_to_label
 from .predictor_tags import predictor_tags
 from .result import Estimates
 from .tables import EFFECT_COLUMNS, Outcomes, Tagged, share_tables
-from .tags import OTHER_STRATEGIES, Tags
+from .tags import OTHER_STRATEGIES, Tags, only_a_hint
+from .together import together_table
 from .trends import Trends
 
 if TYPE_CHECKING:
@@ -63,15 +66,21 @@ def estimate(
         raise InputError(
             "the sentences are tagged either by a model or by predictions", "name no model, or no predictions"
         )
-    labelled = read_labelled(
-        data, read, labels, codebook, comparable=True, context_kinds={by: "category"} if by else {}
-    )
+    by_speaker = bool(by and read.speaker_column and column_key(by) == column_key(read.speaker_column))
+    if model is not None:
+        from ...bundled import as_pipeline
+
+        model = as_pipeline(model, device)
+        read = as_learned(read, model.model.config, both_sides=by_speaker)
+    kinds = {by: "category"} if by and not by_speaker else {}
+    labelled = read_labelled(data, read, labels, codebook, comparable=True, context_kinds=kinds)
     corpus, known = labelled.corpus, _labels_of(labelled)
     requests = known.requests
     check_scale(corpus, scale)
-    groups, names = groups_of(requests, by) if by else (None, [])
+    groups, names = _groups(known, by, by_speaker) if by else (None, [])
     periods = Periods.of([request.time for request in requests]) if read.time else None
-    parts = ({} if groups is None else {str(by): groups}) | ({str(read.time): periods.thirds} if periods else {})
+    parts = {} if groups is None or by_speaker else {str(by): groups[known.sentences.starts]}
+    parts |= {str(read.time): periods.thirds} if periods else {}
     if predictors := read_predictors(corpus, predictions, labelled.codes, read):
         known.strategies = predictors[0].tags.codes
         tagging = predictor_tags(_without_blanks(predictors, corpus), known, seed, read.trust_labels)
@@ -80,11 +89,15 @@ def estimate(
 
         known, tagging = model_tags(model, device, labelled, known, seed, read.trust_labels)
     doubt = doubt_about(known, labelled, tagging, parts, seed, read.trust_labels)
+    if doubt and tagging.only_a_hint:
+        raise only_a_hint(tagging.only_a_hint, doubt)
     # Where nothing is corrected, only the counted tags matter.
     unfit = None if doubt and tagging.unfit != OTHER_STRATEGIES else tagging.unfit
     tagger = tagging.counted if doubt or predictors else tagging.crossfitted
     stands_in = any(use.unfit and use.name == tagger.name for use in tagging.uses)
     notes = labelled.notes + tagging.notes + label_notes(known, corpus, doubt is None)
+    if tagging.only_a_hint and not unfit:
+        notes.append(f"The model {tagging.only_a_hint}, so its tags are only a hint, which the labels correct.")
     if doubt and not unfit and tagging.pipe:
         notes += unfamiliar_note(tagging.pipe, requests)
     tagged = _tagged(known, tagging, doubt is None, notes)
@@ -94,7 +107,9 @@ def estimate(
         *share_tables(tagged, groups, names),
         effects=pd.DataFrame(columns=EFFECT_COLUMNS).astype({"confirmed": bool}),
         phrases=pd.DataFrame(columns=phrases.COLUMNS).astype({"confirmed": bool}),
+        together=together_table(tagged),
         by=by,
+        by_speaker=by_speaker,
         doubt=doubt,
         unfit_model=unfit,
         requests=len(requests),
@@ -107,7 +122,7 @@ def estimate(
         untaggable=[code for code in known.strategies if code not in tagger.codes],
         accuracy=None if doubt or known.known.all() or stands_in else known.accuracy(tagger),
         predictors=tagging.uses,
-        commonest=float(known.values[known.known].mean(0).max()) if known.known.any() else None,
+        commonest=known.commonest,
         draws=labelled.drawn.draws,
         agreement=labelled.agreement,
         settled=labelled.settled,
@@ -137,7 +152,19 @@ def _labels_of(labelled: Labelled) -> Labels:
     drawn, reached = (
         np.flatnonzero(np.isin(rows, own)).tolist() for own in (labelled.drawn.requests, labelled.drawn.reached)
     )
-    return Labels([corpus.requests[index] for index in rows], labelled.codes, drawn, reached)
+    requests = [corpus.requests[index] for index in rows]
+    return Labels(requests, labelled.codes, drawn, reached, corpus.multi_label, Nouns.of(corpus))
+
+
+def _groups(labels: Labels, by: str, by_speaker: bool) -> tuple[np.ndarray, list[str]]:
+    """Each sentence's group, and the groups' names."""
+    if not by_speaker:
+        groups, names = groups_of([request.context[by] for request in labels.requests], by)
+        return groups[labels.sentences.owner], names
+    if side := labels.nouns.side:
+        cause = f"the speakers cannot be compared, since only {side!r} is studied"
+        raise InputError(cause, "name no speaker, and label both sides; or compare another column", "by")
+    return groups_of([name for request in labels.requests for name in request.speakers or ()], by)
 
 
 def _without_blanks(predictors: list[Predictor], corpus: Corpus) -> list[Predictor]:
@@ -149,33 +176,33 @@ def _tagged(labels: Labels, tagging: Tags, correctable: bool, notes: list[str]) 
     (tags, probabilities), given = tagging.values_in(labels.strategies), tagging.counted.judged
     if not correctable and labels.known.mean() > 0.5:
         tags, given = np.where(labels.known[:, None], labels.values, tags), given | labels.known
-        notes.append("Most sentences have labels, so those are counted, and the tagger fills in only the rest.")
+        notes.append(
+            f"Most {labels.nouns.units} have labels, so those are counted, and the tagger fills in only the rest."
+        )
     return Tagged(labels, tags, probabilities, correctable, ~given)
 
 
 def _add_outcomes(
     result: Estimates, tagged: Tagged, corpus: Corpus, scale: str | None, tagging: Tags, seed: int
 ) -> None:
-    labels, notes = tagged.labels, result.notes
-    kept = written_before(labels.requests, notes)
+    labels, notes, whole = tagged.labels, result.notes, result.nouns.whole
+    kept = written_before(labels.requests, notes, result.nouns)
     usable = np.array([r.outcome is not None and mask.any() for r, mask in zip(labels.requests, kept, strict=True)])
     if missing := int((~usable).sum()):
-        notes.append(
-            f"Counted in the shares only: {counted(missing, 'request')} with no outcome, or no text before it."
-        )
+        notes.append(f"Counted in the shares only: {counted(missing, whole)} with no outcome, or no text before it.")
     if (labels.scattered or not tagged.correctable) and (seen := usable & tagging.learned_outcomes()).any():
         usable &= ~seen
         notes.append(
-            f"Counted in the shares only: {counted(int(seen.sum()), 'request')} whose outcomes the tagger learned "
-            "from, which could inflate a finding."
+            f"Counted in the shares only: {counted(int(seen.sum()), whole)} whose outcomes the tagger may have "
+            "learned from, which could inflate a finding."
         )
     if not tagged.correctable and (untagged := usable & ~tagged.has_tags).any():
         usable &= ~untagged
-        notes.append(f"Not set against the outcome: {counted(int(untagged.sum()), 'request')} with no prediction.")
+        notes.append(f"Not set against the outcome: {counted(int(untagged.sum()), whole)} with no prediction.")
     values = [request.outcome for request, use in zip(labels.requests, usable, strict=True) if use]
     if labels.independent(usable) < _MIN_OUTCOMES or len(set(values)) < 2:
         notes.append(
-            f"Nothing is set against the outcome: that takes {_MIN_OUTCOMES} independent requests, with outcomes that "
+            f"Nothing is set against the outcome: that takes {_MIN_OUTCOMES} independent {whole}s, with outcomes that "
             "differ."
         )
         return
@@ -185,5 +212,6 @@ def _add_outcomes(
     result.outcomes, result.adjusted_for = values, outcomes.adjustment.names
     result.effects, found = outcomes.effect_table(tagged)
     result.regression = outcomes.regression_table(result.effects, found)
+    result.singly = found.singly
     result.reference = None if found.reference is None else labels.strategies[found.reference]
     result.phrases = phrases.rank_phrases(outcomes.requests, outcomes.design_given(tagged), seed)

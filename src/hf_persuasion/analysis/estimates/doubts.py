@@ -27,58 +27,61 @@ def doubt_about(
 
 
 def _no_sample(labels: Labels, recorded: list[str], tags: np.ndarray, groups: dict[str, np.ndarray]) -> str | None:
+    nouns = labels.nouns
     if labels.known.all():
         return None
     if not labels.known.any():
-        return "No request is labelled."
+        return f"No {nouns.whole} is labelled."
     if (usable := len(set(labels.draws[labels.touched if labels.scattered else labels.whole]))) < MIN_LABELLED:
-        return f"The labels cover {counted(usable, 'independent request')}, and a correction needs {MIN_LABELLED}."
+        return (
+            f"The labels cover {counted(usable, f'independent {nouns.whole}')}, and a correction needs {MIN_LABELLED}."
+        )
     if recorded:
         return f"The labels are no random sample. {' '.join(recorded)}"
     if unlike := labels.unlike_the_rest(tags, groups):
-        unit = "sentences" if labels.scattered else "requests"
+        unit = nouns.units if labels.scattered else nouns.wholes
         return f"The labelled {unit} are no random sample: they differ from the rest in {', '.join(unlike)}."
     return None
 
 
 def _unrelated(labels: Labels, labelled: Labelled, tags: np.ndarray, seed: int) -> str | None:
-    counts = labels.values.sum(0)
-    if labels.known.all() or counts.sum() < _TELLING_LABELS or counts.sum() - counts.max() < _TELLING_LABELS / 3:
+    known = labels.known
+    if known.all() or known.sum() < _TELLING_LABELS or labels.unusual(known) < _TELLING_LABELS / 3:
         return None
     if labels.follow(tags) or (labelled.agreement and (labelled.agreement["alpha"]["value"] or 0) > _TELLING_ALPHA):
         return None
     if labels.follow(word_tags(labels, seed).values):
         return None
     return (
-        "The labels bear no relation to their sentences that the tagger or the words can show, as when a column is "
-        "sorted or pasted apart from its rows. Check them, and if they are right, say so with --trust-labels."
+        f"The labels bear no relation to their {labels.nouns.units} that the tagger or the words can show, as when a "
+        "column is sorted or pasted apart from its rows. Check them, and if they are right, say so with --trust-labels."
     )
 
 
 def label_notes(labels: Labels, corpus: Corpus, corrected: bool) -> list[str]:
-    notes = []
+    notes, unit, whole = [], labels.nouns.unit, labels.nouns.whole
     if blank := len(corpus.requests) - len(labels.requests):
-        notes.append(f"{LEFT_OUT} {counted(blank, 'blank request')}.")
-    notes += cluster_note(labels.clusters)
+        notes.append(f"{LEFT_OUT} {counted(blank, f'blank {whole}')}.")
+    notes += cluster_note(labels.clusters, labels.nouns)
     if not corrected:
         return notes
     if labels.scattered:
-        notes.append("Most labelled requests are labelled only in part. That can correct shares, but nothing else.")
+        notes.append(f"Most labelled {whole}s are labelled only in part. That can correct shares, but nothing else.")
     elif skipped := int(labels.skipped.sum()):
         notes.append(
-            f"In the labelled sample, {counted(skipped, 'sentence')} had no label. The shares' intervals allow for "
-            "them to be of any strategy, so labelling them would narrow those. Effects rest on the whole requests."
+            f"In the labelled sample, {counted(skipped, unit)} had no label. The shares' intervals allow for "
+            f"them to be of any strategy, so labelling them would narrow those. Effects rest on the whole {whole}s."
         )
-    if tied := int((labels.known & (labels.values.max(1) < 1)).sum()):
-        notes.append(f"The coders are tied on {counted(tied, 'sentence')}, counted in equal parts for each code.")
+    if tied := int(((labels.values > 0) & (labels.values < 1 - 1e-9)).any(1).sum()):
+        notes.append(f"The coders are tied on {counted(tied, unit)}, counted in equal parts for each code.")
     if not labels.drawn and not labels.known.all():
         notes.append(
-            "Nothing records how the labelled requests were chosen. They resemble the rest in what could be checked, "
+            f"Nothing records how the labelled {whole}s were chosen. They resemble the rest in what could be checked, "
             "and the correction holds only if they were picked at random."
         )
         if labels.lie_together():
             notes.append(
-                "The labelled requests lie in runs of rows. If the table is sorted, or they came by the thread or "
+                f"The labelled {whole}s lie in runs of rows. If the table is sorted, or they came by the thread or "
                 "author and that column was not given as the group, the intervals are too narrow."
             )
     return notes

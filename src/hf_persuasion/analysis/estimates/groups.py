@@ -6,7 +6,6 @@ from collections import Counter
 import numpy as np
 
 from ...data.outcomes import outcome_word
-from ...data.request import Request
 from ...data.values import looks_like_date
 from ...errors import InputError
 from .tables import ALL
@@ -16,9 +15,9 @@ MAX_GROUPS = 60
 _YEAR = re.compile(r"(1[89]|20)\d\d")
 
 
-def groups_of(requests: list[Request], by: str) -> tuple[np.ndarray, list[str]]:
+def groups_of(written: list[str | None], by: str) -> tuple[np.ndarray, list[str]]:
     """Values that differ only in how they are written are one group, under the commonest spelling."""
-    values = [" ".join((request.context[by] or "(empty)").split()) for request in requests]
+    values = [" ".join((value or "(empty)").split()) for value in written]
     spelling = {outcome_word(value): value for value, _ in reversed(Counter(values).most_common())}
     if len(spelling) > MAX_GROUPS:
         cause = f"{by!r} has {len(spelling):,} values, and at most {MAX_GROUPS} groups are compared"

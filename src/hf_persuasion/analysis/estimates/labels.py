@@ -1,7 +1,7 @@
 """The labels as arrays, how many rows each stands for, and whether they can pass for a random sample."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 
@@ -16,6 +16,7 @@ from ...models.layout import Layout
 from ...stats.balance import imbalance
 from ...stats.regression import indicators
 from ..adjustment import context_columns
+from ..nouns import Nouns
 
 # Independent labelled requests, below which no correction is tried.
 MIN_LABELLED = 10
@@ -36,6 +37,8 @@ class Labels:
     strategies: list[str]
     drawn: list[int]
     reached: list[int] = field(default_factory=list)
+    multi_label: bool = False
+    nouns: Nouns = field(default_factory=Nouns)
 
     @cached_property
     def sentences(self) -> Layout:
@@ -54,7 +57,7 @@ class Labels:
 
     @cached_property
     def matrix(self) -> LabelMatrix:
-        return LabelMatrix.of_coders(self.requests, self.strategies)
+        return replace(LabelMatrix.of_coders(self.requests, self.strategies), multi_label=self.multi_label)
 
     @property
     def values(self) -> np.ndarray:
@@ -119,9 +122,34 @@ class Labels:
         return len(np.unique(self.clusters[requests]))
 
     def accuracy(self, tagger: LabelMatrix) -> float | None:
-        """On the labelled sentences that it tags."""
-        tags, both = tagger.likeliest().in_codes(self.strategies).values, self.known & tagger.judged
-        return float((self.values * tags).sum() / both.sum()) if both.any() else None
+        """On the labelled sentences that it tags. With several codes, this is the micro-F1."""
+        both = self.known & tagger.judged
+        return self._match(tagger.likeliest().in_codes(self.strategies).values, both) if both.any() else None
+
+    @property
+    def commonest(self) -> float | None:
+        """The `accuracy` of giving every sentence the commonest code."""
+        always = np.arange(len(self.strategies)) == self.values.sum(0).argmax()
+        return self._match(np.broadcast_to(always, self.values.shape), self.known) if self.known.any() else None
+
+    def _match(self, tags: np.ndarray, rows: np.ndarray) -> float:
+        labels, tags = self.values[rows], tags[rows]
+        most = max(labels.sum() + tags.sum(), 1) / 2 if self.multi_label else rows.sum()
+        return float((labels * tags).sum() / most)
+
+    def unusual(self, rows: np.ndarray) -> int:
+        """How many of these rows have other than the commonest label, or set of codes."""
+        if not self.multi_label:
+            return round(rows.sum() - self.values[rows].sum(0).max())
+        return int(rows.sum() - np.unique(self.values[rows], axis=0, return_counts=True)[1].max(initial=0))
+
+    def as_machine(self, name: str, probabilities: np.ndarray) -> LabelMatrix:
+        """With several codes, each is given to the likeliest sentences, about as many as the labels give it to."""
+        if not self.multi_label:
+            return LabelMatrix.of_machine(name, self.strategies, probabilities)
+        lacking = 1 - self.values.sum(0) / max(self.known.sum(), 1)
+        cuts = [np.quantile(own, share.clip(0, 1)) for own, share in zip(probabilities.T, lacking, strict=True)]
+        return LabelMatrix.of_machine(name, self.strategies, probabilities, np.maximum(cuts, 1e-6).tolist())
 
     def unlike_the_rest(self, tags: np.ndarray, groups: dict[str, np.ndarray]) -> list[str]:
         """Name what the labelled rows differ in, past all chance. `tags` are cross-fitted probabilities."""
@@ -132,7 +160,10 @@ class Labels:
             features = {name: values[owner] for name, values in features.items()}
             sizes = np.array([len(sentence) for request in self.requests for sentence in request.sentences])
             places = (self.sentences.position + 0.5) / lengths[owner]
-            features |= {"sentence length": sizes[:, None], "place in the request": places[:, None]}
+            features |= {
+                f"{self.nouns.unit} length": sizes[:, None],
+                f"place in the {self.nouns.whole}": places[:, None],
+            }
         else:
             weights, clusters = self.request_weights, self.clusters
             tags = indicators(owner) @ tags / lengths[:, None]

@@ -17,10 +17,13 @@ from ...labelling.joining import Labelled
 from ...labelling.matrix import LabelMatrix, Origin
 from ...labelling.strategies import catch_all
 from ...models.configuration_persuasion import PersuasionConfig
+from ...models.layout import Layout
 from ...models.pipeline_persuasion import PersuasionPipeline
+from ...models.splitter import split_sentences
 from ...stats.confirmation import deal
+from ..preparation import may_have_learned, unlike_the_labels
 from .labels import Labels
-from .tags import OTHER_STRATEGIES, Tags, word_tags
+from .tags import OTHER_STRATEGIES, Tags, only_a_hint, word_tags
 
 # A model that lacks a rare strategy or two still helps with the rest.
 _MIN_LABELS_KNOWN = 0.95
@@ -35,25 +38,34 @@ def model_tags(
 ) -> tuple[Labels, Tags]:
     """The model has a say in which strategies there are, so the labels come back with those."""
     pipe = reading_once(as_pipeline(DEFAULT_MODEL if model is None else model, device))
-    predicted = None if labelled.codes else predict(pipe, labels.requests)
-    labels = replace(labels, strategies=_strategies(labelled, labels.requests, pipe, predicted))
+    config, used = pipe.model.config, codes_in_use(labels.requests)
+    unlike = unlike_the_labels(config, labels.multi_label, labels.nouns)
+    if unlike and not used:
+        raise only_a_hint(unlike, "Nothing is labelled.")
+    predicted = None if labelled.codes or unlike else predict(pipe, labels.requests)
+    codes = (labelled.codes or used) if unlike else _strategies(labelled, labels.requests, pipe, predicted)
+    labels = replace(labels, strategies=codes)
     tags = tag(labels, pipe, seed, predicted)
-    if not trust_labels and tags.unfit is None and tags.counted.origin is Origin.MACHINE:
-        refuse_own_tags(labels.matrix, tags.crossfitted, pipe.model.config)
+    if tags.unfit != OTHER_STRATEGIES and tags.counted.origin is Origin.MACHINE:
+        tags.only_a_hint = unlike
+        if not (trust_labels or tags.unfit or unlike):
+            refuse_own_tags(labels.matrix, tags.crossfitted, config)
     if tags.unfit is None:
-        tags.about = f"{_described(pipe.model.config)} {tags.about}".strip()
-    return labels, replace(tags, pipe=pipe, learned_outcomes=partial(was_seen, pipe, labels.requests, "tagger"))
+        hint = f"It {unlike}, so its tags served only as a hint to the labels." * bool(tags.only_a_hint)
+        tags.about = " ".join(filter(None, (_described(config), hint, tags.about)))
+    learned = partial(may_have_learned, pipe, labels.requests, "tagger")
+    return labels, replace(tags, pipe=pipe, learned_outcomes=learned)
 
 
 def tag(labels: Labels, pipe: PersuasionPipeline, seed: int, predicted: LabelMatrix | None = None) -> Tags:
     """`predicted` saves running the model again."""
     shared = np.isin(labels.strategies, pipe.model.config.strategies)
     says_nothing = set(np.array(labels.strategies)[shared]) <= {catch_all(labels.strategies)}
-    if says_nothing or labels.values[:, shared].sum() < _MIN_LABELS_KNOWN * labels.known.sum():
+    if says_nothing or labels.values[:, shared].sum() < _MIN_LABELS_KNOWN * labels.values.sum():
         if labels.known.all():
             return Tags(labels.matrix, labels.matrix)
         return replace(Tags.of(word_tags(labels, seed)), unfit=OTHER_STRATEGIES)
-    predicted = predicted or predict(pipe, labels.requests)
+    predicted = predicted or _predict(pipe, labels.requests, labels)
     tags = Tags.of(predicted)
     if labels.known.all() or not labels.known.any():
         return tags
@@ -77,9 +89,23 @@ def tag(labels: Labels, pipe: PersuasionPipeline, seed: int, predicted: LabelMat
     own = predicted.values.copy()
     for fold, tagger in enumerate(taggers):
         if requests := [labels.requests[index] for index in np.flatnonzero(folds == fold)]:
-            own[folds[labels.sentences.owner] == fold] = predict(tagger, requests).values
+            own[folds[labels.sentences.owner] == fold] = _predict(tagger, requests, labels).values
     about = f"It learned from these labels, so they were tagged by its {len(taggers)} cross-validation folds."
     return Tags(tags.counted, replace(predicted, values=own), about=about)
+
+
+def _predict(pipe: PersuasionPipeline, requests: list[Request], labels: Labels) -> LabelMatrix:
+    """In the form of the labels. A model of sentences reads a message's sentences, and their tags are pooled."""
+    if pipe.model.config.unit == "message" or labels.nouns.unit == "sentence":
+        return replace(predict(pipe, requests), multi_label=labels.multi_label)
+    texts = [text for request in requests for text in request.sentences]
+    messages = [Request([text[start:end] for start, end in split_sentences(text)] or [text]) for text in texts]
+    found, layout = predict(pipe, messages), Layout(np.array([len(message.sentences) for message in messages]))
+    if labels.multi_label:
+        pooled = np.maximum.reduceat(found.values, layout.starts)
+    else:
+        pooled = layout.total(found.values) / layout.lengths[:, None]
+    return replace(found, values=pooled, judged=np.ones(len(pooled), bool), multi_label=labels.multi_label)
 
 
 def _described(config: PersuasionConfig) -> str:

@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING
 
 from ...phrasing import counted, listed
 from ..report.page import Page
-from ..report.wording import LIKELY, NOT_CAUSES, Wording, percent
+from ..report.wording import LIKELY, Wording, not_causes, percent
 from . import sentences
 from .methods import methods
 from .page_outcomes import add_effects, add_phrases
 from .page_shares import add_groups, commonest, share_columns, share_plot, share_table
 from .planning import advice
 from .tables import ALL
+from .together import add_together
 from .trends import add_trends
 
 if TYPE_CHECKING:
@@ -23,8 +24,11 @@ _CONFIRMED = "A confirmed finding is unlikely to be chance, even allowing for ho
 def page(result: "Estimates") -> Page:
     overall = result.shares[result.shares["group"] == ALL].sort_values("share", ascending=False, kind="stable")
     columns, caption = share_columns(result)
+    nouns = result.nouns
+    everything = f"The share of all {nouns.units}{nouns.by_side}."
+    everything += f" A {nouns.unit} can have several strategies, so these need not add up to 100%." * result.multi_label
     report = Page(
-        title="Which strategies are used"
+        title=f"Which strategies are used{nouns.by_side}"
         + (f", and which go with {Wording(result.scale).good}?" if result.scale else "?"),
         source=result.source,
         used=_used(result),
@@ -34,23 +38,20 @@ def page(result: "Estimates") -> Page:
         findings=[commonest(overall, result)],
         reading_aid="",
         strategies=overall["strategy"].tolist(),
-        plots=[
-            share_plot(
-                "shares.svg", "How often each strategy is used", "The share of all sentences.", overall, "strategy"
-            )
-        ],
+        plots=[share_plot("shares.svg", "How often each strategy is used", everything, overall, "strategy", nouns)],
         tables=[share_table(result, columns, caption)],
         methods=methods(result),
     )
     add_groups(report, result)
     if result.trends:
         add_trends(report, result.trends, columns, caption)
+    add_together(report, result)
     add_effects(report, result)
     add_phrases(report, result)
-    report.findings += advice(result.shares, result.width, result.skipped_sentences)
+    report.findings += advice(result.shares, result.width, result.skipped_sentences, nouns)
     report.reading_aid = _reading_aid(report, result)
     report.uncorrected += [figure.name for figure in report.figures if result.doubt]
-    holds = "has each sentence's label, predictions and chance of being drawn, for software such as dsl or ppi_py"
+    holds = f"has each {nouns.unit}'s label, predictions and chance of being drawn, for software such as dsl or ppi_py"
     report.attachments[sentences.NAME] = holds, partial(sentences.write_sentences, result.tagged)
     return report
 
@@ -60,23 +61,25 @@ def _reading_aid(report: Page, result: "Estimates") -> str:
     terms = {
         LIKELY: any("(likely " in finding for finding in report.findings),
         _CONFIRMED: result.scale or any("confirmed" in table.frame for table in report.shown_tables),
-        NOT_CAUSES: result.scale,
+        not_causes(result.nouns): result.scale,
     }
     return " ".join(sentence for sentence, used in terms.items() if used)
 
 
 def _used(result: "Estimates") -> list[str]:
+    nouns = result.nouns
     lines = [
-        f"Used: {result.requests:,} of {counted(result.source.rows, 'request')}, with "
-        f"{counted(result.sentences, 'sentence')}. Labelled: {counted(result.labelled_requests, 'request')}, with "
-        f"{counted(result.labelled_sentences, 'sentence')}."
+        f"Used: {result.requests:,} of {counted(result.source.rows, nouns.whole)}{nouns.holding(result.sentences)}. "
+        f"Labelled: {counted(result.labelled_requests, nouns.whole)}{nouns.holding(result.labelled_sentences)}."
     ]
     if result.scale:
         words = Wording(result.scale)
         lines.append(
-            f"Set against the outcome: {counted(len(result.outcomes), 'request')}; {words.overall(result.outcomes)}. "
-            f"{words.outcome(result.source)} {result.comparison.held_equal}"
+            f"Set against the outcome: {counted(len(result.outcomes), nouns.whole)}; "
+            f"{words.overall(result.outcomes)}. {words.outcome(result.source)} {result.comparison.held_equal}"
         )
+        if nouns.dialogues and not nouns.side:
+            lines.append("A dialogue uses a strategy if any speaker does. For one side's strategies, give --speaker.")
     if result.unfit_model:
         lines.append(
             f"The model {result.unfit_model}, so a simple word tagger, fitted to the labels, stands in for it. "
@@ -84,9 +87,15 @@ def _used(result: "Estimates") -> list[str]:
         )
     if result.accuracy is not None:
         which = "covers" if result.predictors else "has not learned from"
+        how = (
+            f"On the labels that it {which}, its micro-F1 is {result.accuracy:.2f} (1 is perfect), where always "
+            f"guessing the commonest strategy would get {result.commonest:.2f}"
+            if result.multi_label
+            else f"It matches {percent(result.accuracy)} of the labels that it {which}, where always guessing the "
+            f"commonest would match {percent(result.commonest or 0)}"
+        )
         lines.append(
-            f"The tagger is {result.tagger}. It matches {percent(result.accuracy)} of the labels that it {which}, "
-            f"where always guessing the commonest would match {percent(result.commonest or 0)}. "
+            f"The tagger is {result.tagger}. {how}. "
             "Corrected figures allow for its errors; uncorrected ones just count tags."
         )
     if result.untaggable and not result.exact:

@@ -23,9 +23,11 @@ def add_effects(report: Page, result: "Estimates") -> None:
     if not result.scale:
         return
     words, corrected, others = Wording(result.scale), effects["corrected"].all(), result.comparison.without
+    nouns, wholes = result.nouns, result.nouns.wholes.capitalize()
     tested = effects.dropna(subset="q_value")
     for row in tested[tested["confirmed"]].sort_values("q_value").head(_TOLD).itertuples():
-        subject = f"Requests {'that use' if corrected else 'in which the tagger sees'} “{row.strategy}”"
+        seen = f"{wholes} in which the tagger sees “{row.strategy}”{nouns.by_side}"
+        subject = f"{nouns.that('use')} “{row.strategy}”" if corrected else seen
         report.findings.append(words.finding(subject, row, others))
     if (more := tested["confirmed"].sum() - _TOLD) > 0:
         report.findings[-1] += f" The plot below shows {more} more."
@@ -33,7 +35,7 @@ def add_effects(report: Page, result: "Estimates") -> None:
         unseen = words.unseen(tested) if len(tested) else "None is both used and missing often enough to test."
         report.findings.append(f"No reliable signal: no strategy was confirmed to go with {words.good}. {unseen}")
 
-    caption = f"Requests that use a strategy, against {others}."
+    caption = f"{nouns.that('use')} a strategy, against {others}."
     caption += " As several are tried, an interval can miss zero and still not be confirmed."
     if not corrected:
         caption += " Not corrected: the tagger's guesses are taken as true."
@@ -64,11 +66,12 @@ def add_effects(report: Page, result: "Estimates") -> None:
         table.columns["Uncorrected"] = lambda row: (
             missing(row) if np.isnan(row.uncorrected) else words.size(row.uncorrected, "+")
         )
-        table.columns["Labelled requests with it"] = lambda row: f"{row.labelled_uses:,}"
+        table.columns[f"Labelled {nouns.wholes} with it"] = lambda row: f"{row.labelled_uses:,}"
 
 
 def add_phrases(report: Page, result: "Estimates") -> None:
-    caption = f"Suggested by one half of the requests. Every figure is from the other half. {ADJUSTED_P}"
+    nouns, wholes = result.nouns, result.nouns.wholes.capitalize()
+    caption = f"Suggested by one half of the {nouns.wholes}. Every figure is from the other half. {ADJUSTED_P}"
     table = Table("phrases.csv", "Words and phrases", caption, result.phrases, {})
     report.tables.append(table)
     if not result.scale:
@@ -76,7 +79,7 @@ def add_phrases(report: Page, result: "Estimates") -> None:
     words, confirmed = Wording(result.scale), result.phrases[result.phrases["confirmed"]]
     table.columns = {
         "Phrase": lambda row: row.phrase,
-        "Requests": lambda row: f"{row.requests:,}",
+        wholes: lambda row: f"{row.requests:,}",
         words.mean_name: lambda row: words.mean(row.rate),
     } | words.columns()
     if confirmed.empty:
@@ -94,12 +97,12 @@ def add_phrases(report: Page, result: "Estimates") -> None:
         Plot(
             "phrases.svg",
             "Words and phrases beyond the strategies",
-            f"Requests with a phrase, against those of the same {listed([*result.adjusted_for, 'strategies'])} without "
-            f"it. One half of the requests suggested {len(result.phrases)} phrases, and {len(confirmed)} held up in "
-            "the other, on which these figures rest. Read the examples to see whether they are about topic or "
-            "persuasion.",
+            f"{wholes} with a phrase{nouns.by_side}, against those of the same "
+            f"{listed([*result.adjusted_for, 'strategies'])} without it. One half of the {nouns.wholes} suggested "
+            f"{len(result.phrases)} phrases, and {len(confirmed)} held up in the other, on which these figures rest. "
+            "Read the examples to see whether they are about topic or persuasion.",
             words.axis,
-            [words.point(f"“{row.phrase}” ({counted(row.requests, 'request')})", row) for row in shown.itertuples()],
+            [words.point(f"“{row.phrase}” ({counted(row.requests, nouns.whole)})", row) for row in shown.itertuples()],
         )
     )
     report.examples = [

@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from ...data.request import NO_CODE
 from ...phrasing import counted, listed
+from ..nouns import Nouns
 from ..report.figures import Plot, Point
 from ..report.page import Page, Table
-from ..report.wording import ADJUSTED_P, UNMEASURED, number, percent, q_value, yes_or_no
+from ..report.wording import ADJUSTED_P, UNMEASURED, number, percent, points, q_value, yes_or_no
 from .tables import ALL, MOST_IN_PAIRS
 
 if TYPE_CHECKING:
@@ -18,16 +20,22 @@ _TOLD, _PLOTTED, _GROUPS_PLOTTED = 4, 12, 8
 
 
 def commonest(overall: pd.DataFrame, result: "Estimates") -> str:
-    named = overall[(overall["strategy"] != "other") & (overall["share"] > 0.0005)]
+    nouns, no_code = result.nouns, overall[(overall["strategy"] == NO_CODE) & result.multi_label]
+    named = overall[(overall["strategy"] != "other") & (overall["share"] > 0.0005)].drop(no_code.index, errors="ignore")
     rows = list((named if len(named) else overall).head(_TOLD).itertuples())
+    rest = "".join(
+        f" A {nouns.unit} can have several strategies, and {percent(row.share)} have none"
+        + ("." if result.doubt or result.exact else f" (likely {_range(row)}).")
+        for row in no_code.itertuples()
+    )
     if result.doubt or result.exact:
         shares = listed([f"{percent(row.share)} as “{row.strategy}”" for row in rows])
         source = "tagger marks" if result.doubt else "labels mark"
         tagged = result.sentences if result.exact else int(result.tagged.given.sum())
         which = " with a prediction" * (tagged < result.sentences)
-        return f"Of {counted(tagged, 'sentence')}{which}, the {source} {shares}."
+        return f"Of {counted(tagged, nouns.unit)}{nouns.by_side}{which}, the {source} {shares}.{rest}"
     shares = listed([f"{percent(row.share)} are “{row.strategy}” (likely {_range(row)})" for row in rows])
-    return f"Of all sentences, about {shares}."
+    return f"Of all {nouns.units}{nouns.by_side}, about {shares}.{rest}"
 
 
 def _range(row: Any) -> str:
@@ -38,28 +46,29 @@ def _measured(row: Any) -> bool:
     return not row.ci_high - row.ci_low >= 1
 
 
-def share_plot(file: str, title: str, caption: str, shares: pd.DataFrame, label: str) -> Plot:
-    points = []
+def share_plot(file: str, title: str, caption: str, shares: pd.DataFrame, label: str, nouns: Nouns) -> Plot:
+    drawn = []
     for row in shares.itertuples():
         name, heading = row.strategy, ""
         if label == "group":
-            name, heading = f"{row.group} ({counted(row.requests, 'request')})", row.strategy
+            name, heading = f"{row.group} ({counted(row.requests, nouns.whole)})", row.strategy
         value, low, high = 100 * np.array([row.share, row.ci_low, row.ci_high]) if _measured(row) else [np.nan] * 3
         text = percent(row.share) if _measured(row) else UNMEASURED
         plain = 100 * row.uncorrected if row.corrected else np.nan
         low, high = (low, high) if low < high else (np.nan, np.nan)
-        points.append(Point(name, text, value, low, high, uncorrected=plain, heading=heading))
-    return Plot(file, title, caption, "Share of sentences", points, suffix="%")
+        drawn.append(Point(name, text, value, low, high, uncorrected=plain, heading=heading))
+    return Plot(file, title, caption, f"Share of {nouns.units}{nouns.by_side}", drawn, suffix="%")
 
 
 def share_columns(result: "Estimates") -> tuple[dict[str, Any], str]:
     columns: dict[str, Any] = {"Strategy": lambda row: row.strategy}
-    caption = "The share of sentences that the tagger gives each strategy."
+    nouns = result.nouns
+    caption = f"The share of {nouns.units} that the tagger gives each strategy."
     if result.doubt:
         columns["Uncorrected share"] = lambda row: percent(row.share)
     else:
         caption = (
-            "The first interval is for this table's sentences. The second is for others like them, so it is wider."
+            f"The first interval is for this table's {nouns.units}. The second is for others like them, so it is wider."
         )
         columns["Share"] = lambda row: percent(row.share) if _measured(row) else UNMEASURED
         columns["95% interval"] = lambda row: "exact" if result.exact else _range(row)
@@ -70,9 +79,9 @@ def share_columns(result: "Estimates") -> tuple[dict[str, Any], str]:
         )
         columns |= {
             "Uncorrected": lambda row: percent(row.uncorrected),
-            "Labelled requests": lambda row: f"{row.labelled_requests:,}",
+            f"Labelled {nouns.wholes}": lambda row: f"{row.labelled_requests:,}",
         }
-    return columns | {"Requests": lambda row: f"{row.requests:,}"}, caption
+    return columns | {nouns.wholes.capitalize(): lambda row: f"{row.requests:,}"}, caption
 
 
 def share_table(result: "Estimates", columns: dict[str, Any], caption: str) -> Table:
@@ -80,18 +89,14 @@ def share_table(result: "Estimates", columns: dict[str, Any], caption: str) -> T
     if result.shares["more_to_label"].notna().any() and not result.exact:
         columns["More to label"] = lambda row: "unknown" if pd.isna(row.more_to_label) else f"{row.more_to_label:,}"
         caption += (
-            f" “More to label” counts the further requests, drawn from the whole table, that would narrow the first to "
-            f"{100 * result.width:.3g} points."
+            f" “More to label” counts the further {result.nouns.wholes}, drawn from the whole table, that would narrow "
+            f"the first to {100 * result.width:.3g} points."
         )
     return Table("shares.csv", "Shares", caption, result.shares, columns)
 
 
 def add_groups(report: Page, result: "Estimates") -> None:
-    gaps = result.differences.sort_values("q_value", kind="stable")
-
-    def points(value: float) -> str:
-        return number(100 * value, "+")
-
+    gaps, nouns = result.differences.sort_values("q_value", kind="stable"), result.nouns
     columns = {
         "Strategy": lambda row: row.strategy,
         "Groups": lambda row: f"{row.group} minus {row.other_group}",
@@ -103,7 +108,7 @@ def add_groups(report: Page, result: "Estimates") -> None:
         "Adjusted p": q_value,
         "Confirmed": yes_or_no,
     }
-    caption = f"In percentage points of sentences{', as the tagger marks them' * bool(result.doubt)}. {ADJUSTED_P}"
+    caption = f"In percentage points of {nouns.units}{', as the tagger marks them' * bool(result.doubt)}. {ADJUSTED_P}"
     report.tables.append(Table("differences.csv", "Differences between groups", caption, gaps, columns))
     if gaps.empty:
         return
@@ -119,7 +124,7 @@ def add_groups(report: Page, result: "Estimates") -> None:
         low, high = sorted(abs(100 * bound) for bound in (row.ci_low, row.ci_high))
         report.findings.append(
             f"{'The tagger sees' if result.doubt else 'There is'} {side} “{row.strategy}” where {result.by} is "
-            f"{more} than {elsewhere}: {percent(own)} of sentences against {percent(other)} (likely "
+            f"{more} than {elsewhere}: {percent(own)} of {nouns.units} against {percent(other)} (likely "
             f"{number(low)} to {number(high)} points {side})."
         )
     if len(confirmed):
@@ -129,18 +134,18 @@ def add_groups(report: Page, result: "Estimates") -> None:
     elif len(tested):
         margin = number(50 * (tested["ci_high"] - tested["ci_low"]).median())
         report.findings.append(
-            f"No difference by {result.by} was confirmed. A typical gap in the share of sentences is uncertain by "
+            f"No difference by {result.by} was confirmed. A typical gap in the share of {nouns.units} is uncertain by "
             f"about {margin} points either way."
         )
     else:
-        report.findings.append(f"The groups of {result.by} have too few labelled requests to be compared.")
+        report.findings.append(f"The groups of {result.by} have too few labelled {nouns.wholes} to be compared.")
 
     largest = grouped.drop_duplicates("group").nlargest(_GROUPS_PLOTTED, "requests")["group"]
     leading = [name for name in report.strategies if name in gaps["strategy"].unique()[:_PLOTTED]]
     shown = pd.concat([grouped[grouped["group"].isin(largest) & (grouped["strategy"] == name)] for name in leading])
-    caption = "The share of each group's sentences. The table of differences says which gaps are confirmed."
+    caption = f"The share of each group's {nouns.units}. The table of differences says which gaps are confirmed."
     if len(shown) < len(grouped):
         caption += (
             f" Shown: the {len(largest)} largest groups and {len(leading)} strategies; the table of shares has all."
         )
-    report.plots.append(share_plot("groups.svg", f"By {result.by}", caption, shown, "group"))
+    report.plots.append(share_plot("groups.svg", f"By {result.by}", caption, shown, "group", nouns))

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
+from ..nouns import Nouns
 from .labels import Labels
 from .tables import ALL, Tagged
 
@@ -29,14 +30,14 @@ def more_to_label(shares: pd.DataFrame, tagged: Tagged, groups: np.ndarray | Non
     drawn, left = (labels.request_weights == labels.request_weights.max()).sum(), (~labels.sampled).sum()
     widths = (shares["ci_high"] - shares["ci_low"]).where(lambda own: own < 1)
     # What skipped sentences add does not shrink with more requests. It goes when they are filled in.
-    partitions = [np.zeros(len(labels.requests), int), *([] if groups is None else [groups])]
+    partitions = [np.zeros(len(labels.known), int), *([] if groups is None else [groups])]
     skipped = np.concatenate([_skipped(labels, own) for own in partitions])
-    widths = (widths - skipped.repeat(len(labels.strategies))).clip(lower=1e-9)
+    widths = (widths - skipped.repeat(len(tagged.codes))).clip(lower=1e-9)
     needed = (drawn + left) / (1 + (width / widths) ** 2 * left / drawn)
     return np.ceil(needed - drawn - 1e-9).clip(0, left).astype("Int64")
 
 
-def advice(shares: pd.DataFrame, width: float, skipped: int) -> list[str]:
+def advice(shares: pd.DataFrame, width: float, skipped: int, nouns: Nouns) -> list[str]:
     overall = shares[shares["group"] == ALL].dropna(subset="more_to_label")
     widths = overall["ci_high"] - overall["ci_low"]
     if overall.empty or not widths.any():
@@ -44,8 +45,8 @@ def advice(shares: pd.DataFrame, width: float, skipped: int) -> list[str]:
     goal, more = f"{100 * width:.3g} points from end to end", overall["more_to_label"].max()
     if widths.max() <= width:
         return [f"More labels: none are needed to keep every overall share's interval within {goal}."]
-    steps = ["fill in the skipped sentences"] * bool(skipped)
-    steps += [f"label about {more:,} more at random, of the {_unlabelled(overall):,} requests left"] * bool(more)
+    steps = [f"fill in the skipped {nouns.units}"] * bool(skipped)
+    steps += [f"label about {more:,} more at random, of the {_unlabelled(overall):,} {nouns.wholes} left"] * bool(more)
     return [f"More labels: to narrow every overall share's interval to {goal}, {' and '.join(steps)}."]
 
 
@@ -55,5 +56,5 @@ def _unlabelled(overall: pd.DataFrame) -> int:
 
 def _skipped(labels: Labels, groups: np.ndarray) -> np.ndarray:
     """The skipped share of each group's sampled sentences."""
-    own, weights = groups[labels.sentences.owner], labels.sentence_weights
-    return np.bincount(own, weights * labels.skipped) / np.maximum(np.bincount(own, weights), 1e-12)
+    weights = labels.sentence_weights
+    return np.bincount(groups, weights * labels.skipped) / np.maximum(np.bincount(groups, weights), 1e-12)

@@ -7,11 +7,10 @@ from sklearn.linear_model import Ridge
 
 from ...errors import InputError
 from ...labelling.accidents import TOO_GOOD
-from ...labelling.matrix import LabelMatrix
 from ...labelling.predictions import Predictor
 from ...phrasing import listed
 from ...stats.balance import imbalance
-from ..report.wording import percent
+from ..report.wording import match
 from .labels import MIN_LABELLED, Labels
 from .tags import Tags, Use, sentence_folds, word_tags
 
@@ -53,9 +52,11 @@ def predictor_tags(predictors: list[Predictor], labels: Labels, seed: int, trust
         if use.unfit or use.cover < _WIDE_COVER:
             use.teaches = True
             features.append(_pupil(predictor, labels, seed))
-    tags.crossfitted = LabelMatrix.of_machine(counted.name, labels.strategies, _combined(features, labels, seed))
+    tags.crossfitted = labels.as_machine(counted.name, _combined(features, labels, seed))
     if len(uses) > 1:
-        matches = [f"{percent(use.accuracy)} for {use.name}" for use in uses if use.accuracy is not None]
+        matches = [
+            f"{match(use.accuracy, labels.multi_label)} for {use.name}" for use in uses if use.accuracy is not None
+        ]
         tags.notes += [f"The labels match the predictions {listed(matches)}. The correction combines them."] * bool(
             matches
         )
@@ -64,8 +65,7 @@ def predictor_tags(predictors: list[Predictor], labels: Labels, seed: int, trust
 
 def _refuse_copy(predictor: Predictor, labels: Labels) -> None:
     both = labels.known & predictor.tags.judged
-    counts = labels.values[both].sum(0)
-    if counts.sum() - counts.max() >= TOO_GOOD and np.array_equal(labels.values[both], predictor.tags.values[both]):
+    if labels.unusual(both) >= TOO_GOOD and np.array_equal(labels.values[both], predictor.tags.values[both]):
         raise InputError(
             f"all {both.sum():,} labels equal the predictions from {predictor.name}, so one was copied from the other "
             "and no error can show",
@@ -79,13 +79,14 @@ def _unfit(predictor: Predictor, labels: Labels) -> str | None:
     if predictor.ours:
         return "are the tags of a model that may have learned from these labels"
     weights, clusters = labels.sentence_weights, labels.clusters[labels.sentences.owner]
+    wholes = labels.nouns.wholes
     if imbalance(weights, clusters, predictor.tags.judged[:, None])[0] < _FALSE_ALARMS:
         more = np.average(predictor.tags.judged, weights=weights) > predictor.tags.judged.mean()
-        return f"cover the labelled requests {'more' if more else 'less'} often than the others"
+        return f"cover the labelled {wholes} {'more' if more else 'less'} often than the others"
     # Without a record of the draw, it may be the sample that is amiss, and `Labels.unlike_the_rest` will say so.
     signs = _signs(predictor)
     if labels.drawn and imbalance(weights, clusters, signs).min() * signs.shape[1] < _FALSE_ALARMS:
-        return "differ between the labelled requests and the others, as when a model has learned from the labels"
+        return f"differ between the labelled {wholes} and the others, as when a model has learned from the labels"
     return None
 
 

@@ -18,7 +18,7 @@ def regression_table(result: "Estimates") -> Table:
     table = Table("regression.csv", "The whole regression", "", result.regression, {})
     if not result.scale:
         return table
-    words = Wording(result.scale)
+    words, nouns = Wording(result.scale), result.nouns
     # Logs stay logs here, since a standard error has no meaning in per cent.
     factor, unit = (100, ", in percentage points") if words.binary else (1, "")
 
@@ -35,12 +35,16 @@ def regression_table(result: "Estimates") -> Table:
         "Standard error": measured(lambda row: figure(row.std_error, "")),
         "95% interval": measured(lambda row: f"{figure(row.ci_low)} to {figure(row.ci_high)}"),
     }
+    fitted = f"of {words.regressed}{unit}, on {counted(len(result.outcomes), nouns.whole)}"
+    opening = f"One linear regression {fitted}; each row holds the others equal."
+    if result.singly:
+        table.title = "The regressions"
+        opening = f"Linear regressions {fitted}: one for each strategy with the rows below, and one of those alone."
     table.caption = (
-        f"One linear regression of {words.regressed}{unit}, on {counted(len(result.outcomes), 'request')}; each row "
-        "holds the others equal. Numbers are fitted as curves, so a row compares two values, usually the quartiles. "
-        f"A category's values are set against its commonest (up to {MOST_SHOWN}, with {MIN_SHOWN} requests or more). "
-        "Standard errors are cluster-robust, and intervals are wider than they imply where evidence is thin. Only the "
-        "strategies are tested for confirmation."
+        f"{opening} Numbers are fitted as curves, so a row compares two values, usually the quartiles. "
+        f"A category's values are set against its commonest (up to {MOST_SHOWN}, with {MIN_SHOWN} {nouns.wholes} or "
+        "more). Standard errors are cluster-robust, and intervals are wider than they imply where evidence is thin. "
+        "Only the strategies are tested for confirmation."
     )
     if unshown := [name for name in ("period", "experiment") if name in result.adjusted_for]:
         table.caption += f" Also held equal: {listed(unshown)}."

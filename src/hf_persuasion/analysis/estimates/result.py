@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import pandas as pd
 
 from ...labelling.sheets import Draw
+from ..nouns import Nouns
 from ..report.page import Page
 from ..report.wording import Comparison
 from ..scale import Scale
@@ -25,6 +26,7 @@ class Estimates:
     FILES: ClassVar[tuple[str, ...]] = (
         *("shares.csv", "differences.csv", "trends.csv", "slopes.csv", "effects.csv", "regression.csv", "phrases.csv"),
         *("sentences.csv", "shares.svg", "groups.svg", "trends.svg", "effects.svg", "phrases.svg"),
+        *("together.csv", "together.svg"),
     )
 
     source: Source
@@ -32,7 +34,10 @@ class Estimates:
     differences: pd.DataFrame
     effects: pd.DataFrame
     phrases: pd.DataFrame
+    # The pairs of codes that share a sentence, where it can have several.
+    together: pd.DataFrame
     by: str | None
+    by_speaker: bool
     # Why nothing is corrected, and why a plain word tagger stood in for the model; each None if that is not so.
     doubt: str | None
     unfit_model: str | None
@@ -45,7 +50,7 @@ class Estimates:
     # What tagged the sentences, and the codes that it cannot give.
     tagger: str
     untaggable: list[str]
-    # How often its cross-fitted tags match the labels, and how often the commonest label would.
+    # How often its cross-fitted tags match the labels, and how often the commonest label would; or their micro-F1.
     accuracy: float | None
     commonest: float | None
     predictors: list[Use]
@@ -67,12 +72,22 @@ class Estimates:
     adjusted_for: list[str] = field(default_factory=list)
     # The strategy that the others are set against, where requests seldom use several.
     reference: str | None = None
+    # Whether the labels were too few for an effect to hold the other strategies equal.
+    singly: bool = False
     # Whether some text was written after the outcome.
     afterwords: bool = False
 
     @property
     def comparison(self) -> Comparison:
-        return Comparison(self.adjusted_for, self.reference)
+        return Comparison(self.adjusted_for, self.reference, self.nouns, self.singly)
+
+    @property
+    def nouns(self) -> Nouns:
+        return self.source.nouns
+
+    @property
+    def multi_label(self) -> bool:
+        return self.tagged.labels.multi_label
 
     @property
     def exact(self) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ...data.request import Request
+from ...data.request import NO_CODE, Request
 from ...stats.confirmation import HALF, confirm
 from ...stats.correction import Intervals, Measured, Shares
 from ...stats.effects import Effects, effects
@@ -55,63 +55,81 @@ class Tagged:
     def has_tags(self) -> np.ndarray:
         return self.labels.sentences.total(self.given) > 0
 
+    @property
+    def codes(self) -> list[str]:
+        """What has a share. Where a sentence may have several codes, it may also have none."""
+        return self.labels.strategies + [NO_CODE] * self.labels.multi_label
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """`counted`, with a column for each of `codes`."""
+        return self._with_none(self.counted, self.given)
+
     @cached_property
     def shares(self) -> Shares:
         labels = self.labels
         clusters = labels.clusters[labels.sentences.owner]
-        if not self.correctable:
-            return Shares(Measured(self.counted, 0 * self.counted, self.given, clusters))
-        return Shares(Measured(labels.values, self.probabilities, labels.sentence_weights, clusters, labels.skipped))
+        if self.correctable:
+            known, guessed = self._with_none(labels.values, labels.known), self._with_none(self.probabilities, 1)
+            sample = Measured(known, guessed, labels.sentence_weights, clusters, labels.skipped)
+        else:
+            sample = Measured(self.counts, 0 * self.counts, self.given, clusters)
+        return Shares(sample, exclusive=not labels.multi_label)
+
+    def _with_none(self, values: np.ndarray, answered: np.ndarray | int) -> np.ndarray:
+        return np.column_stack((values, (1 - values).prod(1) * answered)) if self.labels.multi_label else values
 
 
 def share_tables(tagged: Tagged, groups: np.ndarray | None, names: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Give the shares, overall and by group, and their differences. `groups` has each request's index in `names`."""
-    labels = tagged.labels
-    shares, gaps, counted = shares_by(tagged, np.zeros(len(labels.requests), int), [ALL])
+    """Give the shares, overall and by group, and their differences. `groups` has each sentence's index in `names`."""
+    owner = tagged.labels.sentences.owner
+    shares, gaps, counted = shares_by(tagged, np.zeros(len(owner), int), [ALL])
     if groups is not None:
         grouped, gaps, counted = shares_by(tagged, groups, names)
         shares = pd.concat((shares, grouped), ignore_index=True)
     if groups is not None and len(names) > MOST_IN_PAIRS:
-        slopes, members = ShareSlopes(tagged.shares, labels.sentences.owner), groups == np.arange(len(names))[:, None]
+        # A piece is a request, or one speaker's part of it.
+        _, firsts, pieces = np.unique(owner * len(names) + groups, return_index=True, return_inverse=True)
+        slopes, members = ShareSlopes(tagged.shares, pieces), groups[firsts] == np.arange(len(names))[:, None]
         gaps = Intervals(*np.stack([astuple(slopes.on(1.0 * own)) for own in members], axis=1))
         gaps.low, gaps.high = np.fmax(gaps.low, -1), np.fmin(gaps.high, 1)
-        keys, plain = {"group": names, "other_group": [REST] * len(names)}, counted_slopes(tagged, members)
+        keys, plain = {"group": names, "other_group": [REST] * len(names)}, counted_slopes(tagged, pieces, members)
     else:
         first, second = np.array(list(combinations(range(len(counted)), 2)), dtype=int).reshape(-1, 2).T
         keys = {"group": [names[index] for index in first], "other_group": [names[index] for index in second]}
         plain = counted[first] - counted[second]
-    return shares, tested(table_of(keys, labels.strategies, "difference", gaps, plain, tagged.correctable), gaps, 1)
+    return shares, tested(table_of(keys, tagged.codes, "difference", gaps, plain, tagged.correctable), gaps, 1)
 
 
 def shares_by(tagged: Tagged, groups: np.ndarray, names: list[str]) -> tuple[pd.DataFrame, Intervals, np.ndarray]:
     """Give the table of each group's shares, the differences of all pairs, and the shares that counting tags gives."""
     labels, corrected, owner = tagged.labels, tagged.correctable, tagged.labels.sentences.owner
-    general, gaps = tagged.shares.in_general(groups[owner])
+    general, gaps = tagged.shares.in_general(groups)
     if not corrected:
         # Chance is the least of a count's errors, so an interval for it alone would mislead.
         general.low = general.high = np.full(general.value.shape, np.nan)
-    found = tagged.shares.in_table(groups[owner], labels.draws[owner]) if corrected else general
-    members = indicators(groups[owner])
+    found = tagged.shares.in_table(groups, labels.draws[owner]) if corrected else general
+    members = indicators(groups)
     sizes = members @ tagged.given
-    counted = members @ tagged.counted / np.where(sizes > 0, sizes, np.nan)[:, None]
+    counted = members @ tagged.counts / np.where(sizes > 0, sizes, np.nan)[:, None]
     found = found if corrected else replace(found, value=counted)
-    labelled = np.bincount(groups, labels.touched & corrected).astype(int)
-    table = table_of({"group": names}, labels.strategies, "share", found, counted, corrected).assign(
+    in_group = (members @ indicators(owner).T > 0).astype(int)
+    table = table_of({"group": names}, tagged.codes, "share", found, counted, corrected).assign(
         general_low=general.low.ravel(),
         general_high=general.high.ravel(),
-        requests=np.bincount(groups).repeat(len(labels.strategies)),
-        labelled_requests=labelled.repeat(len(labels.strategies)),
+        requests=in_group.sum(1).repeat(len(tagged.codes)),
+        labelled_requests=(in_group @ (labels.touched & corrected)).repeat(len(tagged.codes)),
     )
     return table, gaps, counted
 
 
-def counted_slopes(tagged: Tagged, numbers: np.ndarray) -> np.ndarray:
-    """The slopes that counting tags gives, on each row of `numbers`, which has a column a request."""
-    sentences = tagged.labels.sentences
-    sizes = sentences.total(tagged.given)
+def counted_slopes(tagged: Tagged, owner: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+    """The slopes that counting tags gives, on each row of `numbers`, which has a column for each `owner`."""
+    members = indicators(owner)
+    sizes = members @ tagged.given
     centred = numbers - np.average(numbers, axis=1, weights=sizes)[:, None]
     spreads = np.where(np.ptp(1.0 * numbers[:, sizes > 0], axis=1) > 0, centred**2 @ sizes, np.nan)
-    return centred @ (indicators(sentences.owner) @ tagged.counted) / spreads[:, None]
+    return centred @ (members @ tagged.counts) / spreads[:, None]
 
 
 class Outcomes:
@@ -122,7 +140,9 @@ class Outcomes:
         self.requests: list[Request] = [cut_to(labels.requests[row], kept[row]) for row in self.rows]
         targets = scale.targets([request.outcome for request in self.requests])
         clusters = np.unique(labels.clusters[self.rows], return_inverse=True)[1]
-        self.adjustment = Adjustment.of(self.requests, targets, clusters)
+        self.adjustment = Adjustment.of(self.requests, targets, clusters, labels.nouns.unit)
+        # A dialogue, or a request with several codes a sentence, can use most of a long codebook.
+        self._or_singly = labels.multi_label or labels.nouns.dialogues
         sentences = np.arange(len(labels.known))
         self._members = sparse.csr_array((np.concatenate(kept).astype(float), (labels.sentences.owner, sentences)))[
             self.rows
@@ -139,7 +159,7 @@ class Outcomes:
         presence = [self.presence(values) for values in both]
         repeats = [self._members @ values - present for values, present in zip(both, presence, strict=True)]
         first, further = (Measured(known, guessed, weights, design.clusters) for known, guessed in (presence, repeats))
-        return effects(first, design, self.adjustment.lengths, further, like)
+        return effects(first, design, self.adjustment.lengths, further, like, self._or_singly)
 
     def effect_table(self, tagged: Tagged) -> tuple[pd.DataFrame, Effects]:
         labels = tagged.labels

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ...errors import InputError
 from ...labelling.matrix import LabelMatrix
 from ...labelling.record import Record
 from ...stats.confirmation import deal
@@ -48,6 +49,8 @@ class Tags:
     # For a model: a sentence on what it is, and which requests' outcomes it learned from.
     about: str = ""
     pipe: "PersuasionPipeline | None" = None
+    # Why its tags are only a hint to the labels, and no figure by themselves.
+    only_a_hint: str | None = None
     learned_outcomes: Callable[[], np.ndarray | bool] = field(default=lambda: False)
     # For predictors. In `signs`, a random sample resembles the rest.
     uses: list[Use] = field(default_factory=list)
@@ -63,6 +66,11 @@ class Tags:
         return self.counted.in_codes(codes).values, self.crossfitted.in_codes(codes).values
 
 
+def only_a_hint(why: str, doubt: str) -> InputError:
+    cause = f"the model {why}, so its tags give no figure until labels correct them. {doubt.removesuffix('.')}"
+    return InputError(cause, "use a model that was trained on such labels, or give a labelled random sample", "labels")
+
+
 def sentence_folds(labels: Labels, seed: int) -> np.ndarray:
     return deal(labels.clusters, _FOLDS, seed)[labels.sentences.owner]
 
@@ -76,5 +84,5 @@ def word_tags(
     probabilities = np.zeros(labels.values.shape)
     for fold in np.unique(folds):
         learn, predict = np.flatnonzero(teacher.judged & (folds != fold)), np.flatnonzero(folds == fold)
-        probabilities[predict] = tagger.probabilities(teacher.values, learn, predict)
-    return LabelMatrix.of_machine(WORD_TAGGER, labels.strategies, probabilities)
+        probabilities[predict] = tagger.probabilities(teacher, learn, predict)
+    return labels.as_machine(WORD_TAGGER, probabilities)

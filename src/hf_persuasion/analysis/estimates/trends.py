@@ -8,6 +8,7 @@ import pandas as pd
 
 from ...phrasing import counted
 from ...stats.share_slopes import ShareSlopes
+from ..nouns import Nouns
 from ..report.figures import Chart, Panel
 from ..report.page import Page, Table
 from ..report.wording import ADJUSTED_P, UNMEASURED, amount, q_value, yes_or_no
@@ -26,16 +27,17 @@ class Trends:
     shares: pd.DataFrame
     slopes: pd.DataFrame
     places: np.ndarray
+    nouns: Nouns
 
     @classmethod
     def of(cls, column: str, periods: Periods, tagged: Tagged) -> "Trends":
-        labels = tagged.labels
-        found = ShareSlopes(tagged.shares, labels.sentences.owner).on(periods.times)
-        plain = counted_slopes(tagged, periods.times[None])[0]
-        slopes = tested(table_of({}, labels.strategies, "slope", found, plain, tagged.correctable), found, share=1)
-        shares = shares_by(tagged, periods.numbers, periods.names)[0].rename(columns={"group": "period"})
+        owner = tagged.labels.sentences.owner
+        found = ShareSlopes(tagged.shares, owner).on(periods.times)
+        plain = counted_slopes(tagged, owner, periods.times[None])[0]
+        slopes = tested(table_of({}, tagged.codes, "slope", found, plain, tagged.correctable), found, share=1)
+        shares = shares_by(tagged, periods.numbers[owner], periods.names)[0].rename(columns={"group": "period"})
         places = np.bincount(periods.numbers, periods.times) / np.bincount(periods.numbers)
-        return cls(column, periods.unit, shares, slopes.assign(per=periods.unit), places)
+        return cls(column, periods.unit, shares, slopes.assign(per=periods.unit), places, tagged.labels.nouns)
 
     @property
     def per(self) -> str:
@@ -46,7 +48,7 @@ class Trends:
         how = " It is the predictions' slope plus that of their errors in the labelled sample." * self.corrected
         return (
             f"Shares were also estimated for each period of “{self.column}”. A trend is the least-squares slope on "
-            f"time of a strategy's presence in a sentence, with nothing held equal.{how}"
+            f"time of a strategy's presence in a {self.nouns.unit}, with nothing held equal.{how}"
         )
 
     @property
@@ -69,7 +71,8 @@ def add_trends(report: Page, trends: Trends, share_columns: dict[str, Any], capt
         "Adjusted p": q_value,
         "Confirmed": yes_or_no,
     }
-    caption = f"A straight line's slope, in percentage points of sentences {trends.per}{trends.whose}. {ADJUSTED_P}"
+    unit = f"percentage points of {trends.nouns.units} {trends.per}"
+    caption = f"A straight line's slope, in {unit}{trends.whose}. {ADJUSTED_P}"
     report.tables.append(Table("slopes.csv", "Trends", caption, trends.slopes, columns))
     report.findings += _findings(trends)
     if len(trends.places) > 1:
@@ -87,7 +90,8 @@ def _interval(row: Any) -> str:
 def _findings(trends: Trends) -> list[str]:
     slopes = trends.slopes.dropna(subset="q_value").sort_values("q_value", kind="stable")
     if slopes.empty:
-        return [f"Too few {'labelled ' * trends.corrected}requests differ in “{trends.column}” to show a trend."]
+        wholes = "labelled " * trends.corrected + trends.nouns.wholes
+        return [f"Too few {wholes} differ in “{trends.column}” to show a trend."]
     confirmed = slopes[slopes["confirmed"]]
     if confirmed.empty:
         margin = amount(50 * (slopes["ci_high"] - slopes["ci_low"]).median())
@@ -96,7 +100,7 @@ def _findings(trends: Trends) -> list[str]:
             f"points {trends.per} either way."
         ]
     lines = [
-        f"The share of {'sentences that the tagger marks ' * (not trends.corrected)}“{row.strategy}” "
+        f"The share of {f'{trends.nouns.units} that the tagger marks ' * (not trends.corrected)}“{row.strategy}” "
         f"{'rises' if row.slope > 0 else 'falls'} over time, on average by {amount(abs(100 * row.slope))} points "
         f"{trends.per} (likely {' to '.join(map(amount, sorted(100 * np.abs([row.ci_low, row.ci_high]))))})."
         for row in confirmed.head(_TOLD).itertuples()
@@ -115,7 +119,7 @@ def _chart(trends: Trends, strategies: list[str]) -> Chart:
         remark = "No slope" if np.isnan(row.q_value) else f"Slope {_points(row.slope)} ({_interval(row)})"
         panels.append(Panel(name, remark, row.confirmed, figures))
     caption = (
-        f"The share of each period's sentences{trends.whose}. Each panel "
+        f"The share of each period's {trends.nouns.units}{trends.whose}. Each panel "
         f"has its own scale. A slope is in points {trends.per}, with its 95% interval, and holds nothing else equal."
     )
     if gaps := int(np.isnan(panels[0].figures[:, 0]).sum()):
@@ -127,7 +131,7 @@ def _chart(trends: Trends, strategies: list[str]) -> Chart:
         "trends.svg",
         "Over time",
         caption,
-        f"Share of sentences; slopes in points {trends.per}",
+        f"Share of {trends.nouns.units}; slopes in points {trends.per}",
         names,
         trends.places,
         panels,

@@ -9,6 +9,7 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 
+from ...labelling.matrix import LabelMatrix
 from ...models.layout import Layout
 from ...models.markup import strip_markup
 
@@ -38,19 +39,25 @@ class WordTagger:
         sizes = np.log1p(np.diff(self.counts.indptr))
         self.places = 0.4 * np.column_stack((requests.position == 0, requests.position == last, sizes - sizes.mean()))
 
-    def probabilities(self, labels: np.ndarray, learn: np.ndarray, predict: np.ndarray) -> np.ndarray:
-        """Learn from the rows `learn` of `labels`, which has a column a strategy, and tag the rows `predict`."""
+    def probabilities(self, labels: LabelMatrix, learn: np.ndarray, predict: np.ndarray) -> np.ndarray:
+        """Learn from the rows `learn` of `labels`, and tag the rows `predict`."""
         learn = learn[:: len(learn) // _MOST_SENTENCES + 1]
-        targets, result = labels[learn].argmax(1), np.zeros((len(predict), labels.shape[1]))
-        if len(classes := np.unique(targets)) < 2:
-            result[:, classes] = 1
-            return result
         features = self.counts[learn] @ self.word_features
         used = np.unique(features.indices)
-        model = LogisticRegression(C=10, tol=1e-3, max_iter=300)
-        model.fit(sparse.hstack((self.places[learn], features[:, used]), "csr"), targets)
-        places, words = np.split(model.coef_.T, [self.places.shape[1]])
-        logits = self.counts[predict] @ (self.word_features[:, used] @ words) + self.places[predict] @ places
-        logits += model.intercept_
-        result[:, classes] = softmax(np.pad(logits, ((0, 0), (int(len(classes) == 2), 0))), axis=1)
-        return result
+        design = sparse.hstack((self.places[learn], features[:, used]), "csr")
+        words_used, counts = self.word_features[:, used], self.counts[predict]
+
+        def chances(targets: np.ndarray, kinds: int) -> np.ndarray:
+            result = np.zeros((len(predict), kinds))
+            if len(classes := np.unique(targets)) < 2:
+                result[:, classes] = 1
+                return result
+            model = LogisticRegression(C=10, tol=1e-3, max_iter=300).fit(design, targets)
+            places, words = np.split(model.coef_.T, [self.places.shape[1]])
+            logits = counts @ (words_used @ words) + self.places[predict] @ places + model.intercept_
+            result[:, classes] = softmax(np.pad(logits, ((0, 0), (int(len(classes) == 2), 0))), axis=1)
+            return result
+
+        if labels.multi_label:
+            return np.column_stack([chances(1 * (own > 0.5), 2)[:, 1] for own in labels.values[learn].T])
+        return chances(labels.values[learn].argmax(1), len(labels.codes))

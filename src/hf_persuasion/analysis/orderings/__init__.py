@@ -15,14 +15,24 @@ from ...errors import InputError
 from ...files import PathLike
 from ...judging.reading_once import reading_once
 from ...judging.tags import predicted_tags
-from ...judging.training_rows import was_seen
+from ...judging.training_rows import PRIVATE_FILE, was_seen
 from ...labelling.joining import read_labelled
 from ...labelling.strategies import folded_into, folding_note
 from ...models.pipeline_persuasion import PersuasionPipeline
 from ...models.reasons import FAMILIAR
 from ...phrasing import counted
 from ..adjustment import Adjustment
-from ..preparation import cluster_note, cut_to, unfamiliar_note, written_before
+from ..nouns import Nouns
+from ..preparation import (
+    as_learned,
+    cluster_note,
+    cut_to,
+    lost_record,
+    may_have_learned,
+    unfamiliar_note,
+    unlike_the_labels,
+    written_before,
+)
 from ..report import report_folder, write_report
 from ..report.page import Page
 from ..scale import Scale, check_scale
@@ -31,6 +41,7 @@ from . import paper_views
 from .page import page
 from .paper_views import PaperViews
 from .ranking import rank_patterns
+from .steps import Steps, has_sides, steps_of
 
 # The 2020 paper's method needs its model's attention to strategy against content.
 PAPER_MODEL = "persuasion-vae"
@@ -50,6 +61,8 @@ class Orderings:
     source: Source
     scale: Scale
     requests: list[Request]
+    steps: list[Steps]
+    multi_label: bool
     model_labelled: int
     clusters: int
     patterns: pd.DataFrame
@@ -87,40 +100,58 @@ def orderings(
     if read and read.prediction_column and model is None:
         cause = "orderings are found in people's labels and a model's tags, and not in a column of predictions"
         raise InputError(cause, "give that column to `train`, and then give its model", "model")
-    labelled = read_labelled(data, with_corpus_context(data, read or ReadOptions()), labels, codebook, comparable=True)
+    read = with_corpus_context(data, read or ReadOptions())
+    if model is not None:
+        model = as_pipeline(model, device)
+        read = as_learned(read, model.model.config)
+    labelled = read_labelled(data, read, labels, codebook, comparable=True)
+    if (nouns := Nouns.of(labelled.corpus)).undivided:
+        raise InputError(
+            "a message that is labelled whole has no order of strategies",
+            "label its sentences; or for the strategies that go with the outcome, use `estimate`",
+        )
     corpus, notes = _with_outcomes(labelled.corpus)
     check_scale(corpus, scale)
     notes += labelled.notes
     pipe = reading_once(as_pipeline(model or DEFAULT_MODEL, device))
-    same_codebook = set(ordered_strategies(corpus.requests)) <= set(pipe.model.config.strategies)
-    kept = written_before(corpus.requests, notes)
+    unfit = unlike_the_labels(pipe.model.config, corpus.multi_label, nouns)
+    if not set(ordered_strategies(corpus.requests)) <= set(pipe.model.config.strategies):
+        unfit = "tags other strategies"
+    kept = written_before(corpus.requests, notes, nouns)
     # A model knows its training rows by their whole text, and the statistics see only what came before the outcome.
     wholes = [request for request, mask in zip(corpus.requests, kept, strict=True) if mask.any()]
     before = [cut_to(request, mask) for request, mask in zip(corpus.requests, kept, strict=True) if mask.any()]
     if emptied := len(corpus.requests) - len(before):
-        notes.append(f"{LEFT_OUT} {counted(emptied, 'request')} with no text from before the outcome.")
-    requests, model_tagged = _fully_tagged(before, was_seen(pipe, wholes, "tagger"), pipe, same_codebook, notes)
+        notes.append(f"{LEFT_OUT} {counted(emptied, nouns.whole)} with no text from before the outcome.")
+    requests, model_tagged = _fully_tagged(before, may_have_learned(pipe, wholes, "tagger"), pipe, unfit, notes, nouns)
     if not requests:
         raise InputError(
-            f"{corpus.name}: no request is left to analyse. {' '.join(notes)}", "give more, or another model", "model"
+            f"{corpus.name}: no {nouns.whole} is left to analyse. {' '.join(notes)}",
+            "give more, or another model",
+            "model",
         )
 
-    sequences: list[Any] = [request.strategies for request in requests]
+    sides = has_sides(requests)
+    sequences = [steps_of(request.tags, request.speakers if sides else None) for request in requests]
     outcomes, clusters = np.array([request.outcome for request in requests]), cluster_numbers(requests)
     compared = Scale.of(corpus, outcomes, scale)
-    adjustment = Adjustment.of(requests, compared.targets(outcomes), clusters)
+    adjustment = Adjustment.of(requests, compared.targets(outcomes), clusters, nouns.unit)
     if np.ptp(model_tagged.astype(int)):
         adjustment.design = adjustment.design.holding(model_tagged)
         adjustment.names.append("source of labels")
     patterns, reference = rank_patterns(sequences, outcomes, adjustment, seed)
-    notes += cluster_note(clusters) + unfamiliar_note(pipe, list(compress(requests, model_tagged)))
-    paper = _paper_views(before, wholes, pipe if model else as_pipeline(PAPER_MODEL, device)) if same_codebook else None
+    notes += cluster_note(clusters, nouns) + unfamiliar_note(pipe, list(compress(requests, model_tagged)))
+    # The papers' views are of one writer's sentences, with one strategy each.
+    as_in_papers = not (unfit or corpus.multi_label) and nouns == Nouns()
+    paper = _paper_views(before, wholes, pipe if model else as_pipeline(PAPER_MODEL, device)) if as_in_papers else None
     result = Orderings(
         Source.of(
             labelled.corpus, pipe, codebook_of_tags(labelled, pipe, model_tagged.mean() < 0.5, notes), seed, files
         ),
         compared,
         requests,
+        sequences,
+        corpus.multi_label,
         int(model_tagged.sum()),
         int(clusters.max()) + 1,
         patterns,
@@ -152,26 +183,38 @@ def _with_outcomes(corpus: Corpus) -> tuple[Corpus, list[str]]:
     if len({request.outcome for request in usable}) < 2:
         raise InputError(f"{corpus.name} has one outcome", "add rows with another")
     unusable = len(corpus.requests) - len(usable)
-    notes = [f"{LEFT_OUT} {counted(unusable, 'request')} with no text or no outcome."] if unusable else []
+    notes = [f"{LEFT_OUT} {counted(unusable, Nouns.of(corpus).whole)} with no text or no outcome."] if unusable else []
     return replace(corpus, requests=usable), notes + set_aside_note(corpus)
 
 
 def _fully_tagged(
-    requests: list[Request], seen: np.ndarray, pipe: PersuasionPipeline, same_codebook: bool, notes: list[str]
+    requests: list[Request],
+    seen: np.ndarray,
+    pipe: PersuasionPipeline,
+    unfit: str | None,
+    notes: list[str],
+    nouns: Nouns,
 ) -> tuple[list[Request], np.ndarray]:
-    """Fill in missing tags, and say which requests needed it."""
+    """Fill in missing tags, and say which requests needed it. `unfit` says why the model cannot, if so."""
     own = np.array([all(request.tags) for request in requests], dtype=bool)
-    usable = list(compress(requests, ~own & ~seen & same_codebook))
+    usable = list(compress(requests, ~own & ~seen & (not unfit)))
     if left_out := int((~own).sum()) - len(usable):
-        why = (
-            "the model's tagger learned from their outcomes, which could inflate a finding. A tagger trained without "
-            "outcomes lets every request be used"
-            if same_codebook
-            else "they lack labels and the model tags other strategies. A model trained on your labels can tag them"
-        )
-        notes.append(f"{LEFT_OUT} {counted(left_out, 'request')}, because {why}.")
+        if unfit:
+            why = f"they lack labels and the model {unfit}. A model trained on your labels can tag them"
+        elif lost_record(pipe):
+            why = (
+                f"the model has no {PRIVATE_FILE} to show that its tagger did not learn from their outcomes, which "
+                "could inflate a finding. Use the folder that training wrote"
+            )
+        else:
+            why = (
+                "the model's tagger learned from their outcomes, which could inflate a finding. A tagger trained "
+                f"without outcomes lets every {nouns.whole} be used"
+            )
+        notes.append(f"{LEFT_OUT} {counted(left_out, nouns.whole)}, because {why}.")
     # People's labels and the model's tags are counted together, so they need one codebook.
-    folded = folded_into(ordered_strategies(requests), pipe.model.config.strategies)
+    config = pipe.model.config
+    folded: dict[Any, str] = {} if config.multi_label else folded_into(ordered_strategies(requests), config.strategies)
     if folded and usable:
         notes.append(folding_note(folded))
     filled = [
@@ -183,7 +226,7 @@ def _fully_tagged(
 
 def _paper_views(requests: list[Request], wholes: list[Request], pipe: PersuasionPipeline) -> PaperViews | None:
     """None if the model has no outcome, or learned from every one of these."""
-    held_out = list(compress(requests, ~was_seen(pipe, wholes, "outcome")))
+    held_out = list(compress(requests, ~may_have_learned(pipe, wholes, "outcome")))
     if pipe.model.config.outcome is None or not held_out:
         return None
     reading = paper_views.Reading.of(held_out, pipe)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
@@ -10,11 +10,12 @@ import pandas as pd
 from scipy import stats
 
 from ...data.clusters import cluster_numbers
-from ...data.request import Request
+from ...data.request import Label, Request
 from ...models.pipeline_persuasion import PersuasionPipeline, Predictions
 from ...models.ragged import Segments
 from ...stats.regression import ALPHA
-from .ranking import END, START, pattern_name
+from .ranking import pattern_name
+from .steps import END, START, framed, steps_of
 
 _RARE_TRIPLET_SHARE = 0.005
 _MIN_TRIPLET_REQUESTS = 5
@@ -151,9 +152,10 @@ def attended_words(reading: Reading, pipe: PersuasionPipeline) -> pd.DataFrame:
     return ordered.groupby("strategy").head(_WORDS_PER_STRATEGY).reset_index(drop=True)
 
 
-def transitions(sequences: Sequence[Sequence[str]]) -> pd.DataFrame:
+def transitions(sequences: Sequence[Sequence[Label]]) -> pd.DataFrame:
     """How often each strategy (a row) is followed by each other (a column)."""
-    steps = pd.DataFrame([step for tags in sequences for step in pairwise((START, *tags, END))], columns=["from", "to"])
+    moves = [move for tags in sequences for pair in pairwise(framed(steps_of(tags))) for move in product(*pair)]
+    steps = pd.DataFrame(moves, columns=["from", "to"])
     names = [name for name in steps["from"].value_counts().index if name != START]
     return (
         steps.value_counts().unstack(fill_value=0).reindex(index=[START, *names], columns=[*names, END], fill_value=0)

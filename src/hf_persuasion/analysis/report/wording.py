@@ -9,6 +9,8 @@ import numpy as np
 
 from ... import __version__
 from ...phrasing import listed
+from ...stats.effects import MIN_LABELLED_EACH
+from ..nouns import Nouns
 from ..scale import BINARY, LOG, PLAIN, Scale
 from ..source import Source
 from .figures import Point
@@ -17,6 +19,11 @@ LIKELY = "“Likely” gives the 95% confidence interval. A gap between two perc
 UNMEASURED = "too few labels"
 ADJUSTED_P = "The adjusted p-value allows for the number of comparisons, and must be under 0.05 to confirm."
 NOT_CAUSES = "These are associations, not causes: writers who do one thing differently may differ in other ways too."
+ANSWERS = "In a dialogue, a strategy can also follow the decision that it goes with, as thanks follow a yes."
+
+
+def not_causes(nouns: Nouns) -> str:
+    return f"{NOT_CAUSES.replace('writers', 'speakers')} {ANSWERS}" if nouns.dialogues else NOT_CAUSES
 
 
 def number(value: float, sign: str = "") -> str:
@@ -30,8 +37,16 @@ def amount(value: float, sign: str = "") -> str:
     return f"{value:{sign},.{max(1 - int(np.floor(np.log10(abs(value)))), 0)}f}"
 
 
+def points(gap: float) -> str:
+    return number(100 * gap, "+")
+
+
 def percent(share: float) -> str:
     return "n/a" if np.isnan(share) else f"{number(100 * share)}%"
+
+
+def match(accuracy: float, multi_label: bool) -> str:
+    return f"with a micro-F1 of {accuracy:.2f}" if multi_label else percent(accuracy)
 
 
 def yes_or_no(row: Any) -> str:
@@ -125,19 +140,23 @@ class Comparison:
 
     adjusted_for: list[str]
     reference: str | None
+    nouns: Nouns
+    # Whether the labels were too few to hold the other strategies equal.
+    singly: bool = False
 
     @property
     def alike(self) -> str:
-        return listed([*self.adjusted_for, "other strategies"])
+        return listed(self.adjusted_for + ["other strategies"] * (not self.singly))
 
     @property
     def held_equal(self) -> str:
-        return f"Held equal: {self.alike}."
+        rest = f" The other strategies are not: that takes {MIN_LABELLED_EACH} labelled {self.nouns.wholes} for each."
+        return f"Held equal: {self.alike}.{rest * self.singly}"
 
     @property
     def without(self) -> str:
         others = "without it" if self.reference is None else f"with “{self.reference}” instead"
-        return f"requests {others}, given the same {self.alike}"
+        return f"{self.nouns.wholes} {others}, given the same {self.alike}"
 
     @property
     def against(self) -> str:
@@ -146,10 +165,16 @@ class Comparison:
 
     @property
     def reordered(self) -> str:
-        return f"requests in another order that have the same {listed([*self.adjusted_for, 'strategies'])}"
+        return f"{self.nouns.wholes} in another order that have the same {listed([*self.adjusted_for, 'strategies'])}"
 
     def method(self, words: Wording) -> str:
-        reference = f" Requests seldom differ in how many they use, so “{self.reference}” is the reference."
+        if self.singly:
+            return (
+                f"We regressed {words.regressed} linearly on the presence of each strategy in turn, holding equal the "
+                f"{self.alike}. Too few {self.nouns.wholes} were labelled to hold the other strategies equal."
+            )
+        wholes = self.nouns.wholes.capitalize()
+        reference = f" {wholes} seldom differ in how many they use, so “{self.reference}” is the reference."
         return (
             f"We regressed {words.regressed} linearly on the presence of all strategies together, so that each effect "
             f"holds equal the {self.alike}.{'' if self.reference is None else reference} Where the number of uses of "
