@@ -40,19 +40,20 @@ def unlike_the_labels(config: "PersuasionConfig", multi_label: bool, nouns: Noun
     return f"gives a {nouns.unit} one strategy, not several" if multi_label and not config.multi_label else None
 
 
-def may_have_learned(pipe: "PersuasionPipeline", requests: list[Request], level: str) -> np.ndarray:
-    """As `was_seen`, but a model that has lost its record may have learned any request's outcome."""
+def outcomes_in_tags(pipe: "PersuasionPipeline", requests: list[Request]) -> np.ndarray:
+    """The requests whose outcomes the tagger may have learned: any, if it could have and has lost its record."""
     from ..judging.training_rows import was_seen
 
-    return was_seen(pipe, requests, level) | lost_record(pipe)
+    # The joint loss needs the hierarchical model's recurrent request level.
+    could = getattr(pipe.model.config, "request_layer", None) == "gru"
+    return was_seen(pipe, requests, "tagger") | (could and lost_record(pipe))
 
 
 def lost_record(pipe: "PersuasionPipeline") -> bool:
-    """Only a model that attends can have had its tagger trained on outcomes, and only its attention is shown."""
+    """Whether a model learned from outcomes, and cannot say whose."""
     from ..judging.training_rows import TrainingRows
 
-    config = pipe.model.config
-    return config.attends and "outcome" in config.evidence and not TrainingRows.of(pipe).known
+    return "outcome" in pipe.model.config.evidence and not TrainingRows.of(pipe).known
 
 
 def written_before(requests: list[Request], notes: list[str], nouns: Nouns = DEFAULT_NOUNS) -> list[np.ndarray]:

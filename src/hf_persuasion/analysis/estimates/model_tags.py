@@ -21,7 +21,7 @@ from ...models.layout import Layout
 from ...models.pipeline_persuasion import PersuasionPipeline
 from ...models.splitter import split_sentences
 from ...stats.confirmation import deal
-from ..preparation import may_have_learned, unlike_the_labels
+from ..preparation import outcomes_in_tags, unlike_the_labels
 from .labels import Labels
 from .tags import OTHER_STRATEGIES, Tags, only_a_hint, word_tags
 
@@ -53,8 +53,7 @@ def model_tags(
     if tags.unfit is None:
         hint = f"It {unlike}, so its tags served only as a hint to the labels." * bool(tags.only_a_hint)
         tags.about = " ".join(filter(None, (_described(config), hint, tags.about)))
-    learned = partial(may_have_learned, pipe, labels.requests, "tagger")
-    return labels, replace(tags, pipe=pipe, learned_outcomes=learned)
+    return labels, replace(tags, pipe=pipe, learned_outcomes=partial(outcomes_in_tags, pipe, labels.requests))
 
 
 def tag(labels: Labels, pipe: PersuasionPipeline, seed: int, predicted: LabelMatrix | None = None) -> Tags:

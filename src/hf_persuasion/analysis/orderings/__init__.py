@@ -28,7 +28,7 @@ from ..preparation import (
     cluster_note,
     cut_to,
     lost_record,
-    may_have_learned,
+    outcomes_in_tags,
     unfamiliar_note,
     unlike_the_labels,
     written_before,
@@ -123,7 +123,7 @@ def orderings(
     before = [cut_to(request, mask) for request, mask in zip(corpus.requests, kept, strict=True) if mask.any()]
     if emptied := len(corpus.requests) - len(before):
         notes.append(f"{LEFT_OUT} {counted(emptied, nouns.whole)} with no text from before the outcome.")
-    requests, model_tagged = _fully_tagged(before, may_have_learned(pipe, wholes, "tagger"), pipe, unfit, notes, nouns)
+    requests, model_tagged = _fully_tagged(before, outcomes_in_tags(pipe, wholes), pipe, unfit, notes, nouns)
     if not requests:
         raise InputError(
             f"{corpus.name}: no {nouns.whole} is left to analyse. {' '.join(notes)}",
@@ -226,7 +226,7 @@ def _fully_tagged(
 
 def _paper_views(requests: list[Request], wholes: list[Request], pipe: PersuasionPipeline) -> PaperViews | None:
     """None if the model has no outcome, or learned from every one of these."""
-    held_out = list(compress(requests, ~may_have_learned(pipe, wholes, "outcome")))
+    held_out = list(compress(requests, ~was_seen(pipe, wholes, "outcome")))
     if pipe.model.config.outcome is None or not held_out:
         return None
     reading = paper_views.Reading.of(held_out, pipe)
@@ -249,4 +249,6 @@ def _attention_doubt(reasons: np.ndarray, pipe: PersuasionPipeline) -> str | Non
         return f"they take {_MIN_ATTENDED} requests that {model_name(pipe)} was not trained on"
     if (reasons == FAMILIAR).mean() < 0.5:
         return f"{model_name(pipe)} gives no score for most of these requests"
+    if lost_record(pipe):
+        return f"{model_name(pipe)} has no {PRIVATE_FILE} to say which requests it was trained on"
     return None
