@@ -1,6 +1,7 @@
 """Alpha and kappa against other libraries, their intervals, and the command."""
 
 import json
+from itertools import compress
 from operator import itemgetter
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from sklearn.metrics import cohen_kappa_score
 from support import made_up_rows
 
 from hf_persuasion import agreement, sample
+from hf_persuasion.data.request import several
 from hf_persuasion.labelling.joining import read_labelled
 from hf_persuasion.labelling.reliability import summarise
 from hf_persuasion.stats.agreement import krippendorff_alpha
@@ -162,3 +164,47 @@ def test_an_export_with_several_coders_is_measured_and_settled(tmp_path):
     labelled = read_labelled(export, None, fill(tmp_path / "settle.xlsx", tmp_path / "done.xlsx", lambda row: "ask"))
     assert [request.strategies for request in labelled.corpus.requests] == [["ask"], ["thanks"], ["ask"], ["thanks"]]
     assert (labelled.agreement, labelled.codebook) == (result.summary, None)
+
+
+def masi(one, two):
+    weight = 1 if one == two else 2 / 3 if one <= two or two <= one else 1 / 3
+    return 1 - weight * len(one & two) / len(one | two)
+
+
+def simulate_sets(requests, coders, rng):
+    """As `simulate`, with three codes that are each seen or guessed."""
+    clusters = np.repeat(np.arange(requests), rng.integers(1, 8, requests))
+    true, *guesses = rng.random((coders + 1, len(clusters), 3)) < (0.4, 0.25, 0.06)
+    care = rng.beta(2.4, 0.6, requests)[clusters, None]
+    ticks = np.where(rng.random((coders, len(clusters), 3)) < care, true, guesses)
+    labels = [{f"c{i}": several(compress("abc", row)) for i, row in enumerate(unit)} for unit in ticks.swapaxes(0, 1)]
+    return ticks, list(zip(clusters, labels, strict=True))
+
+
+@pytest.mark.parametrize("coders", [2, 3])
+def test_sets_and_their_codes_get_the_reference_librarys_alpha(coders):
+    ticks, votes = simulate_sets(60, coders, np.random.default_rng(0))
+    summary = summarise(votes)
+    sets = [set(compress("abc", (n & 1, n & 2, n & 4))) or {"none"} for n in range(8)]
+    distances = np.array([[masi(one, two) for two in sets] for one in sets])
+    expected = krippendorff.alpha(
+        ticks @ (1, 2, 4), value_domain=range(8), level_of_measurement=lambda *_, **__: distances
+    )
+    assert summary["alpha"]["value"] == pytest.approx(expected, abs=1e-6)
+    same = (ticks == ticks[0]).all(axis=(0, 2)).mean()
+    assert (summary["unanimous"], summary["exact_match"]["value"]) == pytest.approx((same, same), abs=1e-6)
+    for index, figures in enumerate(summary["strategies"].values()):
+        column = ticks[..., index].astype(int)
+        assert figures["alpha"]["value"] == pytest.approx(krippendorff.alpha(column), abs=1e-6)
+        assert coders > 2 or figures["kappa"]["value"] == pytest.approx(cohen_kappa_score(*column), abs=1e-6)
+    assert json.loads(json.dumps(summary)) == summary
+
+
+def test_one_code_each_gives_the_same_figures_as_sets_of_one():
+    codes, clusters = simulate(40, 2, np.random.default_rng(1))
+    plain = summary_of(codes, clusters)
+    as_sets = summarise((c, {"c0": (str(a),), "c1": (str(b),)}) for c, a, b in zip(clusters, *codes, strict=True))
+    assert {key: as_sets[key] for key in plain if key != "confusions"} == {
+        k: plain[k] for k in plain if k != "confusions"
+    }
+    assert sorted(map(str, as_sets["confusions"])) == sorted(map(str, plain["confusions"]))

@@ -68,7 +68,7 @@ class _Output(os.PathLike[str]):
             raise InputError(f"{file} is the input file", "choose another name", "output")
         if file.stat().st_size and not _is_ours(file):
             # Sheets are read and written through this module.
-            from .labelling.workbook import is_filled_sheet
+            from .labelling.filled import is_filled_sheet
 
             if is_filled_sheet(file):
                 raise InputError(f"{file} is a filled sheet, which is never replaced", "choose another name", "output")

@@ -1,15 +1,16 @@
 """Refuses sets of labels that read well and yet cannot be what they seem."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from itertools import combinations, pairwise
 from math import comb, factorial, prod
 from pathlib import Path
 
-from ..data.request import Request
+from ..data.request import Label, Request, codes_of
 from ..errors import InputError
 from .keys import Identity, Key
 from .marks import Mark
+from .ticks import title_of
 
 # Two people working apart do not agree on this many sentences without a slip.
 TOO_GOOD = 50
@@ -24,16 +25,19 @@ def refuse_accidents(marks: Sequence[Mark]) -> None:
 
 def _refuse_copies(marks: Sequence[Mark]) -> None:
     """Files that stand for coders of their own must differ. Those that name their coders are believed."""
-    files: dict[str, dict[Key, str]] = {}
+    files: dict[str, dict[Key, Label]] = {}
     for mark in marks:
         if mark.label and not (mark.settles or mark.named):
             files.setdefault(mark.file, {})[mark.key] = mark.label
     for one, two in combinations(files, 2):
         shared = files[one].keys() & files[two].keys()
         same = shared and all(files[one][key] == files[two][key] for key in shared)
-        if same and (len(shared) >= TOO_GOOD or _same_bytes(Path(one), Path(two))):
+        # Where codes are rare, it is no feat to agree on none.
+        if same and (
+            sum(bool(codes_of(files[one][key])) for key in shared) >= TOO_GOOD or _same_bytes(Path(one), Path(two))
+        ):
             raise InputError(
-                f"{one} and {two} give the same label to all {len(shared):,} sentences that they share, so one is a "
+                f"{one} and {two} give the same label to all {len(shared):,} rows that they share, so one is a "
                 "copy of the other",
                 "give each coder's sheet once; if two people did label them apart, name them in a column 'coder'",
             )
@@ -51,16 +55,24 @@ def _refuse_sorted_labels(marks: Sequence[Mark]) -> None:
             sheets.setdefault((mark.file, mark.coder, mark.pick.draw), {})[mark.pick.number] = mark
     for one_a_request in sheets.values():
         labels = [one_a_request[number].label for number in sorted(one_a_request)]
-        if _chance_of_order(labels) < _FALSE_ALARMS:
-            raise InputError(
-                f"in {one_a_request.popitem()[1].file}, the labels come in blocks of one code, though the requests are "
-                "in random order. The column 'strategy' was sorted by itself or filled down, and no longer fits the "
-                "sentences",
-                "undo that, or give the copy from before it",
-            )
+        file = one_a_request.popitem()[1].file
+        if isinstance(labels[0], tuple):
+            for code in sorted({code for label in labels for code in label or ()}):
+                if _chance_of_order([code in (label or ()) for label in labels]) < _FALSE_ALARMS:
+                    raise _sorted_alone(file, "the ticks come in one block", title_of(code))
+        elif _chance_of_order(labels) < _FALSE_ALARMS:
+            raise _sorted_alone(file, "the labels come in blocks of one code", "strategy")
 
 
-def _chance_of_order(labels: Sequence[str | None]) -> float:
+def _sorted_alone(file: str, sign: str, column: str) -> InputError:
+    return InputError(
+        f"in {file}, {sign}, though the requests are in random order. The column {column!r} was sorted by itself or "
+        "filled down, and no longer fits the text",
+        "undo that, or give the copy from before it",
+    )
+
+
+def _chance_of_order(labels: Sequence[Hashable]) -> float:
     """At most this share of the labels' orders have as few runs."""
     counts, runs = Counter(labels), 1 + sum(a != b for a, b in pairwise(labels))
     if runs > 2 * len(counts):

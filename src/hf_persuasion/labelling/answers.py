@@ -9,12 +9,15 @@ from ..data.reader.columns import Columns
 from ..data.request import Row
 from ..data.values import cell_key
 from .codebook import CODE_SEPARATOR
+from .sheets import TEXT_COLUMNS
 
 
 def as_filled_in(sheet: Table, read: ReadOptions) -> Table:
     """A row for each answer, with `strategy` and, if there are several, `coder`. Any other sheet stays as it is."""
-    columns = Columns(sheet, replace(read, sentence_column="sentence", id_column="none"))
-    if not (columns.first("sentence") and is_export(columns)):
+    text = next((name for name in TEXT_COLUMNS if name in map(column_key, sheet.columns)), "sentence")
+    plain = replace(read, multi_label=False, unit=None, speaker_column=None, speaker=None)
+    columns = Columns(sheet, replace(plain, sentence_column=text, id_column="none"))
+    if not (columns.first(text) and is_export(columns)):
         return sheet
     columns.settle()
     numbered = list(sheet.rows())

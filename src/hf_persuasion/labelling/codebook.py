@@ -9,10 +9,12 @@ from typing import Any
 
 from ..data.formats import Table, column_key, quoted
 from ..data.reader.codes import MAX_LABELS, folded
+from ..data.request import NO_CODE, Label, several
 from ..data.tables import open_table
 from ..data.values import cell_key
 from ..errors import InputError
 from ..progress import log
+from .strategies import DEFINITIONS
 
 # Joins the codes in one cell of a sheet.
 CODE_SEPARATOR = "|"
@@ -29,6 +31,15 @@ class Codebook:
 
     definitions: dict[str, str]
     examples: dict[str, list[str]] = field(default_factory=dict)
+
+    def of_codes(self, codes: Iterable[str]) -> "Codebook":
+        definitions = {code: self.definitions.get(code, "") for code in codes}
+        return Codebook(definitions, {code: own for code, own in self.examples.items() if code in definitions})
+
+    def for_multi_label(self) -> "Codebook":
+        """Without what stands for no code: "none", and the built-in "other". A user's "other" may be a code."""
+        pairs = self.definitions.items()
+        return self.of_codes(code for code, text in pairs if folded(code) != NO_CODE and text != DEFINITIONS["other"])
 
 
 def read_codebook(path: Any) -> Codebook:
@@ -98,18 +109,23 @@ class Speller:
             self.strays.append((place, label))
         return self.codes.get(key, label)
 
+    def spell_label(self, label: Label, place: str) -> Label:
+        if isinstance(label, str):
+            return self.spell(label, place)
+        return several(self.spell(code, place) for code in label if folded(code) != NO_CODE)
+
     def refuse_strays(self) -> None:
         if self.strays:
             problems = (f"{place}: {self._explain(label)}" for place, label in self.strays)
             raise InputError(
                 some_of(problems, len(self.strays)),
-                "give each sentence one of the codes, or add the new code to the codebook",
+                "give one of the codes, or add the new code to the codebook",
             )
 
     def _explain(self, label: str) -> str:
         parts = [folded(part) for part in re.split(r"[,;|/+&]| and ", label[:200])]
         if sum(part in self.codes for part in parts) > 1:
-            return f"{label[:40]!r} is more than one code"
+            return f"{label[:40]!r} is more than one code (a study with --multi-label allows that)"
         [nearest] = get_close_matches(folded(label[:200]), self.codes, 1, 0)
         return f"{label[:40]!r} is not in the codebook (the nearest code is {self.codes[nearest]!r})"
 

@@ -34,15 +34,22 @@ class Drawn:
     doubts: list[str] = field(default_factory=list)
 
 
-def describe_draws(requests: Sequence[Request], marks: Sequence[Mark], index_of: Mapping[Identity, int]) -> Drawn:
+def describe_draws(
+    requests: Sequence[Request], sides: Sequence[Request], marks: Sequence[Mark], index_of: Mapping[Identity, int]
+) -> Drawn:
+    """`sides` has what is studied of each request, which is all of it unless one speaker is."""
     picked = [mark for mark in marks if mark.pick and mark.key.request in index_of]
+    lengths = {mark.key.request: mark.key.sentences for mark in picked}
+    for identity, index in index_of.items():
+        if sides[index] is not requests[index]:
+            lengths[identity] = sum(bool(sentence.strip()) for sentence in sides[index].sentences)
     indices = {index_of[mark.key.request] for mark in picked}
     drawn = Drawn(
         draws=list(dict.fromkeys(mark.pick.draw for mark in picked if mark.pick)),
         requests=sorted(indices),
-        others=[index for index, request in enumerate(requests) if request.labelled and index not in indices],
+        others=[index for index, request in enumerate(sides) if request.labelled and index not in indices],
     )
-    for request in (requests[index] for index in indices):
+    for request in (sides[index] for index in indices):
         votes = zip(request.tags, *(request.coders or {}).values(), strict=True)
         open_ones = [any(labels) for tag, *labels in votes if tag is None]
         drawn.sentences += len(request.sentences)
@@ -55,16 +62,16 @@ def describe_draws(requests: Sequence[Request], marks: Sequence[Mark], index_of:
                 f"The sample was drawn from {draw.total:,} requests, and the table now has {len(requests):,}."
             )
         own = [mark for mark in picked if mark.pick and mark.pick.draw == draw]
-        labelled, skipped = _labelled_and_skipped(own)
+        labelled, skipped = _labelled_and_skipped(own, lengths)
         # Coders may fill each other's gaps, or each take a stretch of their own.
         coders = [[mark for mark in own if mark.coder == name] for name in {mark.coder for mark in own}]
-        skipped = min(skipped, sum(_labelled_and_skipped(marks)[1] for marks in coders))
+        skipped = min(skipped, sum(_labelled_and_skipped(marks, lengths)[1] for marks in coders))
         for marks in coders:
-            reached |= _reached(marks, draw, requests, index_of)
+            reached |= _reached(marks, draw, requests, sides, index_of)
         if skipped > _TOLERATED * (labelled + skipped):
             files = " and ".join(dict.fromkeys(Path(mark.file).name for mark in own))
             drawn.doubts.append(
-                f"In {files}, about {skipped:,} sentences were skipped or deleted among the {labelled:,} with labels, "
+                f"In {files}, about {skipped:,} rows were skipped or deleted among the {labelled:,} with labels, "
                 "and what coders skip is seldom random. Sort by request, and fill the gaps."
             )
     drawn.reached, drawn.requests = sorted(reached), sorted(indices | reached)
@@ -72,7 +79,11 @@ def describe_draws(requests: Sequence[Request], marks: Sequence[Mark], index_of:
 
 
 def _reached(
-    marks: Sequence[Mark], draw: Draw, requests: Sequence[Request], index_of: Mapping[Identity, int]
+    marks: Sequence[Mark],
+    draw: Draw,
+    requests: Sequence[Request],
+    sides: Sequence[Request],
+    index_of: Mapping[Identity, int],
 ) -> set[int]:
     """The requests from a coder's first label to the last. Those whose rows were deleted are found by the lottery."""
     filled = [mark.pick.number for mark in marks if mark.pick and mark.label]
@@ -84,7 +95,7 @@ def _reached(
         tickets = sorted(
             (draw.lottery_number(identity), index)
             for index, identity in enumerate(identities(requests))
-            if index not in taken and requests[index].text.strip() and not requests[index].labelled
+            if index not in taken and sides[index].text.strip() and not sides[index].labelled
         )
         for before, missing in gaps:
             start = bisect_right(tickets, draw.lottery_number(before), key=lambda ticket: ticket[0])
@@ -92,13 +103,13 @@ def _reached(
     return reached
 
 
-def _labelled_and_skipped(marks: Sequence[Mark]) -> tuple[int, int]:
+def _labelled_and_skipped(marks: Sequence[Mark], to_label: Mapping[Identity, int]) -> tuple[int, int]:
     """A sheet is in random order, so any one unbroken stretch of it is a random sample. Count the gaps in it."""
     filled: dict[int, set[Key]] = {}
     lengths = {}
     for mark in marks:
         assert mark.pick
-        lengths[mark.pick.number] = mark.key.sentences
+        lengths[mark.pick.number] = to_label[mark.key.request]
         if mark.label:
             filled.setdefault(mark.pick.number, set()).add(mark.key)
     if not filled:

@@ -1,14 +1,17 @@
 """Joins filled sheets to the table that they were drawn from."""
 
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
+from operator import itemgetter
 from typing import Any
 
+from ..data.dialogues import one_side, said_by
 from ..data.reader import Reader, ReadOptions
 from ..data.reader.codes import majority
-from ..data.request import Corpus, Request
+from ..data.request import Corpus, Label, Request, codes_of, several
 from ..errors import InputError
 from ..models.splitter import Span
 from ..progress import log
@@ -19,6 +22,7 @@ from .keys import identities, sentences_at, spans_of
 from .locating import locate
 from .marks import Mark, Marks, keeping, labels_by_coder, read_marks
 from .reliability import summarise
+from .study import Study
 
 
 @dataclass
@@ -34,6 +38,8 @@ class Labelled:
     # How many sentences have a settled label, and how many requests lost theirs for lack of a later code.
     settled: int = 0
     set_aside: int = 0
+    # How the table was read, with what the sheets remember.
+    read: ReadOptions = field(default_factory=ReadOptions)
 
     @cached_property
     def agreement(self) -> dict[str, Any] | None:
@@ -58,26 +64,31 @@ def read_labelled(
 ) -> Labelled:
     """Read a table with the labels of its sheets. `corpus_options` go to `Reader.corpus`.
 
-    Labels that are to be counted must be `comparable`: those from before a code was added are then set aside.
+    Labels that are to be counted must be `comparable`: those from before a code was added are then set aside. So
+    are those of any multi-label study, where they would say no to that code. With a speaker, the corpus is that side.
     """
     # SciPy comes with the extras that these commands need, and `sample` does without.
     from . import rounds
 
-    found, read = read_labels(labels, codebook), read or ReadOptions()
+    found, read = read_labels(labels, codebook, read)
     for name in found.unfilled:
         log.warning("%s has no labels. Is it the copy that was filled in?", name)
     corpus = Reader(data, keeping(read, found.codes)).corpus(**corpus_options)
     notes: list[str] = []
     spell_own_labels(corpus, found.codes)
     coded = _coded(found)
-    if comparable:
+    if comparable or read.multi_label:
         found, notes = rounds.comparable(found)
         rounds.refuse_older_own_labels(corpus, found)
+    if read.multi_label and found.codebook:
+        found.codebook = found.codebook.of_codes(found.codes)
+    for note in () if comparable else notes:
+        log.warning("%s", note)
     unnamed = [request for request in corpus.requests if request.labelled and not request.coders]
     labelled = join(corpus, found)
     if not read.trust_labels:
         refuse_disputed_table(corpus.name, [agrees for request in unnamed for agrees in _verdicts(request)])
-    labelled.notes, labelled.set_aside = notes, coded - _coded(found)
+    labelled.notes, labelled.set_aside, labelled.read = notes, coded - _coded(found), read
     return labelled
 
 
@@ -91,20 +102,26 @@ def _verdicts(request: Request) -> list[bool]:
     return [own in others for own, *others in sentences if own and any(others)]
 
 
-def read_labels(labels: Any, codebook: Any) -> Marks:
+def read_labels(labels: Any, codebook: Any, read: ReadOptions | None) -> tuple[Marks, ReadOptions]:
+    """Give also the table's options, with what the sheets remember."""
+    read = read or ReadOptions()
     try:
-        found = read_marks(labels, codebook)
+        found = read_marks(labels, codebook, ReadOptions(**{name: getattr(read, name) for name in Study._fields}))
     except InputError as error:
-        if error.option is None:
+        if error.option in (None, *Study._fields):
             raise
         # That option would change how the table is read, and not these files.
         raise InputError(error.cause, "mend that file: a sheet, or a table with text and strategy") from None
     refuse_accidents(found.marks)
-    return found
+    # A unit that nobody named is left open, for a model to bring its own.
+    return found, replace(read, **found.study._asdict() | {"unit": found.study.unit if found.marks else read.unit})
 
 
 def join(corpus: Corpus, found: Marks) -> Labelled:
-    """A sentence takes the label that settled it, or else its coders' commonest. A tie leaves it unlabelled."""
+    """A sentence takes the label that settled it, or else its coders' commonest. A tie leaves it unlabelled.
+
+    The corpus's own requests get the labels, and the result has the side of them that is studied.
+    """
     placed, index_of = locate(found.marks, corpus)
     refuse_settled_alone(placed, corpus.requests, index_of)
     by_request: dict[int, list[Mark]] = {}
@@ -114,22 +131,31 @@ def join(corpus: Corpus, found: Marks) -> Labelled:
     for index, marks in by_request.items():
         if any(mark.label or mark.ballot for mark in marks):
             _join_request(corpus.requests[index], marks)
-    drawn = describe_draws(corpus.requests, placed, index_of)
+    studied = one_side(corpus)
+    if corpus.speaker:
+        own = {index: _spans_said(corpus.requests[index], corpus.speaker) for index in by_request}
+        placed = [m for m in placed if m.key.request in index_of and m.key.span in own[index_of[m.key.request]]]
+    drawn = describe_draws(corpus.requests, studied.requests, placed, index_of)
     if drawn.sentences:
         log.info(
-            f"The sheets hold {len(drawn.requests):,} requests: {drawn.sentences - drawn.unfilled - drawn.tied:,} "
-            f"sentences labelled, {drawn.unfilled:,} unfilled or set aside, and {drawn.tied:,} tied between coders."
+            f"The sheets hold {len(drawn.requests):,} {found.study.whole}s: "
+            f"{drawn.sentences - drawn.unfilled - drawn.tied:,} {found.study.noun}s labelled, {drawn.unfilled:,} "
+            f"unfilled or set aside, and {drawn.tied:,} tied between coders."
         )
     return Labelled(
-        corpus, found.codebook, found.codes, drawn, settled=len({m.key for m in placed if m.settles and m.label})
+        studied, found.codebook, found.codes, drawn, settled=len({m.key for m in placed if m.settles and m.label})
     )
+
+
+def _spans_said(request: Request, speaker: str) -> set[Span]:
+    return set(compress(spans_of(request), said_by(request, speaker)))
 
 
 def spell_own_labels(corpus: Corpus, codes: Sequence[str]) -> None:
     speller = Speller(codes)
     for request in corpus.requests if codes else ():
         for labels in (request.strategies or [], *(request.coders or {}).values()):
-            labels[:] = [label and speller.spell(label, f"{corpus.name}, row {request.row}") for label in labels]
+            labels[:] = [label and speller.spell_label(label, f"{corpus.name}, row {request.row}") for label in labels]
     speller.refuse_strays()
 
 
@@ -140,13 +166,15 @@ def _join_request(request: Request, marks: Sequence[Mark]) -> None:
     whole = all(mark.key.sentences == len(seen) for mark in marks)
     if whole and not coders and not set(seen) <= set(spans):
         # The text is split differently today. The labels belong to the sentences that the coders saw.
+        if speakers := request.speakers:
+            request.speakers = [speakers[bisect_right(spans, start, key=itemgetter(1))] for start, _ in seen]
         request.sentences, spans = sentences_at(request, seen), seen
 
     written: dict[str | None, list[Mark]] = {}
     for mark in marks:
         if mark.label:
             written.setdefault(None if mark.settles else mark.coder, []).append(mark)
-    settled = _labels_at(spans, written.pop(None, []))
+    settled = _marks_at(spans, written.pop(None, []))
     for coder, own in written.items():
         name = f"{coder} (sheet)" if coder in coders else str(coder)
         coders = coders | {name: _labels_at(spans, own)}
@@ -154,16 +182,33 @@ def _join_request(request: Request, marks: Sequence[Mark]) -> None:
     for coder in dict.fromkeys(mark.coder for mark in marks if mark.ballot):
         cast = [replace(mark, label=mark.ballot) for mark in marks if mark.ballot and mark.coder == coder]
         request.ballots = (request.ballots or {}) | {coder: _labels_at(spans, cast)}
-    request.strategies = [final or majority(votes) for final, *votes in zip(settled, *coders.values(), strict=True)]
+    request.strategies = [_decided(votes, final) for final, *votes in zip(settled, *coders.values(), strict=True)]
 
 
-def _labels_at(spans: Sequence[Span], marks: Sequence[Mark]) -> list[str | None]:
+def _decided(votes: Sequence[Label | None], settled: Sequence[Mark]) -> Label | None:
+    """Of several codes, those that were settled are changed in every vote, and the coders decide the rest."""
+    if not any(mark.asked for mark in settled):
+        return _one_label(settled) or majority(votes)
+    asked = {code for mark in settled for code in mark.asked or ()}
+    given = {code for mark in settled for code in codes_of(mark.label)}
+    return majority(several(set(codes_of(vote)) - asked | given) for vote in votes if vote)
+
+
+def _labels_at(spans: Sequence[Span], marks: Sequence[Mark]) -> list[Label | None]:
     """A sentence takes the label of the marked text that it overlaps, if that is one label."""
-    overlapping: Mapping[int, set[str | None]] = {position: set() for position in range(len(spans))}
+    return list(map(_one_label, _marks_at(spans, marks)))
+
+
+def _one_label(marks: Sequence[Mark]) -> Label | None:
+    return marks[0].label if len({mark.label for mark in marks}) == 1 else None
+
+
+def _marks_at(spans: Sequence[Span], marks: Sequence[Mark]) -> list[list[Mark]]:
+    overlapping: list[list[Mark]] = [[] for _ in spans]
     for mark in marks:
         start, end = mark.key.span
-        position = bisect_right(spans, start, key=lambda span: span[1])
+        position = bisect_right(spans, start, key=itemgetter(1))
         while position < len(spans) and spans[position][0] < end:
-            overlapping[position].add(mark.label)
+            overlapping[position].append(mark)
             position += 1
-    return [labels.pop() if len(labels) == 1 else None for labels in overlapping.values()]
+    return overlapping

@@ -5,25 +5,25 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from ..data.formats import Table, column_key, file_format
+from ..data.formats import column_key
 from ..data.reader import Reader, ReadOptions
 from ..data.reader.codes import folded
 from ..data.reader.options import as_values
-from ..data.request import Corpus, Request, Row
+from ..data.request import NO_CODE, Corpus, Label, Request, Row, codes_of, several
 from ..data.tables import open_table
-from ..data.values import cell_key
 from ..errors import InputError
-from .answers import as_filled_in
-from .codebook import CODE_SEPARATOR, Codebook, Speller, codebook_in, read_codebook, some_of
+from .codebook import CODE_SEPARATOR, Codebook, Speller, read_codebook, some_of
+from .filled import FilledSheet, carried_codebook, listed_codes, open_sheets
 from .keys import Key, identities, read_key, sentence_keys
-from .sheets import CODEBOOK_TAB, KEY_COLUMN, TO_SETTLE, Pick, read_pick, sentence_cells
+from .sheets import CONTEXT, KEY_COLUMN, NOT_TO_CODE, TO_SETTLE, Pick, coder_cells, read_pick
+from .study import Study, with_studies
+from .ticks import TickColumns, tick_in
 
-_SIGNS = {KEY_COLUMN, "whole_request"}
-_SHOWN = ("id", "position", "sentence", "whole_request", KEY_COLUMN)
+_SHOWN = ("id", "position", "speaker", "sentence", "whole_request", KEY_COLUMN)
+_UNDO = "undo the edit or the sort of only some columns (the same seed draws a clean sheet), or clear those labels"
 
 
 @dataclass(slots=True)
@@ -31,19 +31,21 @@ class Mark:
     """One coder's label for one sentence, or the empty cell that waits for it."""
 
     key: Key
-    label: str | None
+    label: Label | None
     coder: str
     file: str
     row: int
     # The sentence as a sheet shows it.
     cells: Callable[[], Row]
     # A rejection, or a label that rejections outvoted. It counts only towards agreement.
-    ballot: str | None = field(default=None, kw_only=True)
+    ballot: Label | None = field(default=None, kw_only=True)
     pick: Pick | None = None
     settles: bool = False
     # The codes on the sheet when it was drawn, and whether the file names its coder.
     offered: tuple[str, ...] = ()
     named: bool = False
+    # On a multi-label sheet, the codes that the label says yes or no to. It says nothing of the rest.
+    asked: frozenset[str] | None = None
 
     @property
     def place(self) -> str:
@@ -61,6 +63,8 @@ class Marks:
     unfilled: list[str] = field(default_factory=list)
     # The codes in each workbook's own codebook, to which its coder may have added.
     carried: dict[str, list[str]] = field(default_factory=dict)
+    # What the user said of the study, and what the sheets remember.
+    study: Study = field(default_factory=Study)
 
     def among_codes(self, written: Iterable[str]) -> set[str]:
         speller = Speller(self.codes)
@@ -69,42 +73,38 @@ class Marks:
 
 def read_marks(sources: Any, codebook: Any = None, read: ReadOptions | None = None) -> Marks:
     """A file is one coder, unless it names its coders. `read` is for the files that are no sheets."""
-    sources = as_list(sources)
-    found = Marks(codebook=None if codebook is None else read_codebook(codebook))
-    definitions: dict[str, str] = {}
-    examples: dict[str, list[str]] = {}
-    for source, coder in zip(sources, _coder_names(sources), strict=True):
-        if not (tables := open_sheets(source, read)):
-            found.marks += _table_marks(
-                source, coder, keeping(read, found.codebook.definitions if found.codebook else found.codes)
-            )
-            continue
-        for table in tables:
-            marks = _sheet_marks(table, f"{coder} {table.sheet}" if len(tables) > 1 else coder, found.codes)
+    sources, read = as_list(sources), read or ReadOptions()
+    coders = _coder_names(sources)
+    tabs = [list(map(FilledSheet, open_sheets(source, read))) for source in sources]
+    read = with_studies(read, {sheet.table.name: sheet.study for sheets in tabs for sheet in sheets})
+    found = _codes_on_offer(sources, tabs, codebook, Study.of(read))
+    known = [*(code for sheets in tabs for sheet in sheets for code in sheet.codes), *found.codes]
+    for source, coder, sheets in zip(sources, coders, tabs, strict=True):
+        if not sheets:
+            found.marks += _table_marks(source, coder, keeping(read, found.codes))
+        for sheet in sheets:
+            name = sheet.table.name
+            reader = _SheetReader(sheet, [*found.carried.get(name, ()), *known], read.speaker)
+            marks = reader.marks(f"{coder} {sheet.table.sheet}" if len(sheets) > 1 else coder)
             found.marks += marks
             if not any(mark.label for mark in marks):
-                found.unfilled.append(table.name)
-        if carried := _carried_codebook(source):
-            found.carried |= {table.name: list(carried.definitions) for table in tables}
-            found.codes += [code for code in carried.definitions if code not in found.codes]
-            definitions |= {code: text for code, text in carried.definitions.items() if text}
-            examples |= carried.examples
-    if found.codebook:
-        found.codes = list(found.codebook.definitions)
-    elif definitions:
-        # Rounds may differ in their codes. A later sheet's definition stands.
-        found.codebook = Codebook({code: definitions.get(code, "") for code in found.codes}, examples)
+                found.unfilled.append(name)
 
     names: dict[str, str] = {}
     for mark in found.marks:
         mark.coder = names.setdefault(folded(mark.coder), mark.coder)
     labelled = [mark for mark in found.marks if mark.label]
-    speller = Speller(found.codes or [mark.label or "" for mark in reversed(labelled)])
+    speller = Speller(found.codes or [code for mark in reversed(labelled) for code in codes_of(mark.label)])
     for mark in labelled:
-        mark.label = speller.spell(mark.label or "", mark.place)
+        mark.label = speller.spell_label(mark.label or "", mark.place)
     speller.refuse_strays()
     _refuse_second_thoughts(labelled)
     return found
+
+
+def written(label: Label | None) -> str | None:
+    """As one cell shows it."""
+    return f" {CODE_SEPARATOR} ".join(label) if isinstance(label, tuple) else label
 
 
 def as_list(sources: Any) -> list[Any]:
@@ -117,70 +117,118 @@ def keeping(read: ReadOptions | None, codes: Iterable[str]) -> ReadOptions:
     return replace(read, keep_label=[*as_values(read.keep_label), *codes])
 
 
-def open_sheets(source: Any, read: ReadOptions | None = None) -> list[Table]:
-    """The tabs of a file that `sample` or `agreement` wrote. There are several if coders each took a copy."""
-    if not (isinstance(source, str | os.PathLike) and Path(source).is_file()):
-        return []
-    read = read or ReadOptions()
-    open_tab = partial(open_table, source, _SIGNS, read.format, encoding=read.encoding, separator=read.separator)
-    try:
-        tables = [open_tab(read.sheet)]
-    except InputError as error:
-        if error.option != "sheet" or read.sheet:
-            raise
-        tables = [replace(open_tab(tab), name=f"{source}, tab {tab}") for tab in error.choices]
-    for columns in (set(map(column_key, table.columns)) for table in tables):
-        if {KEY_COLUMN, "prediction"} <= columns and not columns & {"strategy", "whole_request"}:
-            raise InputError(f"{source} holds a model's labels, which go with --predictions", "give people's here")
-    return [as_filled_in(table, read) for table in tables if _SIGNS & set(map(column_key, table.columns))]
-
-
-def sheet_rows(table: Table) -> Iterator[tuple[int, dict[str, str]]]:
-    names = {name: column_key(name) for name in table.columns}
-    for number, row in table.rows():
-        yield number, {names[name]: cell_key(cell) for name, cell in row.items()}
-
-
 def read_requests(data: Any, read: ReadOptions) -> Corpus:
     """Text and labels alone, so that an outcome which nobody will use cannot stop the work."""
     reader = Reader(data, read)
-    return Corpus(reader.table.name, reader.requests(), predicted=reader.predicted)
+    return reader.as_corpus(reader.requests())
 
 
-def labels_by_coder(request: Request, name: str) -> dict[str, list[str | None]]:
+def labels_by_coder(request: Request, name: str) -> dict[str, list[Label | None]]:
     """A table's own labels. They go by `name` unless the table names its coders."""
     return request.coders or ({name: request.tags} if request.labelled else {})
 
 
-def _sheet_marks(table: Table, coder: str, codes: list[str]) -> list[Mark]:
-    if lost := {KEY_COLUMN, "sentence", "strategy"} - set(map(column_key, table.columns)):
-        raise InputError(f"{table.name} has lost its column {min(lost)!r}", "put it back under that name")
-    marks, problems = [], []
-    offers: dict[str, tuple[str, ...]] = {}
-    for number, cells in sheet_rows(table):
-        label = cells.get("strategy") or None
-        key, fits = read_key(cells.get(KEY_COLUMN, ""), cells.get("sentence", ""))
-        if label and not (key and fits):
-            problem = "the sentence or its key has changed" if key else f"{KEY_COLUMN!r} is empty or damaged"
-            problems.append(f"row {number}: {problem}")
-        elif key and fits:
-            drawn, shown = cells.get("drawn", ""), {name: cells.get(name) for name in _SHOWN}
-            name, offer = cells.get("coder"), cells.get("codes", "")
-            if offer not in offers:
-                offers[offer] = tuple(filter(None, map(str.strip, offer.split(CODE_SEPARATOR))))
-            mark = Mark(key, label, name or coder, table.name, number, shown.copy, read_pick(drawn), drawn == TO_SETTLE)
-            mark.offered, mark.named = offers[offer], bool(name)
-            marks.append(mark)
-    if problems:
-        raise InputError(
-            f"{table.name}, {some_of(problems, len(problems))}",
-            "undo the edit or the sort of only some columns (the same seed draws a clean sheet), or clear those labels",
-        )
-    codes += [code for code in dict.fromkeys(chain(*offers.values())) if code not in codes]
-    return marks
+def _codes_on_offer(sources: Sequence[Any], tabs: Sequence[list[FilledSheet]], codebook: Any, study: Study) -> Marks:
+    found = Marks(study=study)
+    definitions: dict[str, str] = {}
+    examples: dict[str, list[str]] = {}
+    codes: list[str] = []
+    for source, sheets in zip(sources, tabs, strict=True):
+        codes += [code for sheet in sheets for code in sheet.codes]
+        if sheets and (carried := carried_codebook(source)):
+            carried = carried.for_multi_label() if study.multi_label else carried
+            found.carried |= {sheet.table.name: list(carried.definitions) for sheet in sheets}
+            codes += carried.definitions
+            # Rounds may differ in their codes. A later sheet's definition stands.
+            definitions |= {code: text for code, text in carried.definitions.items() if text}
+            examples |= carried.examples
+    if codebook is not None:
+        given = read_codebook(codebook)
+        found.codebook = given.for_multi_label() if study.multi_label else given
+    elif definitions:
+        found.codebook = Codebook(definitions, examples).of_codes(codes)
+    found.codes = list(found.codebook.definitions if found.codebook else dict.fromkeys(codes))
+    return found
+
+
+class _SheetReader:
+    """Of two spellings of a `known` code, the later stands."""
+
+    def __init__(self, sheet: FilledSheet, known: Sequence[str], speaker: str | None) -> None:
+        self.sheet, self.speller = sheet, Speller(known)
+        self.ticks = TickColumns(sheet.table, sheet.codes, known) if sheet.study.multi_label else None
+        # Where a sheet of both sides is read for one, the other's labels are left unread.
+        self.side = None if sheet.study.speaker else speaker
+        self.answers = ["strategy", *(self.ticks.keys if self.ticks else ())]
+
+    def marks(self, coder: str) -> list[Mark]:
+        marks, file = [], self.sheet.table.name
+        problems: dict[str, list[str]] = {}
+        for number, cells in self.sheet.rows:
+            try:
+                mark = self._mark(number, cells, coder)
+            except ValueError as error:
+                cause, _, fix = str(error).rpartition("; ")
+                problems.setdefault(fix, []).append(f"row {number}: {cause}")
+            else:
+                marks += [mark] if mark else []
+        if problems:
+            # A shift of cells causes the others.
+            fix = _UNDO if _UNDO in problems else next(iter(problems))
+            raise InputError(f"{file}, {some_of(problems[fix], len(problems[fix]))}", fix)
+        return marks
+
+    def _mark(self, number: int, cells: dict[str, str], coder: str) -> Mark | None:
+        drawn, noun = cells.get("drawn", ""), self.sheet.study.noun
+        blanks = ("", NOT_TO_CODE) if drawn == CONTEXT else ("",)
+        typed = [name for name in self.answers if cells.get(name, "").casefold() not in blanks]
+        key, fits = read_key(cells.get(KEY_COLUMN, ""), cells["sentence"])
+        if not (key and fits):
+            if typed:
+                problem = f"the {noun} or its key has changed" if key else f"{KEY_COLUMN!r} is empty or damaged"
+                raise ValueError(f"{problem}; {_UNDO}")
+            return None
+        if drawn == CONTEXT and any(name == "strategy" or tick_in(cells[name]) is not False for name in typed):
+            raise ValueError(
+                f"the {noun} has a label, and {self.sheet.study.speaker!r} did not say it; check that the labels have "
+                "not slipped by a row, and clear those of the other side"
+            )
+        shown, name = {name: cells.get(name) for name in _SHOWN}, cells.get("coder")
+        place = self.sheet.table.name, number
+        mark = Mark(key, None, name or coder, *place, shown.copy, read_pick(drawn), drawn == TO_SETTLE)
+        mark.offered, mark.named = self.sheet.offers[cells.get("codes", "")], bool(name)
+        other_side = self.side and folded(cells.get("speaker") or self.side) != folded(self.side)
+        if typed and drawn != CONTEXT and not other_side:
+            mark.label, mark.asked = self._answer(cells, mark.settles)
+        return mark
+
+    def _answer(self, cells: dict[str, str], settles: bool) -> tuple[Label | None, frozenset[str] | None]:
+        if not self.ticks:
+            return cells["strategy"], None
+        # Answers from an annotation tool come as names.
+        if named := self._codes(cells.get("strategy", "")):
+            if strays := [code for code in named if code not in self.ticks.columns and folded(code) != NO_CODE]:
+                raise ValueError(f"{strays[0][:40]!r} has no column; give one of the sheet's codes")
+            cells = cells | {self.ticks.columns.get(code, self.ticks.none): "x" for code in named}
+        if settles:
+            answer = self.ticks.of_settler(
+                cells, *(self._codes(cells.get(name, "")) for name in ("agreed", "disputed"))
+            )
+        else:
+            answer = self.ticks.of_coder(cells)
+        return (several(answer.given), answer.asked) if answer else (None, None)
+
+    def _codes(self, cell: str) -> list[str]:
+        return [self.speller.spell(code, "") for code in listed_codes(cell)]
 
 
 def _table_marks(source: Any, coder: str, read: ReadOptions) -> Iterator[Mark]:
+    if read.speaker_column and isinstance(source, str | os.PathLike):
+        # Keys do not depend on who spoke, so a file of labels need not say.
+        wanted = column_key(read.speaker_column)
+        table = open_table(source, {wanted}, read.format, read.sheet, encoding=read.encoding, separator=read.separator)
+        if wanted not in map(column_key, table.columns):
+            read = replace(read, speaker_column=None, speaker=None)
     corpus = read_requests(source, read)
     if not any(request.labelled or request.coders for request in corpus.requests):
         raise InputError(f"{corpus.name} is no sheet and holds no labels", "give a filled sheet or a labelled table")
@@ -188,22 +236,11 @@ def _table_marks(source: Any, coder: str, read: ReadOptions) -> Iterator[Mark]:
         if not ((coders := labels_by_coder(request, coder)) or request.ballots):
             continue
         for position, key in sentence_keys(request, identity).items():
-            cells = partial(sentence_cells, request, position, key)
+            cells = partial(coder_cells, request, position, key, corpus.unit)
             for name, votes in (request.ballots or {}).items():
                 yield Mark(key, None, name, corpus.name, request.row or 0, cells, ballot=votes[position])
             for name, tags in coders.items():
                 yield Mark(key, tags[position], name, corpus.name, request.row or 0, cells, named=name != coder)
-
-
-def _carried_codebook(sheet: Any) -> Codebook | None:
-    if file_format(Path(sheet)) != "xlsx":
-        return None
-    try:
-        table = open_table(sheet, {"definition"}, sheet=CODEBOOK_TAB)
-    except InputError:
-        # The coder kept only the tab with the sentences.
-        return None
-    return codebook_in(replace(table, name=f"{table.name}, tab {CODEBOOK_TAB}"))
 
 
 def _coder_names(sources: Sequence[Any]) -> list[str]:
@@ -215,14 +252,24 @@ def _coder_names(sources: Sequence[Any]) -> list[str]:
     return [path.stem if stems.count(path.stem) == 1 else str(path) for path in paths]
 
 
+def _contradict(one: Mark, two: Mark) -> bool:
+    """Each code of a sentence may be settled on a sheet of its own."""
+    if one.settles and one.asked and two.asked:
+        return bool((set(codes_of(one.label)) ^ set(codes_of(two.label))) & one.asked & two.asked)
+    return one.label != two.label
+
+
 def _refuse_second_thoughts(labelled: Sequence[Mark]) -> None:
     """A coder gives a sentence one label, and a disagreement is settled once."""
-    first: dict[tuple[Key, str | None], Mark] = {}
+    given: dict[tuple[Key, str | None], list[Mark]] = {}
     problems = []
     for mark in labelled:
-        earlier = first.setdefault((mark.key, None if mark.settles else mark.coder), mark)
-        if earlier.label != mark.label:
-            problems.append(f"{mark.place} says {mark.label!r} where {earlier.place} says {earlier.label!r}")
+        own = given.setdefault((mark.key, None if mark.settles else mark.coder), [])
+        if earlier := next((other for other in own if _contradict(other, mark)), None):
+            now, then = (written(each.label) for each in (mark, earlier))
+            problems.append(f"{mark.place} says {now!r} where {earlier.place} says {then!r}")
+        elif mark.settles or not own:
+            own.append(mark)
     if problems:
         raise InputError(
             some_of(problems, len(problems)), "keep one label, or tell coders in one file apart with a 'coder' column"

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from scipy import stats
 
-from ..data.request import Corpus
+from ..data.request import Corpus, codes_of
 from ..errors import InputError
 from .keys import Identity
 from .marks import Mark, Marks
@@ -24,6 +24,10 @@ _LUCK = 0.0005
 _FIX = (
     f"go over those sentences with the new codes, and list the codes on that sheet's tab {CODEBOOK_TAB} (in a CSV "
     "file, in its column 'codes')"
+)
+_FIX_TICKS = (
+    f"give that sheet a column for each new code, go over its rows again, and list the codes on its tab {CODEBOOK_TAB} "
+    "(in a CSV file, in its column 'codes')"
 )
 
 
@@ -37,11 +41,11 @@ class _Round:
     requests: dict[Identity, list[Mark]] = field(default_factory=dict)
 
     @cached_property
-    def codes_used(self) -> list[set[str | None]]:
-        return [{mark.label for mark in marks} for marks in self.requests.values()]
+    def codes_used(self) -> list[set[str]]:
+        return [{code for mark in marks for code in codes_of(mark.label)} for marks in self.requests.values()]
 
     @cached_property
-    def uses(self) -> Counter[str | None]:
+    def uses(self) -> Counter[str]:
         return Counter(code for used in self.codes_used for code in used)
 
     def offered_from(self, code: str, rounds: Sequence["_Round"]) -> int:
@@ -57,25 +61,25 @@ class _Round:
 def comparable(found: Marks) -> tuple[Marks, list[str]]:
     """Keep the labels that were chosen among all the codes in use, and say which were not."""
     rounds = _rounds(found)
-    codes = found.codes or sorted({mark.label for mark in found.marks if mark.label})
+    codes = found.codes or sorted(_used(found))
     starts = {code: [own.offered_from(code, rounds) for own in rounds] for code in codes}
     offered = [c for c in codes if any(at < len(own.requests) for at, own in zip(starts[c], rounds, strict=True))]
     if not rounds:
         return found, []
-    notes, outdated = [], set()
+    notes, outdated, fix = [], set(), _FIX_TICKS if found.study.multi_label else _FIX
     if unknown := [code for code in codes if code not in offered]:
-        notes.append(f"No sheet offered {_quoted(unknown)}, so the labels say nothing of it. To count it, {_FIX}.")
+        notes.append(f"No sheet offered {_quoted(unknown)}, so the labels say nothing of it. To count it, {fix}.")
     for index, own in enumerate(rounds):
         if late := [code for code in offered if starts[code][index]]:
             early = list(own.requests.values())[: max(starts[code][index] for code in late)]
             outdated |= {id(mark) for marks in early for mark in marks}
-            why = f"were labelled without {_quoted(late)}. To use them, {_FIX}"
+            why = f"were labelled without {_quoted(late)}. To use them, {fix}"
             if own.added.issuperset(late):
-                why = f"never use {_quoted(late)}, though later ones often do. To use them, label those sentences again"
-            notes.append(f"Set aside: {len(early):,} requests in {Path(own.file).name}, which {why}.")
+                why = f"never use {_quoted(late)}, though later ones often do. To use them, label them again"
+            notes.append(f"Set aside: {len(early):,} {found.study.whole}s in {Path(own.file).name}, which {why}.")
     current = {mark.key.request for mark in found.marks if mark.label and not (mark.settles or id(mark) in outdated)}
     if not current:
-        raise InputError(f"no sheet was labelled with all of {_quoted(offered)} on offer", _FIX)
+        raise InputError(f"no sheet was labelled with all of {_quoted(offered)} on offer", fix)
     dropped = {mark.key.request for mark in found.marks if id(mark) in outdated} - current
     marks = [replace(m, label=None) if id(m) in outdated or m.key.request in dropped else m for m in found.marks]
     return replace(found, marks=marks, codes=offered if found.codes else []), list(dict.fromkeys(notes))
@@ -84,7 +88,7 @@ def comparable(found: Marks) -> tuple[Marks, list[str]]:
 def refuse_older_own_labels(corpus: Corpus, found: Marks) -> None:
     """A table's own labels cannot be set aside as a round can, since the sheets were drawn from its other rows."""
     rounds, own = _rounds(found), [request for request in corpus.requests if request.labelled]
-    used = {tag for request in own for tag in request.tags}
+    used = {code for request in own for tag in request.tags for code in codes_of(tag)}
     for code in found.codes if own else ():
         if code not in used and _missed(code, 0, [other for other in rounds if other.uses[code]], len(own)):
             raise InputError(
@@ -106,10 +110,15 @@ def _rounds(found: Marks) -> list[_Round]:
         key = mark.file, mark.coder, mark.pick and mark.pick.draw, mark.offered
         if key not in rounds:
             # An export records no codes, and so may have offered any.
-            added = found.carried.get(mark.file, ()) if mark.offered else found.codes or {m.label for m in found.marks}
-            rounds[key] = _Round(mark.file, found.among_codes(mark.offered), found.among_codes(filter(None, added)))
+            added = found.carried.get(mark.file, ()) if mark.offered else found.codes or _used(found)
+            added = added if mark.asked is None else mark.asked
+            rounds[key] = _Round(mark.file, found.among_codes(mark.offered), found.among_codes(added))
         rounds[key].requests.setdefault(mark.key.request, []).append(mark)
     return list(rounds.values())
+
+
+def _used(found: Marks) -> set[str]:
+    return {code for mark in found.marks for code in codes_of(mark.label)}
 
 
 def _quoted(codes: Sequence[str]) -> str:

@@ -1,9 +1,9 @@
-"""Writes a sheet for a coder: a workbook with a drop-down and the codebook, or the same rows as a plain table."""
+"""Dresses a sheet as a workbook, with the codebook and advice on tabs of their own."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import cycle, groupby
 from operator import itemgetter
-from pathlib import Path
+from textwrap import shorten
 from typing import Any, NamedTuple
 
 from openpyxl import Workbook
@@ -13,89 +13,136 @@ from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.dimensions import RowDimension
 
-from ..data.formats import file_format
-from ..data.request import Row
-from ..data.writers import text_cell, write_rows
+from ..data.request import NO_CODE, Row
+from ..data.writers import text_cell
 from ..errors import InputError
 from ..outputs import OutputFile
+from ..printable import printable
 from .built_in import BORDERS, TIES
-from .codebook import CODE_SEPARATOR, Codebook
-from .marks import open_sheets, sheet_rows
-from .sheets import CODEBOOK_TAB, KEY_COLUMN
+from .filled import listed_codes
+from .layout import FOR_JOINING, Layout, text_width, wrapped
+from .sheets import CODEBOOK_TAB, CONTEXT, NOT_TO_CODE, TALK_COLUMN
 from .strategies import DEFINITIONS
+from .ticks import NONE_DISPUTED, title_of
 
-_WIDTHS = {"request": 10, "id": 9, "position": 10, "sentence": 58, "strategy": 20, "whole_request": 75, "comment": 25}
-_FOR_JOINING = (KEY_COLUMN, "drawn", "codes")
+_WIDTHS = {"request": 10, "dialogue": 11, "number": 10, "id": 9, "position": 10, "speaker": 13, "strategy": 20}
+_WIDTHS |= {"whole_request": 75, TALK_COLUMN: 75, "comment": 25}
 _MOST_ROWS, _TALLEST_ROW = 1_048_576, 409
-_ADVICE = (
-    "Give each sentence the one strategy that fits it best. An empty cell means not done yet.",
-    "Work from the top and skip nothing: the requests are in random order, so you may stop after any of them.",
-    "You may sort and filter whole rows, add columns and save as CSV. Do not edit the sentences or grey columns.",
-    f"To add a strategy, insert a row for it above the last one on the tab {CODEBOOK_TAB}, and go back over "
-    "the sentences that you have done. Earlier sheets count only once the same is done for them.",
-)
+# Past this width in all, the codes' headings are turned upright, so that the codes stay on the screen with the text.
+_ROOM_FOR_CODES, _UPRIGHT_LETTERS = 70, 18
+_TO_FILL, _SHUT, _FAINT = "FFF8D6", "E4E6EA", "8B929C"
+_NO_CODE_MEANS = "Done, and none of the codes applies."
 _BORDER_RULES = (TIES, *(f"{codes.capitalize()}? {rule}" for codes, rule in BORDERS.items()))
 
 
-def is_filled_sheet(path: Path) -> bool:
-    try:
-        tables = open_sheets(path)
-    except InputError:
-        return False
-    rows = (cells for table in tables for _, cells in sheet_rows(table))
-    # Where the column was renamed, we cannot tell.
-    return any("strategy" not in cells or cells["strategy"] or cells.get("comment") for cells in rows)
-
-
-def write_sheet(path: OutputFile, rows: Sequence[Row], codebook: Codebook, votes: Sequence[str] = ()) -> None:
-    """`votes` are the columns with the coders' labels, on a sheet of disagreements."""
-    ids = ["id"] if any(row.get("id") for row in rows) else []
-    columns = ["request", *ids, "position", "sentence", *votes, "strategy", "whole_request", "comment", *_FOR_JOINING]
-    codes = f" {CODE_SEPARATOR} ".join(codebook.definitions)
-    rows = [{name: row.get(name) for name in columns} | {"codes": codes} for row in rows]
-    if file_format(Path(path)) != "xlsx":
-        write_rows(path, columns, rows)
-        return
-    if len(rows) >= _MOST_ROWS:
-        raise InputError(f"{len(rows):,} sentences are more than a workbook holds", "write a .csv", "output")
-    book = Workbook(write_only=True)
+def write_workbook(path: OutputFile, layout: Layout) -> None:
+    if len(layout.rows) >= _MOST_ROWS:
+        raise InputError(f"{len(layout.rows):,} rows are more than a workbook holds", "write a .csv", "output")
+    book, codebook = Workbook(write_only=True), layout.codebook
     with path.writing() as staged:
         try:
-            _add_sentences(book, columns, rows, len(codebook.definitions))
+            _add_rows(book, layout)
             tab = _Tab(book, CODEBOOK_TAB, {"strategy": 22, "definition": 70, "example": 70})
-            for code, definition in codebook.definitions.items():
+            definitions = codebook.definitions | ({NO_CODE: _NO_CODE_MEANS} if layout.study.multi_label else {})
+            for code, definition in definitions.items():
                 tab.append([code, definition, "\n".join(codebook.examples.get(code, ()))], [_Look()] * 3)
             tab = _Tab(book, "How to fill", {"How to fill the sheet": 120})
-            for line in (*_ADVICE, *(_BORDER_RULES if codebook.definitions == DEFINITIONS else ())):
+            for line in _advice(layout):
                 tab.append([line], [_Look()])
         finally:
             # Saving is also what removes openpyxl's temporary copy of the rows.
             book.save(staged)
 
 
-def _add_sentences(book: Workbook, columns: list[str], rows: Sequence[Row], codes: int) -> None:
-    tab = _Tab(book, "Sentences", {name: _WIDTHS.get(name, 18) for name in columns})
-    last, answers = len(rows) + 1, get_column_letter(columns.index("strategy") + 1)
-    tab.sheet.auto_filter.ref = f"A1:{get_column_letter(len(columns))}{last}"
-    drop_down = DataValidation(
-        "list",
-        f"{CODEBOOK_TAB}!$A$2:$A${codes + 1}",
-        sqref=f"{answers}2:{answers}{last}",
-        allow_blank=True,
-        showErrorMessage=True,
-        errorTitle="Not in the codebook",
-        error=f"Choose a strategy from the list. The tab {CODEBOOK_TAB} defines them.",
+def _advice(layout: Layout) -> Iterator[str]:
+    study = layout.study
+    noun, several = study.noun, study.multi_label
+    if several and layout.settles:
+        yield (
+            "Only the yellow cells are in dispute. Type x under each of those codes that applies, or else under "
+            f"'{NONE_DISPUTED}'. The agreed codes hold either way. An empty row is not settled yet."
+        )
+    elif several:
+        yield (
+            f"Type x under each code that applies to the {noun}, or else under '{NO_CODE}'. An empty row means not "
+            "done yet. Tab moves right, and Enter goes to the next row."
+        )
+    else:
+        yield f"Give each {noun} the one strategy that fits it best. An empty cell means not done yet."
+    if study.speaker and not layout.settles:
+        yield f"Code only what {study.speaker} says. The rows marked {NOT_TO_CODE} are there to be read."
+    if layout.texts[1:]:
+        yield f"A {noun} that ends in → goes on to the right, in the columns named 'continued'. Read it to its end."
+    if not layout.settles:
+        yield (
+            f"Work from the top and skip nothing: the {study.whole}s are in random order, so you may stop after any of "
+            "them."
+        )
+    yield f"You may sort and filter whole rows, add columns and save as CSV. Do not edit the {noun}s or grey columns."
+    yield (
+        f"To add a strategy, insert a row for it above the last one on the tab {CODEBOOK_TAB}, "
+        + "insert a column of that name among the codes, " * several
+        + f"and go back over the {noun}s that you have done. Earlier sheets count only once the same is done for them."
     )
-    tab.sheet.data_validations.append(drop_down)
-    for shade, (_, sentences) in zip(cycle(("EDF2F8", "FFFFFF")), groupby(rows, itemgetter("request"))):
-        special = dict.fromkeys(_FOR_JOINING, _Look(shade, "8B929C", 9, wrap=False)) | {
-            "whole_request": _Look(shade, "555B63", 9),
-            # As text, or else a code such as 1.10 or 3-1 would become a number or a date as it is typed.
-            "strategy": _Look("FFF8D6", number_format="@"),
-        }
-        looks = [special.get(name, _Look(shade)) for name in columns]
-        for row in sentences:
-            tab.append(list(row.values()), looks)
+    if not several and layout.codebook.definitions == DEFINITIONS:
+        yield from _BORDER_RULES
+
+
+def _add_rows(book: Workbook, layout: Layout) -> None:
+    study, columns = layout.study, layout.columns
+    widths = {name: _WIDTHS.get(name, 18) for name in columns} | dict.fromkeys(layout.texts, text_width(study))
+    upright: list[str] = []
+    if study.multi_label:
+        widths |= {name: len(name) + 4 for name in layout.answers}
+        if sum(widths[name] for name in layout.answers) > _ROOM_FOR_CODES:
+            upright = layout.answers
+            widths |= {name: 2 + 3 * len(wrapped(name, _UPRIGHT_LETTERS)) for name in upright}
+    tab = _Tab(book, f"{study.noun.capitalize()}s", widths, upright)
+    tab.sheet.auto_filter.ref = f"A1:{get_column_letter(len(columns))}{len(layout.rows) + 1}"
+    for validation in _validations(layout):
+        tab.sheet.data_validations.append(validation)
+    for shade, (_, rows) in zip(cycle(("EDF2F8", "FFFFFF")), groupby(layout.rows, itemgetter(columns[0]))):
+        for row in rows:
+            tab.append(list(row.values()), _looks(layout, row, shade))
+
+
+def _validations(layout: Layout) -> Iterator[DataValidation]:
+    def cells(column: str) -> str:
+        letter = get_column_letter(layout.columns.index(column) + 1)
+        return f"{letter}2:{letter}{len(layout.rows) + 1}"
+
+    definitions = layout.codebook.definitions
+    if not layout.study.multi_label:
+        yield DataValidation(
+            "list",
+            f"{CODEBOOK_TAB}!$A$2:$A${len(definitions) + 1}",
+            sqref=cells("strategy"),
+            allow_blank=True,
+            showErrorMessage=True,
+            errorTitle="Not in the codebook",
+            error=f"Choose a strategy from the list. The tab {CODEBOOK_TAB} defines them.",
+        )
+        return
+    # These forbid nothing. They name and define the code under the cursor, within Excel's 255 characters.
+    for code, definition in definitions.items():
+        prompt = shorten(printable(f"{code}: {definition}" if definition else code), 200, placeholder="…")
+        yield DataValidation(sqref=cells(title_of(code)), showInputMessage=True, prompt=prompt)
+
+
+def _looks(layout: Layout, row: Row, shade: str) -> list["_Look"]:
+    context, several = row["drawn"] == CONTEXT, layout.study.multi_label
+    # As text, or else a code such as 1.10 or 3-1 would become a number or a date as it is typed.
+    to_fill = _Look(_TO_FILL, wrap=not several, number_format="@", box=several)
+    shut = to_fill._replace(fill=_SHUT, colour=_FAINT, size=9)
+    special = dict.fromkeys(layout.answers, shut if context or (several and layout.settles) else to_fill)
+    if several and layout.settles:
+        special |= dict.fromkeys((*map(title_of, listed_codes(row["disputed"])), NONE_DISPUTED), to_fill)
+    special |= dict.fromkeys(FOR_JOINING, _Look(shade, _FAINT, 9, wrap=False))
+    special["whole_request"] = _Look(shade, "555B63", 9)
+    # On a coder's sheet, the rows above show the same.
+    special[TALK_COLUMN] = _Look(shade, "555B63", 9, wrap=layout.settles)
+    plain = _Look(shade, "555B63", italic=True) if context else _Look(shade)
+    return [special.get(name, plain) for name in layout.columns]
 
 
 class _Look(NamedTuple):
@@ -104,6 +151,10 @@ class _Look(NamedTuple):
     size: int = 11
     wrap: bool = True
     number_format: str = "General"
+    italic: bool = False
+    # A box to tick, and the heading that stands upright over it.
+    box: bool = False
+    upright: bool = False
 
 
 class _FittedRow(RowDimension):
@@ -113,13 +164,15 @@ class _FittedRow(RowDimension):
 
 
 class _Tab:
-    def __init__(self, book: Workbook, title: str, widths: dict[str, int]) -> None:
+    def __init__(self, book: Workbook, title: str, widths: dict[str, int], upright: Sequence[str] = ()) -> None:
         self.sheet, self.widths, self.rows = book.create_sheet(title), list(widths.values()), 0
         self.styles: dict[_Look, Any] = {}
         self.sheet.freeze_panes = "A2"
         for number, width in enumerate(self.widths, 1):
             self.sheet.column_dimensions[get_column_letter(number)].width = width
-        self.append(list(widths), [_Look("33475F", "FFFFFF", wrap=False)] * len(widths))
+        heading = _Look("33475F", "FFFFFF", wrap=False)
+        turned = heading._replace(wrap=True, box=True, upright=True)
+        self.append(list(widths), [turned if name in upright else heading for name in widths])
 
     def append(self, values: Sequence[Any], looks: Sequence[_Look]) -> None:
         cells, height = [], 18.0
@@ -128,16 +181,20 @@ class _Tab:
             # Shared, since looking a style up for each cell is most of the time to write.
             cell._style = self.styles.get(look) or self._add_style(look)
             cells.append(cell)
-            if look.wrap and isinstance(value, str):
-                lines = sum(1 + len(line) * look.size // (11 * width) for line in value.split("\n"))
-                height = max(height, 4 + 1.3 * look.size * lines)
+            if look.upright:
+                # With room for the filter's button.
+                height = max(height, 24 + 6 * min(len(value), _UPRIGHT_LETTERS))
+            elif look.wrap and isinstance(value, str):
+                height = max(height, 4 + 1.3 * look.size * len(wrapped(value, 11 * width // look.size)))
         self.rows += 1
         self.sheet.row_dimensions[self.rows] = _FittedRow(self.sheet, self.rows, ht=min(round(height), _TALLEST_ROW))
         self.sheet.append(cells)
 
     def _add_style(self, look: _Look) -> Any:
         cell = WriteOnlyCell(self.sheet)
-        cell.fill, cell.font = PatternFill("solid", fgColor=look.fill), Font("Calibri", look.size, color=look.colour)
-        cell.alignment = Alignment("left", "top", wrap_text=look.wrap)
-        cell.border, cell.number_format = Border(bottom=Side("thin", "D5DAE0")), look.number_format
+        cell.fill = PatternFill("solid", fgColor=look.fill)
+        cell.font = Font("Calibri", look.size, i=look.italic, color=look.colour)
+        cell.alignment = Alignment("center" if look.box else "left", "top", 90 * look.upright, wrap_text=look.wrap)
+        line = Side("thin", "D5DAE0")
+        cell.border, cell.number_format = Border(right=line if look.box else Side(), bottom=line), look.number_format
         return self.styles.setdefault(look, cell._style)

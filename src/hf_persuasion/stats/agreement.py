@@ -1,6 +1,7 @@
 """Agreement between coders on nominal codes: Krippendorff's alpha and Cohen's kappa, with 95% intervals.
 
-Each gives the figure for all codes together, then one for each code against the rest.
+Each gives the figure for all codes together, then one for each code against the rest. With `distances`, the
+codes are sets that may differ in part, and only the first figure has a meaning.
 """
 
 from collections.abc import Callable
@@ -15,25 +16,43 @@ if TYPE_CHECKING:
 _DRAWS, _BATCH = 2000, 50
 
 
-def krippendorff_alpha(counts: np.ndarray, clusters: np.ndarray) -> list["Figure"]:
+def krippendorff_alpha(counts: np.ndarray, clusters: np.ndarray, distances: np.ndarray | None = None) -> list["Figure"]:
     """`counts[unit, code]` is how many coders gave that code. Every unit has at least two."""
+    apart = 1 - np.eye(counts.shape[1]) if distances is None else distances
 
-    def by_chance(used: np.ndarray) -> np.ndarray:
-        total = used.sum(axis=-1, keepdims=True)
-        return used * (total - used) / (total - 1)
+    def unmatched(used: np.ndarray) -> np.ndarray:
+        return used * (used @ apart) / (used.sum(axis=-1, keepdims=True) - 1)
 
-    matched = counts * (counts - 1) / (counts.sum(axis=1, keepdims=True) - 1)
-    return _beyond_chance(counts - matched, [counts], by_chance, clusters)
+    return _beyond_chance(unmatched(counts), [counts], unmatched, clusters)
 
 
-def cohen_kappa(first: np.ndarray, second: np.ndarray, codes: int, clusters: np.ndarray) -> list["Figure"]:
+def cohen_kappa(
+    first: np.ndarray, second: np.ndarray, codes: int, clusters: np.ndarray, distances: np.ndarray | None = None
+) -> list["Figure"]:
     """`first` and `second` are the two coders' code numbers for each unit."""
+    apart = 1 - np.eye(codes) if distances is None else distances
 
-    def by_chance(one: np.ndarray, two: np.ndarray) -> np.ndarray:
-        return one + two - 2 * one * two / one.sum(axis=-1, keepdims=True)
+    def unmatched(one: np.ndarray, two: np.ndarray) -> np.ndarray:
+        return (one * (two @ apart) + two * (one @ apart)) / one.sum(axis=-1, keepdims=True)
 
     ones, twos = np.eye(codes)[first], np.eye(codes)[second]
-    return _beyond_chance(ones != twos, [ones, twos], by_chance, clusters)
+    return _beyond_chance(unmatched(ones, twos), [ones, twos], unmatched, clusters)
+
+
+def exact_match(unanimous: np.ndarray, clusters: np.ndarray) -> "Figure":
+    """The share of the units on which all coders agree, with no allowance for chance."""
+    uses = np.full((len(unanimous), 1), 2.0)
+    return _beyond_chance(uses * ~unanimous[:, None], [uses], lambda used: used, clusters)[0]
+
+
+def masi_distances(sets: np.ndarray) -> np.ndarray:
+    """Between the rows of a 0/1 matrix, none of them empty (Passonneau 2006).
+
+    It is one minus Jaccard's overlap, which counts 2/3 where one set holds the other and 1/3 where neither does.
+    """
+    shared, sizes = sets @ sets.T, sets.sum(axis=1)
+    nested = 1.0 + (shared == sizes) + (shared == sizes[:, None])
+    return 1 - shared / (sizes + sizes[:, None] - shared) * nested / 3
 
 
 def _beyond_chance(

@@ -2,12 +2,15 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...phrasing import counted
 from ..arguments import add_codebook, add_overwrite
 from ..table_flags import add_label_columns, add_table, read_options
 from ..terminal import Terminal
+
+if TYPE_CHECKING:
+    from ...labelling.coders import Agreement
 
 # The usual bars for alpha in content analysis.
 _RELIABLE, _TENTATIVE = 0.8, 0.667
@@ -33,44 +36,70 @@ def run(arguments: Namespace) -> None:
     if not result.disagreements:
         next_step = "There is nothing to settle" + (f", so {output} was not written." if output else ".")
     elif output:
-        next_step = f"Wrote {output} with {count}. Fill in its strategy column, and add it as one more --labels."
+        task = "Tick the disputed codes that apply" if result.study.multi_label else "Fill in its strategy column"
+        next_step = f"Wrote {output} with {count}. {task}, and add it as one more --labels."
     else:
         next_step = f"To settle the {count}, add --output settle.xlsx"
-    Terminal().show_lines([*_describe(result.summary, result.coders), *result.notes, next_step])
+    Terminal().show_lines([*_describe(result), *result.notes, next_step])
 
 
-def _describe(summary: dict[str, Any], coders: list[str]) -> Iterator[str]:
-    names = ", ".join(coders[:6]) + ", …" * (len(coders) > 6)
+def _describe(result: "Agreement") -> Iterator[str]:
+    summary, coders, study = result.summary, result.coders, result.study
+    names, units = ", ".join(coders[:6]) + ", …" * (len(coders) > 6), f"{study.noun}s"
+    match = summary.get("exact_match", {})
+    interval = "" if match.get("low") is None else f" ({match['low']:.0%} to {match['high']:.0%})"
+    among = "" if study.whole == study.noun else f", in {summary['requests']:,} {study.whole}s"
     yield (
-        f"{len(coders)} coders ({names}) gave the same label to {summary['unanimous']:.0%} of "
-        f"{summary['sentences']:,} sentences, in {summary['requests']:,} requests."
+        f"{len(coders)} coders ({names}) gave the same {'set of codes' if match else 'label'} to "
+        f"{summary['unanimous']:.0%}{interval} of {summary['sentences']:,} {units}{among}."
     )
-    yield _verdict(summary["alpha"])
+    yield from _verdicts_by_code(summary, study.whole) if match else [_verdict(summary["alpha"], study.whole)]
     columns = {"alpha": "Krippendorff's alpha"} | ({"kappa": "Cohen's kappa"} if summary["kappa"] else {})
-    rows = [("all codes", summary), *summary["strategies"].items()]
+    rows = [("sets of codes" if match else "all codes", summary), *summary["strategies"].items()]
     width = max(len(name) for name, _ in rows)
     yield ""
-    yield f"{'':<{width}}  sentences  " + "  ".join(f"{title:<22}" for title in columns.values()).rstrip()
+    yield f"{'':<{width}}  {units:>9}  " + "  ".join(f"{title:<22}" for title in columns.values()).rstrip()
     for name, row in rows:
         figures = "  ".join(f"{_figure(row[column]):<22}" for column in columns)
         yield f"{name:<{width}}  {row['sentences']:>9,}  {figures}".rstrip()
     yield "1 is full agreement and 0 is chance; 95% intervals are in brackets."
+    if match:
+        yield f"Sets that overlap count in part (MASI distance). A code's {units} are those that anyone gave it."
     if confusions := summary["confusions"][:_CONFUSIONS_SHOWN]:
         yield from ("", "Most often confused:")
         yield from (f"{pair['sentences']:>7,}  {' and '.join(pair['strategies'])}" for pair in confusions)
     yield ""
 
 
-def _verdict(alpha: dict[str, Any]) -> str:
+def _verdicts_by_code(summary: dict[str, Any], whole: str) -> Iterator[str]:
+    """Each of several codes is a variable of its own, and the usual bars are for those."""
+    alphas = {code: own["alpha"] for code, own in summary["strategies"].items() if own["alpha"]["low"] is not None}
+    if not alphas:
+        yield _verdict(summary["alpha"] | {"low": None}, whole)
+    groups: dict[str, list[str]] = {}
+    for code, alpha in sorted(alphas.items(), key=lambda item: item[1]["value"]):
+        if alpha["value"] < _TENTATIVE:
+            verdict = f"Below {_TENTATIVE}, the usual floor for alpha, so sharpen the definition"
+        else:
+            verdict = _bar_met(alpha).capitalize()
+        groups.setdefault(verdict, []).append(code)
+    yield from (f"{verdict}: {', '.join(codes)}." for verdict, codes in groups.items())
+
+
+def _verdict(alpha: dict[str, Any], whole: str) -> str:
     if alpha["value"] is None:
         return "They used only one code, so agreement beyond chance cannot be measured."
     if alpha["low"] is None:
-        return "That is too few requests for an interval or a verdict."
+        return f"That is too few {whole}s for an interval or a verdict."
     if alpha["value"] < _TENTATIVE:
         return f"Alpha is below {_TENTATIVE}, the usual floor: sharpen the definitions of the confused codes."
+    return f"Alpha {_bar_met(alpha)}."
+
+
+def _bar_met(alpha: dict[str, Any]) -> str:
     bar, meaning = (_RELIABLE, "reliable coding") if alpha["value"] >= _RELIABLE else (_TENTATIVE, "tentative findings")
     doubt = ", though its interval reaches below that" if alpha["low"] < bar else ""
-    return f"Alpha meets {bar}, the usual bar for {meaning}{doubt}."
+    return f"meets {bar}, the usual bar for {meaning}{doubt}"
 
 
 def _figure(figure: dict[str, Any]) -> str:

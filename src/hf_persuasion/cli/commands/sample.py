@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
+from ...phrasing import counted
 from ..arguments import DATA_HELP, add_codebook, add_labels, add_overwrite
 from ..table_flags import add_label_columns, add_table, read_options
 from ..terminal import Terminal
@@ -9,8 +10,8 @@ from ..terminal import Terminal
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("data", metavar="DATA", help=DATA_HELP)
-    parser.add_argument("--size", metavar="N", type=int, required=True, help="how many requests")
-    parser.add_argument("--output", metavar="FILE", required=True, help="the sheet; .xlsx has a drop-down of codes")
+    parser.add_argument("--size", metavar="N", type=int, required=True, help="how many requests or dialogues")
+    parser.add_argument("--output", metavar="FILE", required=True, help="the sheet; .xlsx shows the codebook too")
     parser.add_argument("--seed", metavar="N", type=int, default=0, help="chooses the sample (default: 0)")
     add_codebook(parser)
     add_labels(parser)
@@ -31,11 +32,13 @@ def run(arguments: Namespace) -> None:
         seed=arguments.seed,
         overwrite=arguments.overwrite,
     )
+    draw, study, context = drawn.draw, drawn.study, len(drawn.rows) - drawn.to_code
+    rows = counted(drawn.to_code, study.noun) + (f" of {study.speaker}, {context:,} more to read" if context else "")
+    codes = counted(len(drawn.codebook.definitions), "code") + " to tick" * study.multi_label
     Terminal().show_lines(
         [
-            f"Drew {drawn.draw.size:,} of {drawn.draw.eligible:,} requests at random, with seed {drawn.draw.seed}.",
+            f"Drew {draw.size:,} of {draw.eligible:,} {study.whole}s at random, with seed {draw.seed}.",
             *drawn.notes,
-            f"Wrote {arguments.output}: {len(drawn.rows):,} sentences, {len(drawn.codebook.definitions)} codes. "
-            "Give each coder a copy, to fill in from the top.",
+            f"Wrote {arguments.output}: {rows}, {codes}. Give each coder a copy, to fill in from the top.",
         ]
     )
