@@ -21,7 +21,8 @@ from hf_persuasion.judging.tags import predicted_tags
 from hf_persuasion.judging.training_rows import fold_taggers
 from hf_persuasion.models.encoders import FrozenEncoder, TransformerEncoder
 from hf_persuasion.training.tagger import choice
-from hf_persuasion.training.teacher.learning import LabelSet, Pool, learn
+from hf_persuasion.training.teacher import learn
+from hf_persuasion.training.teacher.learning import LabelSet, Pool
 from hf_persuasion.training.teacher.probe import Probe
 
 CODES = [
@@ -148,7 +149,7 @@ def test_no_code_is_stored_as_one_sentences_features(spare):
     targets = np.pad(np.eye(3, dtype=np.float32)[labels], ((0, spare), (0, 0)))
     probe, rows = Probe(features.astype(np.float16), []), np.arange(len(targets))
     pool = Pool(0 * targets, rows >= 0, rows)
-    [learned] = learn(probe, pool, [LabelSet(targets, rows > 40)], spelling=0, again=True)
+    [learned] = learn(probe, pool, [LabelSet(targets, targets.sum(1), rows > 40)], spelling=0, again=True)
     sentence, weights = probe.features[40].ravel(), learned.weights[:, 2]
     assert weights @ sentence <= 0.55 * np.linalg.norm(weights) * np.linalg.norm(sentence)
     assert (learned.logits[40].argmax() == 2) == bool(spare)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ..data.request import several
 from ..judging.outcomes import Dependence, Values, compare_scores
 from ..judging.tags import Tags, TagTally
 from ..stats.intervals import Figure
@@ -12,8 +13,13 @@ from ..stats.intervals import Figure
 def sentence_metrics(truth: Tags, predicted: Tags, clusters: np.ndarray | None = None) -> dict[str, Any]:
     """Compare one list of labels a request, None being unlabelled. Macro-F1 is over the classes of `truth`.
 
+    Where a sentence has any number of codes, its label is a list of them, and there is a micro-F1 too.
     `clusters` numbers the requests that are resampled together.
     """
+    truth, predicted = (
+        [[several(label) if isinstance(label, list | tuple) else label for label in own] for own in tags]
+        for tags in (truth, predicted)
+    )
     return TagTally(truth, predicted, clusters).metrics()
 
 

@@ -45,7 +45,7 @@ def model_card(name: str, config: PersuasionConfig, report: dict[str, Any]) -> s
     metrics = [
         {"type": key, "name": f"{level} {key}", "value": figures[key]["value"]}
         for level, figures in (("sentence", report["sentences"]), ("outcome", report["outcome"]))
-        for key in ("macro_f1", "auc", "brier", "log_rmse", "pairs")
+        for key in ("macro_f1", "micro_f1", "auc", "brier", "log_rmse", "pairs")
         if figures and key in figures and figures[key]["value"] is not None
     ]
     if metrics:

@@ -42,7 +42,8 @@ def drift(
     longer = now["log_length"] - then["log_length"]
     if abs(longer) > max(_DEVIATIONS, 2 * chance) * then["log_length_sd"]:
         reasons.append(f"the typical request is {np.exp(longer):.1f} times as long")
-    moved = float(np.abs(np.subtract(now["strategies"], then["strategies"])).sum() / 2)
+    changes = np.abs(np.subtract(now["strategies"], then["strategies"]))
+    moved = float(changes.max() if config.multi_label else changes.sum() / 2)
     if moved > max(_MIX, chance):
         reasons.append(f"the mix of strategies differs by {moved:.0%} of the sentences")
     for field in config.context:

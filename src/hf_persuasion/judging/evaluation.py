@@ -12,7 +12,7 @@ from ..bundled import DEFAULT_MODEL, Model, as_pipeline
 from ..data.clusters import cluster_numbers
 from ..data.context import context_kinds
 from ..data.reader import ReadOptions
-from ..data.request import Corpus, Request, ordered_strategies, with_outcomes
+from ..data.request import Corpus, Request, codes_in_use, ordered_strategies
 from ..errors import InputError
 from ..files import PathLike
 from ..labelling.joining import read_labelled
@@ -25,9 +25,10 @@ from ..models.pipeline_persuasion import PersuasionPipeline
 from ..outputs import OutputFile
 from .drift import drift
 from .predictors import judge_predictor
-from .tags import TagTally, as_matrix, predicted_tags, refuse_own_tags
+from .remembered import as_labelled, refuse_other_labelling
+from .tags import Tags, TagTally, as_matrix, predicted_tags, refuse_own_tags, tags_by_request
 from .training_rows import PRIVATE_FILE, TrainingRows, fingerprints
-from .verdict import judge_model
+from .verdict import judge_given, shown_scores
 
 
 def evaluate(
@@ -65,6 +66,7 @@ def evaluate(
         labelled = read_labelled(data, _as_trained(read, config), labels, codebook, comparable=True, **options)
         report = _judge(pipe, labelled.corpus, labelled.codes, read, unseen)
     corpus = labelled.corpus
+    report["unit"] = corpus.unit
     if predictors := read_predictors(corpus, predictions, labelled.codes, read):
         if not any(request.labelled for request in corpus.requests):
             cause = f"{corpus.name} has no labels by people to measure the predictions against"
@@ -87,7 +89,8 @@ def evaluate(
 def _as_trained(read: ReadOptions, config: PersuasionConfig) -> ReadOptions:
     if read.positive is None and config.positive is not None:
         read = replace(read, positive=config.positive, negative=read.negative or config.negative)
-    return replace(keeping(read, config.strategies), within=read.within or config.evidence.get("within"))
+    read = as_labelled(keeping(read, config.strategies), config)
+    return replace(read, within=read.within or config.evidence.get("within"))
 
 
 def _judge(
@@ -96,49 +99,60 @@ def _judge(
     config = pipe.model.config
     test = [request for request in corpus.requests if request.split == "test"]
     requests = [request for request in test or corpus.requests if request.text.strip()]
-    known = with_outcomes(requests) if config.outcome else []
-    labelled, labels = [request for request in requests if request.labelled], ordered_strategies(requests)
-    if not known and not labels and not (requests and "profile" in config.evidence):
+    known = np.array([bool(config.outcome) and request.outcome is not None for request in requests], bool)
+    labelled, labels = np.array([request.labelled for request in requests], bool), ordered_strategies(requests)
+    if not (known | labelled).any() and not (requests and "profile" in config.evidence):
         raise ValueError(
             f"{corpus.name} has no sentence labels, and no outcomes that this model predicts; "
             "name a column with --label-column or --outcome-column"
         )
+    if labelled.any():
+        refuse_other_labelling(corpus, config)
     if labels and not set(labels) & set(config.strategies):
         raise ValueError(
             f"{corpus.name} has the labels {', '.join(labels)} but the model has {', '.join(config.strategies)}; "
             "pass a model trained on this codebook"
         )
     rows = TrainingRows.of(pipe)
-    if (known or labelled) and not (rows.known or test or unseen):
+    if (known | labelled).any() and not (rows.known or test or unseen):
         raise InputError(
             f"the model has no {PRIVATE_FILE}, so rows that it trained on would be scored as new and flatter it",
             "copy that file from the folder that `train` wrote, or if the model never saw these rows, say so",
             "unseen",
         )
     codes = codes or ordered_strategies(corpus.requests)
-    new_outcomes, new_labels = _new(rows, known, "outcome"), _new(rows, labelled, "labels")
-    outcome = judge_model(pipe, new_outcomes, config.evidence.get("baselines")) if new_outcomes else None
+    new_outcomes, new_labels = known & _new(rows, requests, "outcome"), labelled & _new(rows, requests, "labels")
     predictions = pipe.predictions(request.pipeline_input() for request in requests)
+    tagged, outcome, sentences = as_matrix(pipe, predictions), None, None
     if labels and not read.trust_labels:
-        refuse_own_tags(LabelMatrix.of_coders(requests, labels), as_matrix(pipe, predictions), config)
+        refuse_own_tags(LabelMatrix.of_coders(requests, codes_in_use(requests)), tagged, config)
+    if new_outcomes.any():
+        scores, weights = shown_scores(predictions)[new_outcomes], config.evidence.get("baselines")
+        outcome = judge_given(list(compress(requests, new_outcomes)), scores, weights, config)
+    if new_labels.any():
+        tags = list(compress(tags_by_request(tagged, requests), new_labels))
+        sentences = _tag_figures(list(compress(requests, new_labels)), tags, codes, config)
     return {
         "split": read.split or ("test" if test else None),
         "requests": len(requests),
-        "seen_in_training": max(len(known) - len(new_outcomes), len(labelled) - len(new_labels)),
+        "seen_in_training": int(max((known & ~new_outcomes).sum(), (labelled & ~new_labels).sum())),
         "rows_known": rows.known,
-        "sentences": score_tags(pipe, new_labels, codes) or (_own_record(pipe, "sentences") if labelled else None),
-        "outcome": outcome or (_own_record(pipe, "outcome") if known else None),
+        "sentences": sentences or (_own_record(pipe, "sentences") if labelled.any() else None),
+        "outcome": outcome or (_own_record(pipe, "outcome") if known.any() else None),
         "drift": drift(requests, predictions, outcome, config),
     }
 
 
 def score_tags(pipe: PersuasionPipeline, requests: list[Request], codes: Sequence[str] = ()) -> dict[str, Any] | None:
+    labelled = [request for request in requests if request.labelled]
+    return _tag_figures(labelled, predicted_tags(pipe, labelled), codes, pipe.model.config) if labelled else None
+
+
+def _tag_figures(labelled: list[Request], tags: Tags, codes: Sequence[str], config: PersuasionConfig) -> dict[str, Any]:
     """Where the labels' `codes` are some of the model's, its further tags count as their catch-all."""
-    if not (labelled := [request for request in requests if request.labelled]):
-        return None
-    folded = folded_into(codes, pipe.model.config.strategies)
-    tags = [[folded.get(tag, tag) for tag in own] for own in predicted_tags(pipe, labelled)]
-    figures = TagTally([r.tags for r in labelled], tags, cluster_numbers(labelled)).metrics()
+    folded = {} if config.multi_label else folded_into(codes, config.strategies)
+    tags = [[folded.get(tag, tag) for tag in own] for own in tags]
+    figures = TagTally([request.tags for request in labelled], tags, cluster_numbers(labelled)).metrics()
     return figures | ({"counted_as": folded} if folded else {})
 
 
@@ -150,9 +164,9 @@ def score_requests(pipe: PersuasionPipeline, requests: list[Request]) -> np.ndar
     return scores
 
 
-def _new(rows: TrainingRows, requests: list[Request], level: str) -> list[Request]:
+def _new(rows: TrainingRows, requests: list[Request], level: str) -> np.ndarray:
     seen = np.union1d(rows.fingerprints(level), rows.fingerprints("validation"))
-    return list(compress(requests, ~np.isin(fingerprints(requests), seen)))
+    return ~np.isin(fingerprints(requests), seen)
 
 
 def _own_record(pipe: PersuasionPipeline, level: str) -> dict[str, Any] | None:

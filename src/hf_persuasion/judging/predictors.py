@@ -1,22 +1,19 @@
 """Measures any machine's labels against people's."""
 
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 from ..data.clusters import cluster_numbers
 from ..data.request import Request, duplicate_key
 from ..labelling.predictions import Predictor
 from ..labelling.reliability import summarise
-from .tags import TagTally
+from .tags import TagTally, tags_by_request
 
 
 def judge_predictor(predictor: Predictor, requests: list[Request]) -> dict[str, Any]:
     """Sentences without a prediction are counted, and are in no figure. `alpha` takes the predictor as a coder."""
     tags = predictor.tags
-    given = (
-        tags.codes[code] if judged else None for code, judged in zip(tags.values.argmax(1), tags.judged, strict=True)
-    )
-    guesses = [list(islice(given, len(request.sentences))) for request in requests]
+    guesses = tags_by_request(tags, requests)
     pairs = [(request, own) for request, own in zip(requests, guesses, strict=True) if request.labelled]
     truth = [[guess and tag for tag, guess in zip(request.tags, own, strict=True)] for request, own in pairs]
     labelled, guessed = [request for request, _ in pairs], [own for _, own in pairs]

@@ -121,6 +121,8 @@ def _tagger_lines(report: dict[str, Any]) -> list[str]:
     if choice["reason"] in ("large", "predictions"):
         other = "; --tag-model encoder is often a point or two better, and hundreds of times slower"
     lines = [f"The tagger {kind}{reason}.", f"  Tagging this table takes {_duration(seconds)} here{other}."]
+    if baseline := choice.get("baseline"):
+        lines.append(f"  TF-IDF on character n-grams gets a macro-F1 of {format_figure(baseline)} in those folds.")
     if report["sentences"] and (machines := report["taught_by"]["predictions"]):
         lines.append(
             f"  It also learned from the predictions in {' and '.join(machines)}. Only people's labels judge it."
@@ -142,14 +144,16 @@ def _code_lines(title: str, tags: dict[str, Any], report: dict[str, Any], own: A
         found = {name: each and (each["strategies"].get(code) if code else each) for name, each in agreements.items()}
         return "".join(f"  {name} {format_figure(row['alpha'])}" for name, row in found.items() if row)
 
-    lines = [f"{title}, on {_basis(tags, 'sentences')}: macro-F1 {format_figure(tags['macro_f1'])}{beside(None)}"]
-    width = max(map(len, tags["f1"]))
+    micro = f", micro-F1 {format_figure(tags['micro_f1'])}" if "micro_f1" in tags else ""
+    basis = _basis(tags, f"{tags['sentences']:,} {_units(report)}")
+    lines = [f"{title}, on {basis}: macro-F1 {format_figure(tags['macro_f1'])}{micro}{beside(None)}"]
+    width = max(map(len, tags["f1"]), default=0)
     for name, f1 in tags["f1"].items():
         lines.append(f"  {name:<{width}}  F1 {format_figure(f1)}  n={f1['sentences']}{beside(name)}")
     if folded := tags.get("counted_as"):
         lines.append(f"  {folding_note(folded)}")
     if rare := _rare(tags, report):
-        lines.append(f"  Too rare to measure, with under {_RARE_SENTENCES} sentences: {', '.join(rare)}.")
+        lines.append(f"  Too rare to measure, with under {_RARE_SENTENCES} {_units(report)}: {', '.join(rare)}.")
     return lines
 
 
@@ -166,14 +170,15 @@ def _predictor_lines(predictor: dict[str, Any], report: dict[str, Any]) -> list[
         return [f"{title} were not measured: none is for a labelled sentence."]
     lines = _code_lines(title, predictor["sentences"], report, predictor["agreement"])
     if missing := predictor["unpredicted"]:
-        lines.append(f"  Not counted: {missing:,} labelled sentences with no prediction among the codes.")
+        lines.append(f"  Not counted: {missing:,} labelled {_units(report)} with no prediction among the codes.")
     return lines
 
 
 def _outcome_lines(report: dict[str, Any]) -> list[str]:
     if not (outcome := report["outcome"]):
         return []
-    lines = [f"Outcome, on {_basis(outcome, 'requests')}: {_outcome_figures(outcome)}"]
+    basis = _basis(outcome, f"{outcome['requests']:,} requests")
+    lines = [f"Outcome, on {basis}: {_outcome_figures(outcome)}"]
     lines += [f"  {name:<12}  {_outcome_figures(other)}" for name, other in outcome.get("baselines", {}).items()]
     if unscored := outcome.get("unscored"):
         lines.append(f"  {unscored:,} of them get no score, and count here at the base rate.")
@@ -191,10 +196,14 @@ def _outcome_lines(report: dict[str, Any]) -> list[str]:
     return [*lines, f"Verdict: {_verdict(outcome)}"]
 
 
-def _basis(figures: dict[str, Any], unit: str) -> str:
+def _units(report: dict[str, Any]) -> str:
+    return f"{report.get('unit', 'sentence')}s"
+
+
+def _basis(figures: dict[str, Any], counted: str) -> str:
     own = " that training held out, and not on those given, which all helped to train the model"
     origin = own if figures.get("from_training") else ""
-    return f"{figures[unit]:,} {unit}{_METHODS.get(figures.get('method', ''), '')}{origin}"
+    return f"{counted}{_METHODS.get(figures.get('method', ''), '')}{origin}"
 
 
 def _outcome_figures(figures: dict[str, Any]) -> str:

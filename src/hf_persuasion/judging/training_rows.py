@@ -23,6 +23,7 @@ PRIVATE_FILE = "training_rows.private"
 CROSS_VALIDATED = "The model trained on this request, so this is its cross-validated score."
 SEEN = "The model trained on this request and has no cross-validated score for it."
 NO_FOLD = -1
+THRESHOLDS = "thresholds"
 
 
 @dataclass
@@ -32,7 +33,8 @@ class TrainingRows:
     "labels", "tagger" and "outcome" hold fingerprints: of the requests whose labels the tagger learned, whose
     outcomes it learned, and whose outcomes the score learned. "validation" holds those that helped to choose.
     "label_folds" lines up with "labels", and
-    "fold.K.NAME" is a weight of the tagger that never saw fold K. "scores" lines up with "score_keys".
+    "fold.K.NAME" is a weight of the tagger that never saw fold K, or its THRESHOLDS.
+    "scores" lines up with "score_keys".
     """
 
     arrays: dict[str, np.ndarray] = field(default_factory=dict)
@@ -83,10 +85,15 @@ def fold_taggers(pipe: PersuasionPipeline, requests: list[Request]) -> tuple[np.
     for fold in range(arrays["label_folds"].max() + 1):
         shared = {id(pipe.model.encoder): pipe.model.encoder} if pipe.model.config.frozen_encoder else {}
         prefix, model = f"fold.{fold}.", copy.deepcopy(pipe.model, shared)
-        weights = {key.removeprefix(prefix): torch.tensor(v) for key, v in arrays.items() if key.startswith(prefix)}
-        model.load_state_dict(weights, strict=False)
+        load_tagger(model, {key.removeprefix(prefix): v for key, v in arrays.items() if key.startswith(prefix)})
         taggers.append(PersuasionPipeline(model=model, tokenizer=pipe.tokenizer, task=pipe.task, device=pipe.device))
     return np.array([fold_of.get(key, NO_FOLD) for key in fingerprints(requests).tolist()]), taggers
+
+
+def load_tagger(model: Any, weights: dict[str, np.ndarray]) -> None:
+    model.load_state_dict({key: torch.tensor(values) for key, values in weights.items()}, strict=False)
+    if THRESHOLDS in weights:
+        model.config.thresholds = weights[THRESHOLDS].tolist()
 
 
 def score_key(sentences: Iterable[str], context: Sequence[float]) -> int:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..data.request import Request
 from ..models.configuration_persuasion import PersuasionConfig
-from ..models.pipeline_persuasion import PersuasionPipeline
+from ..models.pipeline_persuasion import PersuasionPipeline, Predictions
 from ..models.reasons import FAMILIAR, NO_SIGNAL
 from .baselines import BASE_RATE, Baselines, Weights
 from .outcomes import Dependence, compare_scores
@@ -15,12 +15,23 @@ _BINS = 5
 
 
 def judge_model(pipe: PersuasionPipeline, requests: list[Request], weights: Weights | None) -> dict[str, Any]:
-    """Judge on requests with outcomes. Without the training run's `weights`, the baselines are fitted to these."""
+    """Judge on requests with outcomes."""
     predictions = pipe.predictions(request.pipeline_input() for request in requests)
+    return judge_given(requests, shown_scores(predictions), weights, pipe.model.config)
+
+
+def shown_scores(predictions: Predictions) -> np.ndarray:
+    """NaN where the pipeline declines the request."""
     assert predictions.scores is not None
-    baselines = Baselines(requests, pipe.model.config)
-    scores = np.where(np.isin(predictions.reasons, (FAMILIAR, NO_SIGNAL)), predictions.scores, np.nan)
-    return judge_scores(requests, scores, baselines.scores(weights or baselines.fit()), pipe.model.config)
+    return np.where(np.isin(predictions.reasons, (FAMILIAR, NO_SIGNAL)), predictions.scores, np.nan)
+
+
+def judge_given(
+    requests: list[Request], scores: np.ndarray, weights: Weights | None, config: PersuasionConfig
+) -> dict[str, Any]:
+    """Without the training run's `weights`, the baselines are fitted to these requests."""
+    baselines = Baselines(requests, config)
+    return judge_scores(requests, scores, baselines.scores(weights or baselines.fit()), config)
 
 
 def judge_scores(

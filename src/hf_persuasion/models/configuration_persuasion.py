@@ -9,14 +9,14 @@ from transformers import PreTrainedConfig
 from .outcome_kinds import YES_NO, OutcomeKind, outcome_kind
 from .privacy import check_shareable
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 TASK = "persuasion"
 
 _INSTALLED = __name__.startswith("hf_persuasion.")
 
 
 class PersuasionConfig(PreTrainedConfig):
-    """What both architectures share. `strategies` names the sentence tags; `id2label` names the outcome."""
+    """What both architectures share. `strategies` names the sentence tags; `id2label` names the `classes`."""
 
     model_class: ClassVar[str] = ""
     paper_preset: ClassVar[dict[str, Any]] = {}
@@ -110,9 +110,11 @@ class PersuasionConfig(PreTrainedConfig):
         if _INSTALLED:
             # With this key, pipeline() asks to trust remote code even though the task is registered.
             kwargs.pop("custom_pipelines", None)
-        self.id2label = self.id2label or dict(enumerate(self.kind.labels))
+        self.id2label = self.id2label or dict(enumerate(self.classes))
         self.label2id = {name: int(index) for index, name in self.id2label.items()}
         self.problem_type = self.kind.problem_type
+        if self.classifies_messages:
+            self.problem_type = "multi_label_classification" if self.multi_label else "single_label_classification"
         super().__post_init__(**kwargs)
 
     @property
@@ -122,6 +124,16 @@ class PersuasionConfig(PreTrainedConfig):
     @property
     def multi_label(self) -> bool:
         return self.thresholds is not None
+
+    @property
+    def classifies_messages(self) -> bool:
+        """A tagger of whole messages that has no outcome is a text classifier like any other."""
+        return self.unit == "message" and self.outcome is None
+
+    @property
+    def classes(self) -> list[str]:
+        """What `logits` and `labels` are about."""
+        return self.strategies if self.classifies_messages else list(self.kind.labels)
 
     def tag_probabilities(self, logits: Any) -> Any:
         return logits.sigmoid() if self.multi_label else logits.softmax(-1)

@@ -89,15 +89,15 @@ class HierarchicalModel(PersuasionModel):
         )
 
     def read_requests(self, words: Batch, sentences: SentenceStates) -> RequestStates:
-        level, requests = self.request_level, words.requests
+        level, requests, chances = self.request_level, words.requests, self.config.tag_probabilities
         if "gru" not in level:
             shares = 1 / requests.lengths.repeat(requests.lengths) if self.linear is None else self.linear.shares(words)
             # Training leaves this layer at zero where tags add nothing to the words.
             head: Any = level["outcome"]
             unread = torch.is_inference_mode_enabled() and not (head.weight.count_nonzero() or head.bias)
-            vectors = None if unread else _pooled(sentences.content, sentences.logits.softmax(1), requests)
+            vectors = None if unread else _pooled(sentences.content, chances(sentences.logits), requests)
             return RequestStates(vectors, on_device(shares.astype(np.float32), sentences.logits))
-        inputs = sentences.logits.softmax(1)
+        inputs = chances(sentences.logits)
         if self.config.content_size:
             inputs = torch.cat((inputs, level["content"](self.dropout(sentences.content)).tanh()), 1)
         return RequestStates(*level["attention"](level["gru"](inputs, requests), requests))

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from transformers import PreTrainedModel, initialization
+from transformers.loss.loss_utils import ForSequenceClassificationLoss
 
 from .configuration_persuasion import PersuasionConfig
 from .context import context_size, encode_context
@@ -23,6 +24,11 @@ from .states import Assessment, PersuasionOutput, RequestStates, SentenceStates
 from .tokenization_persuasion import PersuasionTokenizer
 
 UNLABELLED = -100
+
+
+def is_labelled(strategies: Any) -> Any:
+    """For each sentence, given its strategy's number or its row of 0s and 1s, in an array or a tensor."""
+    return (strategies if strategies.ndim == 1 else strategies[:, 0]) >= 0
 
 
 class Fingerprints(nn.Module):
@@ -52,9 +58,9 @@ class PersuasionModel(PreTrainedModel):
 
     def __init__(self, config: PersuasionConfig) -> None:
         super().__init__(config)
-        if config.num_labels != len(config.kind.labels):
+        if config.num_labels != len(config.classes):
             raise ValueError(
-                f"num_labels is {config.num_labels}, but this model's outcome is {' or '.join(config.kind.labels)}; "
+                f"num_labels is {config.num_labels}, but this model's outcome is {' or '.join(config.classes)}; "
                 "leave num_labels out. For other sentence labels, or an amount, use `hf-persuasion train --from`"
             )
         self.dropout_rate = config.dropout
@@ -134,6 +140,13 @@ class PersuasionModel(PreTrainedModel):
         known, targets = ~outcomes.isnan(), outcomes.nan_to_num().to(predictions.dtype)
         return known * self.config.kind.losses(predictions, targets, self.config.outcome_scale)
 
+    def soft_tag_loss(self, logits: Tensor, probabilities: Tensor, weights: Tensor) -> Tensor:
+        """The summed cross-entropy: among the strategies, or for each on its own if a sentence has any number."""
+        if self.config.multi_label:
+            weights = weights.to(probabilities)
+            return functional.binary_cross_entropy_with_logits(logits.float(), probabilities, weights, reduction="sum")
+        return -(probabilities * logits.float().log_softmax(1)).sum()
+
     def supervised_losses(
         self,
         batch: Batch,
@@ -144,11 +157,15 @@ class PersuasionModel(PreTrainedModel):
         class_weights: Tensor | None = None,
     ) -> dict[str, Tensor]:
         """γ · (outcome loss of labelled requests + β · sentence loss) + (1 − γ) · outcome loss of the rest."""
-        gamma, requests = self.config.labelled_weight, len(batch.requests)
-        sentence = functional.cross_entropy(sentence_logits.float(), strategies, class_weights, reduction="sum")
+        gamma, requests, known = self.config.labelled_weight, len(batch.requests), is_labelled(strategies)
+        if self.config.multi_label:
+            weights = known[:, None] * (1 if class_weights is None else class_weights)
+            sentence = self.soft_tag_loss(sentence_logits, strategies.float().where(known[:, None], 0), weights)
+        else:
+            sentence = functional.cross_entropy(sentence_logits.float(), strategies, class_weights, reduction="sum")
         terms = {"sentence": self.config.classification_weight * sentence / requests}
         if predictions is not None and outcomes is not None:
-            labelled = batch.requests.sum((strategies != UNLABELLED).float()) > 0
+            labelled = batch.requests.sum(known.float()) > 0
             losses = self.outcome_losses(predictions, outcomes)
             terms["labelled_outcome"] = gamma * (losses * labelled).sum() / requests
             terms["unlabelled_outcome"] = (1 - gamma) * (losses * ~labelled).sum() / requests
@@ -171,7 +188,9 @@ class PersuasionModel(PreTrainedModel):
         """Read the tokenizer's output, a request a row.
 
         `labels` are outcomes in their own units, NaN where unknown. `strategies` is [requests, sentences] of indices
-        into `config.strategies`, -100 where unlabelled. `context` holds rows from `encode_context`.
+        into `config.strategies`, -100 where unlabelled; for a multi-label model it is [requests, sentences, strategies]
+        of 0s and 1s. If the model `classifies_messages`, `labels` are those too, without the sentences' dimension.
+        `context` holds rows from `encode_context`.
         """
         if torch.jit.is_tracing() or torch.compiler.is_exporting():
             raise RuntimeError("this model cannot be traced or exported: the graph would keep one input's answer")
@@ -193,24 +212,27 @@ class PersuasionModel(PreTrainedModel):
             return padded.index_copy_(0, mask.flatten().nonzero().view(-1), values).unflatten(0, mask.shape)
 
         loss = logits = None
-        if labels is not None or strategies is not None:
-            tags = torch.full((len(batch.sentences),), UNLABELLED, device=self.device)
-            if strategies is not None:
-                tags = strategies[:, : sentence_mask.shape[1]][sentence_mask]
+        if predictions is not None:
+            logits = functional.pad(predictions[:, None], (len(self.config.kind.labels) - 1, 0))
+        elif self.config.classifies_messages:
+            logits = batch.requests.sum(sentences.logits) / sentence_mask.sum(1, keepdim=True).clamp(min=1)
+        if labels is not None and self.config.classifies_messages:
+            targets = labels.float() if self.config.multi_label else labels
+            loss = ForSequenceClassificationLoss(targets, logits, self.config)
+        elif labels is not None or strategies is not None:
+            tags = self._checked_strategies(strategies, sentence_mask)
             outcomes = None if labels is None else self._checked_outcomes(labels)
             terms = self.supervised_losses(batch, sentences.logits, tags, predictions, outcomes)
             loss = torch.stack(list(terms.values())).sum()
-            if self.training:
-                # The weights are about to change, and the held-out record would no longer be theirs.
-                self.config.evidence = {}
-        if predictions is not None:
-            logits = functional.pad(predictions[:, None], (len(self.config.kind.labels) - 1, 0))
+        if loss is not None and self.training:
+            # The weights are about to change, and the held-out record would no longer be theirs.
+            self.config.evidence = {}
         output = PersuasionOutput(
             loss=loss,
             last_hidden_state=by_token(sentences.words) if self.gives_states else None,
             logits=logits,
             sentence_logits=pad(sentences.logits),
-            strategy_probabilities=pad(sentences.logits.softmax(1)),
+            strategy_probabilities=pad(self.config.tag_probabilities(sentences.logits)),
             content=pad(sentences.content),
             sentence_mask=sentence_mask,
             word_attention=by_token(sentences.word_attention),
@@ -221,6 +243,15 @@ class PersuasionModel(PreTrainedModel):
             else None,
         )
         return output if (self.config.return_dict if return_dict is None else return_dict) else output.to_tuple()
+
+    def _checked_strategies(self, strategies: Tensor | None, sentence_mask: Tensor) -> Tensor:
+        columns = (len(self.config.strategies),) if self.config.multi_label else ()
+        if strategies is None:
+            strategies = torch.full((*sentence_mask.shape, *columns), UNLABELLED, device=self.device)
+        if strategies.shape[2:] != columns:
+            holds = f", {columns[0]}] of 0s and 1s" if columns else "] of indices"
+            raise ValueError(f"`strategies` is {list(strategies.shape)}; give [requests, sentences{holds}")
+        return strategies[:, : sentence_mask.shape[1]][sentence_mask]
 
     def _checked_outcomes(self, labels: Tensor) -> Tensor:
         if self.config.outcome is None:

@@ -50,8 +50,9 @@ class Assessment:
 class PersuasionOutput(ModelOutput):
     """Sentence fields are [requests, sentences, ...], zero where `sentence_mask` is false.
 
-    `logits` is (0, log odds of success), or log(1 + amount). `strategy_probabilities` is the papers' p and l, and
-    `content` the sentence vector or the VAE's z. `last_hidden_state` and `word_attention` line up with `input_ids`.
+    `logits` is (0, log odds of success), or log(1 + amount), or one for each strategy if the model
+    `classifies_messages`. `strategy_probabilities` is the papers' p and l, and `content` the sentence vector or the
+    VAE's z. `last_hidden_state` and `word_attention` line up with `input_ids`.
     """
 
     loss: Tensor | None = None

@@ -15,7 +15,7 @@ from .afterwords import afterword_mask
 from .markup import strip_markup
 from .privacy import check_shareable
 from .ragged import Batch, Segments
-from .splitter import Span, split_sentences
+from .splitter import UNITS, Span
 from .token_ids import SentenceEncoder, choose_encoder
 
 # Not an attribute: `datasets` finds its cache by a tokenizer's attributes, so use must not change them.
@@ -34,10 +34,9 @@ class PersuasionTokenizer(PreTrainedTokenizerFast):
         backend.no_truncation()
         return cls(tokenizer_object=backend, split_special_tokens=True, **special_tokens)
 
-    @staticmethod
-    def split(text: str) -> list[Span]:
-        """Give the (start, end) character offsets of each sentence."""
-        return split_sentences(text)
+    def split(self, text: str) -> list[Span]:
+        """Give the (start, end) character offsets of each sentence, or of the whole text if that is the unit."""
+        return UNITS[self.init_kwargs.get("unit", "sentence")](text)
 
     def encode_requests(self, requests: Sequence[Sequence[str]]) -> Batch:
         """Tokenize requests, each a list of sentences, into one batch without padding. Markup gives no tokens."""
@@ -89,7 +88,7 @@ class PersuasionTokenizer(PreTrainedTokenizerFast):
             raise ValueError(
                 "the tokenizer takes whole requests, not pairs, words or windows; split() gives sentence offsets"
             )
-        batch = self.encode_requests([[item[start:end] for start, end in split_sentences(item)] for item in texts])
+        batch = self.encode_requests([[item[start:end] for start, end in self.split(item)] for item in texts])
         limit = None if truncation_strategy == TruncationStrategy.DO_NOT_TRUNCATE else max_length
         columns, rows = self._columns(batch, add_special_tokens, limit, options)
 

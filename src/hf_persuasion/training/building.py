@@ -126,6 +126,11 @@ def _decoder_tokens(batch: Batch, sources: np.ndarray, config: VaeConfig) -> np.
     return np.argsort(-counts, kind="stable")[: min(config.decoder_vocab_size, np.count_nonzero(counts))]
 
 
+def same_tags(previous: PersuasionConfig, changes: dict[str, Any]) -> bool:
+    multi_label = changes.get("thresholds", previous.thresholds) is not None
+    return (previous.strategies, previous.multi_label) == (changes["strategies"], multi_label)
+
+
 def continued_model(
     start: PersuasionPipeline, settings: Settings, changes: dict[str, Any]
 ) -> tuple[PersuasionModel, PersuasionTokenizer]:
@@ -135,7 +140,7 @@ def continued_model(
     torch.manual_seed(settings.seed)
     model = AutoModel.from_config(type(previous).from_dict(previous.to_dict() | changes))
     renewed = ["request_level.", "linear.", "calibration.", "seen.", "familiarity.", "outcome_encoder."]
-    if model.config.strategies != previous.strategies:
+    if not same_tags(previous, changes):
         renewed += ["tagger.", "posterior.", "decoder.lstm."]
     kept = {key: value for key, value in start.model.state_dict().items() if not key.startswith(tuple(renewed))}
     model.load_state_dict(kept, strict=False)

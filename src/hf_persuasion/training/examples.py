@@ -1,15 +1,15 @@
 """Tokenized requests with their targets, and the order in which an epoch visits them."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 
-from ..data.request import Request
+from ..data.request import Request, codes_of
 from ..models.configuration_persuasion import PersuasionConfig
 from ..models.context import context_size, encode_context
-from ..models.modeling_persuasion import UNLABELLED, PersuasionModel
+from ..models.modeling_persuasion import UNLABELLED, PersuasionModel, is_labelled
 from ..models.ragged import Batch
 from ..models.states import SentenceStates
 from ..models.tokenization_persuasion import PersuasionTokenizer
@@ -22,6 +22,7 @@ _BATCHES_SORTED_TOGETHER = 8
 @dataclass
 class Examples:
     batch: Batch
+    # A code's number, or for several codes a row of 0s and 1s. UNLABELLED throughout where there is no label.
     strategies: np.ndarray
     outcomes: np.ndarray
     # The teacher's probabilities, zero for a sentence that it did not label.
@@ -37,13 +38,26 @@ class Examples:
         context = [encode_context(config.context, request.context) for request in requests]
         batch.context = np.array(context, np.float32).reshape(len(requests), context_size(config.context))
         index = {name: number for number, name in enumerate(config.strategies)}
-        strategies = np.array([index.get(tag or "", UNLABELLED) for r in requests for tag in r.tags], dtype=np.int64)
+        tags = [tag for request in requests for tag in request.tags]
+        if config.multi_label:
+            rows = [[name in codes_of(tag) if tag else UNLABELLED for name in index] for tag in tags]
+            strategies = np.array(rows, np.float32).reshape(len(tags), len(index))
+        else:
+            strategies = np.array([index.get(str(tag), UNLABELLED) if tag else UNLABELLED for tag in tags], np.int64)
         outcomes = np.array([request.outcome for request in requests], dtype=np.float32)
         lessons = np.zeros((len(strategies), len(index)), dtype=np.float32)
         return cls(batch, strategies, outcomes, lessons, lessons[:, :0])
 
     def __len__(self) -> int:
         return len(self.outcomes)
+
+    @property
+    def labelled(self) -> np.ndarray:
+        return is_labelled(self.strategies)
+
+    def showing(self, sentences: np.ndarray) -> "Examples":
+        """With only the labels of the sentences in this mask."""
+        return replace(self, strategies=np.where(sentences, self.strategies.T, UNLABELLED).T)
 
     def select(self, requests: np.ndarray) -> "Examples":
         rows, _ = self.batch.requests.select(requests)

@@ -17,6 +17,7 @@ from ..errors import InputError
 from ..judging.drift import profile
 from ..judging.first_look import first_look, surest_sentences
 from ..judging.reading_once import reading_once
+from ..judging.tags import by_request, tags_of
 from ..judging.training_rows import NO_FOLD, TrainingRows, fingerprints, score_key, was_seen
 from ..models.afterwords import afterword_mask
 from ..models.configuration_persuasion import TASK, VaeConfig
@@ -24,7 +25,7 @@ from ..models.context import encode_context
 from ..models.pipeline_persuasion import PersuasionPipeline, Predictions
 from ..models.privacy import MIN_SOURCES_KEY
 from ..progress import log
-from .building import continued_model, describe_outcome, new_model, will_attend
+from .building import continued_model, describe_outcome, new_model, same_tags, will_attend
 from .examples import Examples
 from .familiarity import learn_familiarity, learn_token_kinds
 from .language import english_vocabulary
@@ -39,7 +40,7 @@ from .tagger import TaggerFit, fit_tagger
 from .tagger.choice import encoder_ruled_out, seconds_to_tag, try_encoder
 from .tagger.frozen import FrozenTagger
 from .tagger.texts import Texts, gather_texts
-from .teacher.pool import count_sentences
+from .teacher.pool import count_labels, count_sentences
 
 UNTAGGED = "untagged"
 
@@ -88,7 +89,7 @@ def fit_model(material: Material, settings: Settings, workspace: Workspace) -> F
         predictions = _predictions(pipe, splits.train)
     sentences = tagger.verdict
     unmeasured = texts is not None and not texts.labelled and not sentences
-    tagged = predictions.probabilities, config.strategies
+    tagged = predictions.probabilities, config.strategies, config.thresholds
     stages.advance(FINISHING, 0.5)
     rows = _training_rows(pipe, start, tagger, held.train, outcome)
     rows.arrays["validation"] = fingerprints(splits.validation + held.validation)
@@ -111,7 +112,8 @@ def fit_model(material: Material, settings: Settings, workspace: Workspace) -> F
     report = {
         "data": _public_name(corpus.name),
         "requests": {name: len(getattr(held if attends and outcome else splits, name)) for name in vars(splits)},
-        "labelled_sentences": counts.total(),
+        "unit": corpus.unit,
+        "labelled_sentences": count_labels(splits.train),
         "label_counts": dict.fromkeys(material.definitions if labels else (), 0) | counts,
         "preset": settings.preset,
         "seed": settings.seed,
@@ -132,15 +134,19 @@ def fit_model(material: Material, settings: Settings, workspace: Workspace) -> F
         "outcome": outcome and outcome.verdict,
         "outcome_model": outcome and outcome.choice,
     }
-    surest = surest_sentences(*tagged, [s for r in splits.train for s in r.sentences]) if unmeasured else None
+    surest = surest_sentences([s for r in splits.train for s in r.sentences], *tagged) if unmeasured else None
     return Fitted(pipe, rows, report, surest)
 
 
 def _describe_tags(material: Material, start: PersuasionPipeline | None) -> dict[str, Any]:
-    labels, previous = material.strategies, start.model.config if start else None
-    if previous and set(labels) <= set(previous.strategies) and not material.codebook_alone:
-        return {"strategies": previous.strategies, "definitions": previous.definitions | material.definitions}
-    return {"strategies": labels or [UNTAGGED], "definitions": material.definitions}
+    """With several codes, the thresholds are stand-ins until the tagger has learned."""
+    corpus, labels, previous = material.corpus, material.strategies, start.model.config if start else None
+    read = {"unit": corpus.unit, "speaker": corpus.speaker}
+    known = previous and set(labels) <= set(previous.strategies) and not material.codebook_alone
+    if previous and known and (not labels or previous.multi_label == corpus.multi_label):
+        return read | {"strategies": previous.strategies, "definitions": previous.definitions | material.definitions}
+    thresholds = [0.5] * len(labels) if labels and corpus.multi_label else None
+    return read | {"strategies": labels or [UNTAGGED], "definitions": material.definitions, "thresholds": thresholds}
 
 
 def _texts(
@@ -154,8 +160,11 @@ def _texts(
             "a codebook with no labels can only be learned by a teacher", "label some, or name one", "teacher"
         )
     # The checkpoint's tags may bear the codebook's names and mean something else.
-    self_taught = previous is not None and previous.strategies == changes["strategies"] and not material.codebook_alone
+    self_taught = previous is not None and same_tags(previous, changes) and not material.codebook_alone
     reconstructs = isinstance(previous, VaeConfig) if previous else settings.arch == "vae"
+    if reconstructs and material.corpus.multi_label:
+        cause = "the VAE draws one strategy for each sentence, so it cannot learn several"
+        raise InputError(cause, "train the default model", "start_from" if previous else "arch")
     return gather_texts(splits.train, material, settings, self_taught=self_taught, reconstructs=reconstructs)
 
 
@@ -190,6 +199,7 @@ def _build(
     if settings.language != "english" and tokenizer.get_vocab() == english_vocabulary():
         cause = f"much of the text is not English, and {settings.start_from or settings.base_model} reads only English"
         raise InputError(cause, "leave that model out, or insist on english", "language", ["english"])
+    tokenizer.init_kwargs["unit"] = model.config.unit
     if model.familiarity is not None:
         learn_token_kinds(model, tokenizer)
     device = workspace.device
@@ -234,8 +244,7 @@ def _evidence(
     seed: int,
 ) -> dict[str, Any]:
     config = pipe.model.config
-    names = np.array(config.strategies, object)[predictions.probabilities.argmax(1)]
-    tags = [part.tolist() for part in np.split(names, np.cumsum([len(r.sentences) for r in train])[:-1])]
+    tags = by_request(tags_of(predictions.probabilities, config.strategies), train)
     evidence = {
         "profile": profile(train, predictions, config),
         "advice": advice_evidence(train, tags, config.kind if outcome else None, seed),

@@ -7,11 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from ..bundled import load_pipeline
 from ..data.clusters import cluster_numbers
 from ..data.reader import Reader, ReadOptions, with_corpus_context
-from ..data.request import Corpus, Request, duplicate_key, ordered_strategies, with_outcomes
+from ..data.request import Corpus, Request, duplicate_key, ordered_strategies, several, with_outcomes
 from ..data.splits import Splits, make_splits
 from ..errors import InputError
+from ..judging.remembered import as_labelled
+from ..judging.tags import tags_of
 from ..labelling.codebook import Codebook
 from ..labelling.joining import read_labelled
 from ..labelling.predictions import Predictor, read_predictors
@@ -22,6 +25,8 @@ from ..progress import log
 _WORDS_OF_A_NAME = re.compile(r"[^\W\d_]{2,}")
 # One to learn from, one to choose by, and one to judge.
 _FEWEST_PARTS = 3
+# A row of zeros has no prediction, so one with no code keeps this much of each.
+_TRACE = 1e-6
 
 
 @dataclass
@@ -56,17 +61,22 @@ def read_material(
     codebook: Any = None,
     extra_text: str | None = None,
     predictions: Any = (),
+    start_from: str | None = None,
 ) -> Material:
+    if start_from:
+        read = as_labelled(read, load_pipeline(start_from, "cpu").model.config)
     read = with_corpus_context(data, read)
     if (read.outcome_column or "outcome").casefold() in [name.casefold() for name in read.context]:
         raise InputError("the outcome column gives the outcome away", "leave it out of the columns named", "context")
     labelled = read_labelled(data, read, sheets, codebook)
     corpus, book = labelled.corpus, labelled.codebook
-    if book and not (catch_all(book.definitions) or any(request.labelled for request in corpus.requests)):
+    if book and not (
+        corpus.multi_label or catch_all(book.definitions) or any(request.labelled for request in corpus.requests)
+    ):
         log.warning("Every sentence will get one of the codes. If some fit none, add a code such as 'other'.")
     splits = make_splits(corpus)
     predictors = read_predictors(corpus, predictions, labelled.codes, read)
-    examples = _examples(book) if book else []
+    examples = _examples(book, corpus.multi_label) if book else []
     _check_learnable(corpus, splits, bool(examples or predictors))
     extra = _extra_text(extra_text, corpus, read) if extra_text else []
     definitions = book.definitions if book else {}
@@ -79,19 +89,26 @@ def read_material(
 def _add_predictions(material: Material, predictors: list[Predictor]) -> None:
     requests, training = material.corpus.requests, set(map(id, material.splits.train))
     votes = np.sum([predictor.matrix.values for predictor in predictors], 0, np.float32)
-    parts = np.split(votes / votes.sum(1, keepdims=True).clip(1e-9), np.cumsum([len(r.sentences) for r in requests]))
+    if multi_label := material.corpus.multi_label:
+        voters = np.sum([predictor.matrix.judged for predictor in predictors], 0, np.float32)[:, None]
+        means = (votes / voters.clip(1)).clip(_TRACE) * (voters > 0)
+    else:
+        means = votes / votes.sum(1, keepdims=True).clip(1e-9)
+    parts = np.split(means, np.cumsum([len(r.sentences) for r in requests]))
     material.predicted = {
         id(r): own for r, own in zip(requests, parts, strict=False) if id(r) in training and own.any()
     }
     material.predictors, material.predicted_codes = [each.name for each in predictors], predictors[0].matrix.codes
-    if len({code for own in material.predicted.values() for code in own[own.any(1)].argmax(1)}) < 2:
+    codes, threshold = material.predicted_codes, 0.5 if multi_label else None
+    given = np.concatenate([means[:0], *material.predicted.values()])
+    if len(set(tags_of(given[given.any(1)], codes, threshold))) < 2:
         raise InputError("the predictions give the training rows fewer than two codes", "have more rows coded")
 
 
-def _examples(book: Codebook) -> list[Request]:
+def _examples(book: Codebook, multi_label: bool) -> list[Request]:
     """Each code's definition, examples and name, as if they were labelled sentences."""
     return [
-        Request([text], [name])
+        Request([text], [several([name]) if multi_label else name])
         for name, definition in book.definitions.items()
         for text in (definition, *book.examples.get(name, ()), " ".join(_WORDS_OF_A_NAME.findall(name)))
         if text
@@ -103,7 +120,7 @@ def _extra_text(data: str, corpus: Corpus, read: ReadOptions) -> list[Request]:
     own = {duplicate_key(request.text) for request in corpus.requests}
     return [
         Request(request.sentences)
-        for request in Reader(data, ReadOptions(source=read.source)).corpus().requests
+        for request in Reader(data, ReadOptions(source=read.source, unit=corpus.unit)).corpus().requests
         if request.split in (None, "train") and request.text.strip() and duplicate_key(request.text) not in own
     ]
 
@@ -113,7 +130,7 @@ def _check_learnable(corpus: Corpus, splits: Splits, otherwise_taught: bool) -> 
     if not labels and not otherwise_taught and corpus.outcome is None:
         cause = f"{corpus.name} has no sentence labels and no outcomes"
         raise InputError(cause, "give a codebook, or name the outcome", "outcome_column")
-    if labels and not otherwise_taught and len(ordered_strategies(splits.train)) < 2:
+    if labels and not otherwise_taught and len({tag for r in splits.train for tag in r.tags} - {None}) < 2:
         cause = f"{corpus.name}: the training rows use fewer than two different labels"
         raise InputError(cause, "label more requests")
     if corpus.outcome is None:

@@ -12,7 +12,12 @@ from .examples import Examples
 
 
 def class_weights(strategies: np.ndarray, classes: int, power: float = 0.5) -> np.ndarray:
-    """Weights of n^-power that average 1 over the labelled sentences, since every class counts alike in macro-F1."""
+    """Weights of n^-power that average 1 over the labelled sentences, since every class counts alike in macro-F1.
+
+    With several codes, thresholds see to that.
+    """
+    if strategies.ndim > 1:
+        return np.ones(classes, np.float32)
     labels = strategies[strategies >= 0]
     weights = np.bincount(labels, minlength=classes).clip(min=1) ** -power
     return (weights / (weights[labels].mean() if len(labels) else 1)).astype(np.float32)
@@ -58,7 +63,7 @@ class SentenceObjective(nn.Module):
                 predictions = model.assess(batch, sentences).predictions
         terms |= model.supervised_losses(batch, sentences.logits, strategies, predictions, outcomes, weights)
         weight = config.classification_weight / len(examples)
-        terms["distillation"] = -weight * (lessons * sentences.logits.float().log_softmax(1)).sum()
+        terms["distillation"] = weight * model.soft_tag_loss(sentences.logits, lessons, lessons.any(1, keepdim=True))
         if self.hint is not None:
             errors = (self.hint(sentences.content).float() - hints).square().mean(1)
             terms["hints"] = weight * self.hint_weight * (errors * hints.any(1)).sum()

@@ -9,7 +9,7 @@ from sklearn.metrics import f1_score
 from torch.nn import functional
 
 from ..models.configuration_persuasion import PersuasionConfig, VaeConfig
-from ..models.modeling_persuasion import UNLABELLED, PersuasionModel
+from ..models.modeling_persuasion import PersuasionModel
 from .examples import Examples
 from .loop import Schedule, Workspace, fit
 from .objectives import SentenceObjective, class_weights
@@ -68,7 +68,7 @@ def recipe_for(config: PersuasionConfig, train: Examples, settings: Settings) ->
         recipe = _VAE if isinstance(config, VaeConfig) else _GRU
         if settings.preset == "paper":
             recipe = replace(recipe, **_AS_PUBLISHED)  # type: ignore[arg-type]
-        elif train.lessons.any() and (train.strategies != UNLABELLED).sum() < SCARCE_SENTENCES:
+        elif train.lessons.any() and train.labelled.sum() < SCARCE_SENTENCES:
             recipe = replace(recipe, **_NOISY)  # type: ignore[arg-type]
     chosen = {key: value for key in ("epochs", "batch_size", "learning_rate") if (value := getattr(settings, key))}
     return replace(recipe, schedule=replace(recipe.schedule, **chosen))
@@ -78,7 +78,7 @@ def fit_sentences(
     name: str, model: PersuasionModel, train: Examples, validation: Examples, settings: Settings, workspace: Workspace
 ) -> None:
     config = model.config
-    recipe, known = recipe_for(config, train, settings), train.strategies != UNLABELLED
+    recipe, known = recipe_for(config, train, settings), train.labelled
     model.requires_grad_(True)
     model.request_level.requires_grad_(settings.joint)
     # Pretrained vectors stay put, so that words absent from training keep their place among the rest.
@@ -91,10 +91,13 @@ def fit_sentences(
         rows = rows.repeat(np.where(labelled, max(repeats, 1), 1))
     rows = rows.repeat(math.ceil(_MIN_BATCHES * recipe.schedule.batch_size / len(rows)))
 
-    gold = validation.strategies != UNLABELLED
+    gold = validation.labelled
 
     def score() -> float:
         logits, truth = validation.read_sentences(model).logits.cpu()[gold], validation.strategies[gold]
+        if config.multi_label:
+            # There are no thresholds yet.
+            return -functional.binary_cross_entropy_with_logits(logits, torch.as_tensor(truth)).item()
         # The loss steadies a macro-F1 that a few sentences can swing.
         loss = functional.cross_entropy(logits, torch.as_tensor(truth)).item()
         return f1_score(truth, logits.argmax(1), average="macro") - 0.1 * loss

@@ -57,7 +57,8 @@ def train(
     sheets, predictions = as_list(labels), as_list(predictions)
     inputs = [data, *sheets, *predictions, codebook, settings.extra_text, settings.start_from]
     OutputFolder(output, _MODEL_FILES, inputs=inputs, overwrite=overwrite or resume)
-    material = read_material(data, read or ReadOptions(), sheets, codebook, settings.extra_text, predictions)
+    read = read or ReadOptions()
+    material = read_material(data, read, sheets, codebook, settings.extra_text, predictions, settings.start_from)
     splits, corpus = material.splits, material.corpus
     english = is_english(splits.train) if settings.language == "auto" else settings.language == "english"
     settings = settings.for_language(english).checked()

@@ -10,16 +10,16 @@ import numpy as np
 from ...data.request import Request, with_outcomes
 from ...data.splits import Splits
 from ...judging.evaluation import score_tags
-from ...judging.training_rows import was_seen
+from ...judging.training_rows import load_tagger, was_seen
 from ...models.modeling_persuasion import PersuasionModel
 from ...models.pipeline_persuasion import PersuasionPipeline
 from ..examples import Examples
 from ..loop import Workspace
-from ..recipes import convolves, fit_sentences
+from ..recipes import fit_sentences
 from ..settings import Settings
 from ..stages import TAGGER
 from .courses import Course, plan_courses
-from .folds import Guesses, guess_by_folds, judge_guesses
+from .folds import Guesses, HeldOut, guess_by_folds, judge_guesses, logits_of, trained_weights
 from .frozen import FrozenTagger
 from .texts import Texts
 
@@ -54,14 +54,17 @@ def fit_tagger(
     saw_outcomes = with_outcomes(texts.requests) if settings.joint else []
     fit = TaggerFit(texts.labelled, saw_outcomes, None if texts.self_taught else settings.teacher)
     test = [request for request in compress(splits.test, new_to(start, splits.test)) if request.labelled]
+    fresh = new_to(start, texts.labelled)
     guesses: Guesses | None
     if frozen:
         guesses = frozen.guesses()
     else:
         own_teacher = start if texts.self_taught else None
-        guesses = _train_students(pipe, texts, splits.validation, not test, own_teacher, settings, workspace)
+        # Thresholds need the folds, whatever judges.
+        by_folds = not test or texts.multi_label
+        guesses = _train_students(pipe, texts, splits.validation, by_folds, fresh, own_teacher, settings, workspace)
     if guesses and guesses.weights:
-        verdict = judge_guesses(guesses, texts.labelled, new_to(start, texts.labelled), pipe.model.config.strategies)
+        verdict = judge_guesses(guesses, texts.labelled, fresh)
         method = "cross-validation" if len(guesses.weights) == len(texts.checked) else "one fold"
         fit.verdict = verdict and verdict | {"method": method}
         if texts.checked == list(range(len(guesses.weights))):
@@ -76,6 +79,7 @@ def _train_students(
     texts: Texts,
     held_out: list[Request],
     by_folds: bool,
+    fresh: np.ndarray,
     own_teacher: PersuasionPipeline | None,
     settings: Settings,
     workspace: Workspace,
@@ -90,10 +94,16 @@ def _train_students(
 
     checked, guesses = texts.checked if by_folds else [], None
     whole, *others = plan_courses(texts, 1 + 2 * len(checked), pipe, own_teacher, settings, workspace)
+    labelled = whole.examples.select(np.arange(len(texts.labelled)))
+    owners = labelled.batch.requests.owner
+    held = HeldOut(labelled, texts.folds[owners], np.zeros_like(labelled.lessons), np.zeros(len(owners), bool))
     if checked:
         courses = {fold: (others[n], others[n + len(checked)]) for n, fold in enumerate(checked)}
-        folds, teacher_learns = texts.folds[: len(texts.labelled)], not own_teacher and settings.teacher is not None
-        held = whole.examples.select(np.arange(len(folds)))
-        guesses = guess_by_folds(held, folds, courses, student, convolves(config), teacher_learns)
+        teacher_learns = not own_teacher and settings.teacher is not None
+        guesses = guess_by_folds(held, fresh[owners], courses, student, config, teacher_learns)
     student(TAGGER, whole, model).requires_grad_(True)
+    if texts.multi_label:
+        own = np.r_[: len(texts.labelled), texts.real - len(texts.unlabelled) : texts.real]
+        logits = logits_of(model, whole.examples.select(own if len(own) else whole.rows))
+        load_tagger(model, held.calibrated(trained_weights(model), logits)[1])
     return guesses

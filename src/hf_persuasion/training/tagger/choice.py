@@ -49,7 +49,7 @@ def try_encoder(
     if not (lead := tagger.lead) or lead["high"] is None:
         return tagger, {"reason": "settings" if settings.tag_model == "encoder" else "unmeasured"}
     helps = lead["value"] > 0 and lead["high"] >= _WORTHWHILE_LEAD
-    return tagger if helps else None, {"reason": "measured", "lead": lead}
+    return tagger if helps else None, {"reason": "measured", "lead": lead, "baseline": tagger.baseline}
 
 
 @torch.no_grad()

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...models.modeling_persuasion import UNLABELLED
 from ...models.pipeline_persuasion import PersuasionPipeline
 from ..examples import Examples
 from ..loop import Workspace
@@ -34,11 +33,11 @@ def plan_courses(
     config, taught, masks = pipe.model.config, texts.requests[: texts.taught], texts.masks[:count]
     train = Examples.encode(texts.requests, pipe.tokenizer, config)
     shown = [mask.repeat(train.batch.requests.lengths) for mask in masks]
-    label_sets = [np.where(mask, train.strategies, UNLABELLED) for mask in shown]
+    views = [train.showing(mask) for mask in shown]
     untaught = ((0, len(train.strategies) - count_sentences(taught)), (0, 0))
     if own_teacher:
         own = np.pad(own_teacher.predictions({"sentences": r.sentences} for r in taught).probabilities, untaught)
-        given = Lessons([own * (labels < 0)[:, None] for labels in label_sets], train.hints)
+        given = Lessons([own * ~view.labelled[:, None] for view in views], train.hints)
     elif settings.teacher is None:
         given = Lessons([train.lessons] * count, train.hints)
     else:
@@ -46,12 +45,12 @@ def plan_courses(
         given = teach(texts.sentences(texts.taught), pool, sets[:count], config.strategies, settings, workspace)
         given = Lessons([np.pad(each, untaught) for each in given.probabilities], np.pad(given.hints, untaught))
 
-    courses, machine = [], texts.machine_labels(config.strategies) * (train.strategies < 0)[:, None]
-    for mask, visible, labels, own in zip(masks, shown, label_sets, given.probabilities, strict=True):
+    courses, machine = [], texts.machine_labels(config.strategies) * ~train.labelled[:, None]
+    for mask, visible, view, own in zip(masks, shown, views, given.probabilities, strict=True):
         # A machine's label is one more teacher's vote.
         votes = machine * visible[:, None]
         lessons = (own + votes) / (1 + own.any(1) * votes.any(1))[:, None].astype(np.float32)
-        teaches = train.batch.requests.total(lessons.any(1) | (labels >= 0)) > 0
+        teaches = train.batch.requests.total(lessons.any(1) | view.labelled) > 0
         rows = np.flatnonzero(mask & (teaches | (np.arange(len(train)) >= texts.taught)))
-        courses.append(Course(rows, replace(train, strategies=labels, lessons=lessons, hints=given.hints)))
+        courses.append(Course(rows, replace(view, lessons=lessons, hints=given.hints)))
     return courses

@@ -6,19 +6,27 @@ from itertools import compress
 from typing import Any
 
 import numpy as np
+import torch
+from scipy.special import expit
 
 from ...data.clusters import cluster_numbers
 from ...data.request import Request
-from ...judging.tags import TagTally
-from ...models.modeling_persuasion import UNLABELLED, PersuasionModel
+from ...judging.tags import TagTally, by_request, tags_of
+from ...judging.training_rows import THRESHOLDS
+from ...models.configuration_persuasion import PersuasionConfig
+from ...models.modeling_persuasion import PersuasionModel
 from ..examples import Examples
+from ..recipes import convolves
 from ..stages import fold_stage
+from ..thresholds import Platt, best_thresholds
 from .courses import Course
+
+Weights = dict[str, np.ndarray]
 
 
 @dataclass
 class Guesses:
-    """For each labelled sentence, a tag from a model that never saw its fold, or else UNLABELLED.
+    """For each labelled sentence, a tag from a model that never saw its fold, or else None.
 
     `full` and `halved` are the two points of the learning curve. `weights` are those of each fold's tagger.
     """
@@ -26,53 +34,101 @@ class Guesses:
     tagger: np.ndarray
     full: np.ndarray
     halved: np.ndarray
-    weights: list[dict[str, np.ndarray]] = field(default_factory=list)
+    weights: list[Weights] = field(default_factory=list)
+
+
+@dataclass
+class HeldOut:
+    """The labelled requests, with each sentence's fold and its `logits` from a student that never saw that fold.
+
+    `usable` marks the sentences that have both logits and a label that is new to the starting checkpoint.
+    """
+
+    examples: Examples
+    folds: np.ndarray
+    logits: np.ndarray
+    usable: np.ndarray
+
+    def calibrated(self, weights: Weights, own_logits: np.ndarray, among: Any = True) -> tuple[Platt, Weights]:
+        """Give a tagger of several codes its last layer and its thresholds, from the sentences in the mask `among`.
+
+        With none there, its `own_logits` on any of the table's text give the thresholds.
+        """
+        rows = self.usable & among
+        platt = Platt.of(self.logits[rows], self.examples.strategies[rows])
+        return platt, weights | {
+            "tagger.weight": platt.slope[:, None] * weights["tagger.weight"],
+            "tagger.bias": platt(weights["tagger.bias"]),
+            THRESHOLDS: best_thresholds(expit(platt(self.logits[rows] if rows.any() else own_logits))),
+        }
 
 
 def guess_by_folds(
-    held: Examples,
-    folds: np.ndarray,
+    held: HeldOut,
+    fresh: np.ndarray,
     courses: dict[int, tuple[Course, Course]],
     student: Callable[[str, Course], PersuasionModel],
-    quick: bool,
+    config: PersuasionConfig,
     teacher_learns: bool,
 ) -> Guesses:
-    """Each fold has a course without it, and one with half of the other labels.
+    """Each fold has a course without it, and one with half of the other labels. This fills in `held`.
 
-    A tagger that is not `quick` is measured on one fold. A teacher that learns gives the curve at no further cost.
+    A slow tagger is measured on one fold. A teacher that learns gives the curve at no further cost.
     """
-    guesses = Guesses(*np.full((3, len(held.strategies)), UNLABELLED))
+
+    def tags(probabilities: np.ndarray) -> np.ndarray:
+        thresholds = best_thresholds(probabilities) if config.multi_label else None
+        return tags_of(probabilities, config.strategies, thresholds)
+
+    def tags_from(logits: np.ndarray) -> np.ndarray:
+        return tags(config.tag_probabilities(torch.from_numpy(logits)).numpy())
+
+    guesses, quick = Guesses(*np.full((3, len(held.folds)), None)), convolves(config)
     for fold, (without, halved) in courses.items():
-        own = np.flatnonzero(folds[held.batch.requests.owner] == fold)
+        own = np.flatnonzero(held.folds == fold)
         if quick or not guesses.weights:
             model = student(fold_stage(fold), without)
-            guesses.tagger[own] = _tags(model, held)[own]
-            guesses.weights.append({k: v.numpy(force=True) for k, v in model.named_parameters() if v.requires_grad})
+            held.logits[own], held.usable[own] = (
+                logits_of(model, held.examples)[own],
+                (held.examples.labelled & fresh)[own],
+            )
+            guesses.tagger[own] = tags_from(held.logits[own])
+            guesses.weights.append(trained_weights(model))
         if teacher_learns:
-            guesses.full[own], guesses.halved[own] = (c.examples.lessons[own].argmax(1) for c in (without, halved))
-        elif quick and (halved.examples.strategies >= 0).any():
+            guesses.full[own], guesses.halved[own] = (tags(c.examples.lessons[own]) for c in (without, halved))
+        elif quick and halved.examples.labelled.any():
             guesses.full[own] = guesses.tagger[own]
-            guesses.halved[own] = _tags(student(f"half of {fold_stage(fold)}", halved), held)[own]
+            guesses.halved[own] = tags_from(
+                logits_of(student(f"half of {fold_stage(fold)}", halved), held.examples)[own]
+            )
+    for number, fold in enumerate(list(courses)[: len(guesses.weights)] if config.multi_label else ()):
+        own = held.folds == fold
+        platt, guesses.weights[number] = held.calibrated(guesses.weights[number], held.logits[own], ~own)
+        guesses.tagger[own] = tags_of(
+            expit(platt(held.logits[own])), config.strategies, guesses.weights[number][THRESHOLDS]
+        )
     return guesses
 
 
-def judge_guesses(
-    guesses: Guesses, labelled: list[Request], fresh: np.ndarray, names: list[str]
-) -> dict[str, Any] | None:
+def judge_guesses(guesses: Guesses, labelled: list[Request], fresh: np.ndarray) -> dict[str, Any] | None:
     """Only the `fresh` requests judge."""
-    tagger, full, halved = (tally_of(t, labelled, names, fresh) for t in (guesses.tagger, guesses.full, guesses.halved))
+    tagger, full, halved = (tally_of(tags, labelled, fresh) for tags in (guesses.tagger, guesses.full, guesses.halved))
     if tagger is None:
         return None
     return tagger.metrics() | {"gain_from_doubling": full.lead_over(halved) if full and halved else None}
 
 
-def tally_of(tags: np.ndarray, labelled: list[Request], names: list[str], fresh: Any = True) -> TagTally | None:
-    parts = np.split(tags, np.cumsum([len(request.sentences) for request in labelled])[:-1])
-    if not (chosen := fresh & np.array([part[0] >= 0 for part in parts])).any():
+def tally_of(tags: np.ndarray, labelled: list[Request], fresh: Any = True) -> TagTally | None:
+    parts = by_request(tags, labelled)
+    if not (chosen := fresh & np.array([part[0] is not None for part in parts])).any():
         return None
-    predicted = [[names[number] for number in part] for part in compress(parts, chosen)]
-    return TagTally([r.tags for r in compress(labelled, chosen)], predicted, cluster_numbers(labelled)[chosen])
+    truth = [request.tags for request in compress(labelled, chosen)]
+    return TagTally(truth, list(compress(parts, chosen)), cluster_numbers(labelled)[chosen])
 
 
-def _tags(model: PersuasionModel, examples: Examples) -> np.ndarray:
-    return examples.read_sentences(model).logits.argmax(1).cpu().numpy()
+def trained_weights(model: PersuasionModel) -> Weights:
+    return {name: values.numpy(force=True) for name, values in model.named_parameters() if values.requires_grad}
+
+
+def logits_of(model: PersuasionModel, examples: Examples) -> np.ndarray:
+    return examples.read_sentences(model).logits.cpu().numpy()

@@ -7,9 +7,12 @@ from typing import Any
 
 import numpy as np
 import torch
+from scipy.special import expit
 
 from ...data.request import Request
-from ...models.modeling_persuasion import UNLABELLED, PersuasionModel
+from ...judging.tags import tags_of
+from ...judging.training_rows import THRESHOLDS, load_tagger
+from ...models.modeling_persuasion import PersuasionModel
 from ...models.pipeline_persuasion import PersuasionPipeline
 from ...models.ragged import Batch
 from ...models.tokenization_persuasion import PersuasionTokenizer
@@ -18,8 +21,9 @@ from ..loop import Workspace
 from ..pretrained import sentence_encoder
 from ..privacy import source_numbers
 from ..settings import Settings
+from ..teacher import learn
 from ..teacher.features import DEPTH, Features
-from ..teacher.learning import Learned, learn
+from ..teacher.learning import Learned
 from ..teacher.pool import count_sentences
 from ..teacher.probe import Probe
 from ..vocabulary import pretrained_tokenizer
@@ -32,10 +36,12 @@ class FrozenTagger:
     """`learned` has an entry for each of the texts' masks."""
 
     texts: Texts
+    codes: list[str]
     features: Features
     probe: Probe
     learned: list[Learned]
-    # How much better than character n-grams alone it tags, in cross-validation.
+    # In cross-validation: the macro-F1 of TF-IDF on character n-grams alone, and how much better this tags.
+    baseline: dict[str, Any] | None = None
     lead: dict[str, Any] | None = None
     # Each of the model's token ids in the teacher's own vocabulary.
     _teachers_ids: np.ndarray | None = None
@@ -48,13 +54,14 @@ class FrozenTagger:
         probe = Probe(features.of(batch), texts.sentences(texts.real))
         pool, sets = texts.label_sets(codes, texts.real)
         pool.sources = source_numbers(requests)[batch.requests.owner]
-        tagger = cls(texts, features, probe, learn(probe, pool, sets, spelling=0, again=True))
+        tagger = cls(texts, codes, features, probe, learn(probe, pool, sets, spelling=0, again=True))
         if texts.checked and settings.tag_model == "auto":
             by_spelling = learn(probe, pool, sets[1 : 1 + len(texts.checked)], spelling=1, again=False)
             ours, rival = (
-                tally_of(tagger._held_out(each), texts.labelled, codes) for each in (tagger.learned[1:], by_spelling)
+                tally_of(tagger._held_out(each), texts.labelled) for each in (tagger.learned[1:], by_spelling)
             )
-            tagger.lead = ours.lead_over(rival) if ours and rival else None
+            if ours and rival:
+                tagger.baseline, tagger.lead = rival.macro_f1(), ours.lead_over(rival)
         return tagger
 
     def guesses(self) -> Guesses:
@@ -77,9 +84,9 @@ class FrozenTagger:
             tokenizer, ids = own, np.arange(len(own))
         self._teachers_ids = ids
         model = frozen_model(sentence_encoder(self.features.name, "teacher", DEPTH), ids, tokenizer, changes, settings)
-        head = {key: torch.from_numpy(values) for key, values in self._weights(self.learned[0]).items()}
         scales = {"encoder.centre": self.probe.centre, "encoder.spread": self.probe.spread}
-        model.load_state_dict(head | scales, strict=False)
+        model.load_state_dict(scales, strict=False)
+        load_tagger(model, self._weights(self.learned[0]))
         return model, tokenizer
 
     @contextmanager
@@ -101,10 +108,13 @@ class FrozenTagger:
     def _held_out(self, learned: list[Learned]) -> np.ndarray:
         """Each labelled request's tags from the entry that did not see its fold."""
         folds = self.texts.sentence_folds[: count_sentences(self.texts.labelled)]
-        tags = np.full(len(folds), UNLABELLED)
+        tags = np.full(len(folds), None)
         for fold, each in zip(self.texts.checked, learned, strict=False):
-            tags[folds == fold] = each.logits[: len(folds)][folds == fold].argmax(1)
+            logits = each.logits[: len(folds)][folds == fold]
+            scores = expit(logits) if self.texts.multi_label else logits
+            tags[folds == fold] = tags_of(scores, self.codes, each.thresholds)
         return tags
 
     def _weights(self, learned: Learned) -> dict[str, np.ndarray]:
-        return {"tagger.weight": np.ascontiguousarray(learned.weights.T), "tagger.bias": learned.bias}
+        layer = {"tagger.weight": np.ascontiguousarray(learned.weights.T), "tagger.bias": learned.bias}
+        return layer if learned.thresholds is None else layer | {THRESHOLDS: learned.thresholds}

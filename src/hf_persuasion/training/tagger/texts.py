@@ -7,7 +7,7 @@ import numpy as np
 
 from ...data.clusters import cluster_numbers
 from ...data.request import Request
-from ...data.splits import assign_folds, label_counts
+from ...data.splits import assign_folds
 from ...judging.training_rows import NO_FOLD
 from ...labelling.matrix import LabelMatrix
 from ...models.markup import strip_markup
@@ -15,7 +15,7 @@ from ..material import Material
 from ..settings import WORD_LAYERS, Settings
 from ..teacher import fine_tunes
 from ..teacher.learning import LabelSet, Pool
-from ..teacher.pool import count_sentences, first_sentences, made_up
+from ..teacher.pool import count_labels, count_sentences, first_sentences, made_up
 
 FOLDS = 4
 # Short of this many sentences, made-up ones fill in.
@@ -44,6 +44,7 @@ class Texts:
     # A machine's labels, by each request's `id`, and their codes.
     predicted: dict[int, np.ndarray]
     predicted_codes: list[str]
+    multi_label: bool
 
     @property
     def real(self) -> int:
@@ -89,13 +90,16 @@ class Texts:
         is_line = ((places >= 0) & (places < len(self.lines))).repeat(lengths)
         own = (np.arange(requests) < self.real).repeat(lengths) & ~is_line
         given = LabelMatrix.of_coders([Request(r.sentences, r.strategies) for r in chosen], codes)
-        values = given.values.astype(np.float32)
-        targets = values * own[:, None]
+        labels = given.values.astype(np.float32)
+        values, weights = labels * own[:, None], (given.judged & own).astype(np.float32)
         if self.predicted:
             machine = self.machine_labels(codes)[: len(own)]
-            targets = np.where(given.judged[:, None], _BESIDE_A_MACHINE * targets, machine)
-        shown, spare = (mask[:requests].repeat(lengths) for mask in self.masks), own & ~targets.any(1)
-        return Pool(values * is_line[:, None], own), [LabelSet(targets * m[:, None], spare & m) for m in shown]
+            values = np.where(given.judged[:, None], values, machine)
+            weights = np.where(given.judged, _BESIDE_A_MACHINE * weights, machine.any(1))
+        shown, spare = (mask[:requests].repeat(lengths) for mask in self.masks), own & (weights == 0)
+        clusters = cluster_numbers(chosen).repeat(lengths) if self.multi_label else None
+        pool = Pool(labels * is_line[:, None], own, clusters=clusters)
+        return pool, [LabelSet(values * mask[:, None], weights * mask, spare & mask) for mask in shown]
 
 
 def gather_texts(
@@ -116,7 +120,7 @@ def gather_texts(
         unlabelled = first_sentences(rest, limit - count_sentences(requests)) or rest[: not labelled]
         requests, rest = requests + unlabelled, rest[len(unlabelled) :]
         by_machine = sum(predicted[id(request)].any(1).sum() for request in unlabelled if id(request) in predicted)
-        labels = label_counts(labelled).total() + by_machine
+        labels = count_labels(labelled) + by_machine
         # Where a fast teacher labels the rest, a fast student can have three times the text.
         plenty = settings.encoder in WORD_LAYERS and (self_taught or fine_tunes(labels, settings))
         more, total = (2 * limit, 3 * limit) if plenty else (limit, min(limit, _ENOUGH_SENTENCES))
@@ -131,7 +135,7 @@ def gather_texts(
     most = len(requests) // 8 if settings.encoder not in WORD_LAYERS else _MAX_UNTAUGHT_REQUESTS
     everything = requests + coded + untaught[: None if settings.preset == "paper" else most]
     parts = everything, labelled, examples, unlabelled, len(requests), self_taught, np.array(halves(everything))
-    return Texts(*parts, predicted, material.predicted_codes)
+    return Texts(*parts, predicted, material.predicted_codes, material.corpus.multi_label)
 
 
 def _halves(train: list[Request], seed: int) -> dict[int, int]:

@@ -14,6 +14,10 @@ def count_sentences(requests: list[Request]) -> int:
     return sum(len(request.sentences) for request in requests)
 
 
+def count_labels(requests: list[Request]) -> int:
+    return sum(bool(label) for request in requests for label in request.strategies or ())
+
+
 def first_sentences(requests: list[Request], sentences: int) -> list[Request]:
     """The first requests, as far as they hold no more than this many sentences."""
     return requests[: np.searchsorted(np.cumsum([len(r.sentences) for r in requests]), sentences, side="right")]
