@@ -65,6 +65,13 @@ def test_an_example_is_read_as_an_appeal_and_scored_only_in_a_setting_like_it(ht
     assert ("a donation appeal (a guess)" in reply["html"]) == (setting == "Any appeal")
     assert ("What makes up the score" in reply["html"]) == (setting != "Any appeal")
     assert not JARGON.search(reply["html"] + reply["announcement"])
+    reply = http.post("/app/versions", json={"texts": [text, f"{text} Thanks!"], "setting": setting, "context": {}})
+    assert ('class="score"' in reply.json()["html"]) == (setting != "Any appeal")
+
+
+def test_a_note_names_the_setting_that_fits(http):
+    reply = http.post("/app/draft", json={"text": EXAMPLES["A pizza"][0], "setting": "Loan request", "context": {}})
+    assert "the setting “Pizza request”" in reply.json()["html"]
 
 
 def test_a_login_guards_our_routes_too():

@@ -174,6 +174,21 @@ print(open("out.json").read().replace("\\n", ""))
     assert [len(row["persuasion_sentences"]) for row in rows] == [1, 1]
 
 
+def test_each_space_names_a_file_of_the_kind_that_its_sdk_serves(hub):
+    for name, suffix in (("persuasion", ".py"), ("persuasion_outcome", ".html")):
+        files = hub.files[f"spaces/org/{name}"]
+        app_file = re.search(r"^app_file: (.*)", files["README.md"].decode(), re.MULTILINE)[1]
+        assert app_file.endswith(suffix)
+        assert files[app_file]
+    assert b"python_version: '3.12'" in hub.files["spaces/org/persuasion"]["README.md"]
+
+
+def test_the_space_lacks_only_what_is_private_or_for_training(hub):
+    own = {path.relative_to(ROOT / "src").as_posix() for path in (ROOT / "src" / "hf_persuasion").rglob("[!._]*.*")}
+    left_out = own - set(hub.files["spaces/org/persuasion"])
+    assert {Path(name).suffix for name in left_out} <= {".pyc", ".typed", ".private", ".npz"}
+
+
 def test_the_published_space_starts_without_the_package_installed(hub, tmp_path, bundled):
     for name, content in hub.files["spaces/org/persuasion"].items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)

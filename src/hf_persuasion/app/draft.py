@@ -6,8 +6,11 @@ from typing import Literal
 from fastapi import APIRouter
 
 from ..analysis.suggestions import GENRES, apply_edit, suggest
+from ..analysis.suggestions.advisor import Advisor
+from ..analysis.suggestions.points import DONATION, PETITION, VOLUNTEERS
 from ..errors import InputError
 from ..judging.training_rows import honest_results
+from ..models.configuration_persuasion import PersuasionConfig
 from ..models.reasons import IGNORES_WORDING
 from .rendering import in_plain_words, render
 from .settings import read_context
@@ -26,7 +29,7 @@ EXAMPLES = {
         "Any appeal",
     ),
     "A school library": (
-        "Dear parents,\n\nOur library has not bought a new book in six years, and the roof leak in March ruined two "
+        "Dear parents,\n\nOur library is the only one that many of our pupils use, and a leak in March ruined two "
         "shelves. We need $3,000 to restock it.\n\nForty families have already given. Every donor's name will go "
         "on a bookplate.\n\nWith thanks,\nThe library committee",
         "Any appeal",
@@ -80,12 +83,21 @@ def read(draft: Draft, shop: Shop) -> dict[str, str]:
         result = explained | suggest(request, pipe, genre=draft.genre)
         remark = None if pipe.model.reads_wording else IGNORES_WORDING
     said = [f"I did not find {point['point']}." for point in result["checklist"] if not point["found"]]
+    if why := why_no_score_applies(result["genre"], config):
+        result |= {"score": None, "score_note": why}
     score, kind = result["score"], config.kind
     said.append("Tagged." if score is None else f"{kind.meaning.capitalize()} {kind.format(score)}.")
-    said += [result["note"], f"Edits to try: {len(result['suggestions'])}."]
+    said += [result["score_note"], result["advice_note"], f"Edits to try: {len(result['suggestions'])}."]
     shown = {"text": draft.text, "chosen": draft.genre, "explained": explained, "remark": remark}
-    html = render("draft/result.html", config=config, GENRES=GENRES, **shown, **result)
-    return {"html": html, "announcement": in_plain_words(" ".join(filter(None, said)))}
+    html = render("draft/result.html", config=config, GENRES=GENRES, offered=shop.shelf.offered, **shown, **result)
+    return {"html": html, "announcement": in_plain_words(" ".join(filter(None, said)), shop.shelf.offered)}
+
+
+def why_no_score_applies(genre: str | None, config: PersuasionConfig) -> str | None:
+    """Its sums and thanks can make a campaign pass for a loan request, but how loans fared says nothing of it."""
+    if genre not in (DONATION, PETITION, VOLUNTEERS) or not Advisor(config).loans_are_usual:
+        return None
+    return f"Scores were learned from {config.learned_from}. This reads as {GENRES[genre]}, so it gets tags only."
 
 
 @routes.post("/edit")

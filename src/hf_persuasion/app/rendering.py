@@ -30,8 +30,10 @@ def render(template: str, **values: Any) -> str:
     return _TEMPLATES.get_template(template).render(**values)
 
 
-def in_plain_words(note: str) -> str:
-    for jargon, words in _PLAIN_WORDS.items():
+def in_plain_words(note: str, offered: dict[str, str]) -> str:
+    """`offered` gives each setting's model."""
+    settings = {f"the bundled {model} ": f"the setting “{setting}” " for setting, model in offered.items()}
+    for jargon, words in (_PLAIN_WORDS | settings).items():
         note = note.replace(jargon, words)
     return note
 

@@ -16,7 +16,16 @@ from .export import EXPORT_FILE, EXPORT_FILES, export_dataset
 _PACKAGE = Path(__file__).parents[1]
 _MODEL_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "training.json", "README.md")
 WEIGHT_FILES = ("model.safetensors", "model-?????-of-?????.safetensors", "model.safetensors.index.json")
-_PACKAGE_FILES = (".py", ".html", ".css", ".js", ".json", ".md", ".safetensors")
+_PACKAGE_FILES = (".py", ".html", ".css", ".js", ".svg", ".json", ".md", ".safetensors")
+_METRIC_PAGE = """<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="color-scheme" content="light dark">
+<title>{name}</title>
+<h1>{name}</h1>
+<p>A metric of hf-persuasion. Load it with <code>evaluate.load("{repo_id}")</code>; README.md has an example.</p>
+</html>
+"""
 
 
 def stage_model(item: str, repo_id: str, folder: Path, share_values: bool) -> None:
@@ -50,10 +59,11 @@ def stage_metric(name: str, repo_id: str, folder: Path) -> None:
     _copy(Path(metric_path(name)), ("*.py",), folder)
     card = render(
         "metric.md",
-        {"title": name, "sdk": "static", "app_file": "README.md", "tags": ["evaluate", "metric"]},
+        {"title": name, "sdk": "static", "app_file": "index.html", "tags": ["evaluate", "metric"]},
         name=name,
     )
     (folder / "README.md").write_text(card, encoding="utf-8")
+    (folder / "index.html").write_text(_METRIC_PAGE.format(name=name, repo_id=repo_id), encoding="utf-8")
     _name_the_repository(folder, repo_id)
 
 
@@ -66,7 +76,8 @@ def stage_space(folder: Path) -> None:
         "sdk": "gradio",
         "sdk_version": _gradio_version(),
         "app_file": "app.py",
-        "python_version": "3.11",
+        # ZeroGPU lists 3.10 and 3.12, and the package needs 3.11 or later.
+        "python_version": "3.12",
     }
     (folder / "README.md").write_text(render("space.md", settings, corpora=CORPORA), encoding="utf-8")
 

@@ -28,7 +28,7 @@ _ALSO_OURS = {
 }
 _FIXES = {
     401: "the token is wrong or has expired; set HF_TOKEN or run `hf auth login`",
-    402: "this needs a paid plan or more quota; see the account's billing settings",
+    402: "this needs a paid plan or more quota; for a free Gradio Space, first create it on the Hub with ZeroGPU",
     403: "check that the token may write to this namespace, and that its storage is not full",
     404: "the namespace does not exist, or the token cannot see it; check its spelling",
     409: "another change to the repository is under way; try again",

@@ -166,6 +166,5 @@ export class Editor {
     if (!unfilled.length) return;
     warning.hidden = false;
     announce((warning.textContent = `Copied, but not ready to send: fill in ${unfilled.join(", ")} first.`));
-    this.select(unfilled[0].index, unfilled[0][0].length);
   }
 }
