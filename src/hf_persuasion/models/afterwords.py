@@ -2,7 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from functools import reduce
+from operator import and_
 
+import numpy as np
+
+from .layout import Layout
 from .markup import strip_markup
 
 # A mark opens a sentence or a line, and something sets it off from what follows. Without that it is a verb or a
@@ -32,6 +37,30 @@ _OUTCOME = re.compile(
 )
 _NEWS = re.compile(r"\W*(?:quick|small|important) update", re.IGNORECASE)
 _WORD = re.compile(r"\w")
+# Every mark has one of these, in some letter case.
+_STEMS = (b"edit", b"upda", b"eta")
+# With fewer requests, it is quicker to look at each.
+_MANY_REQUESTS = 30
+
+
+def afterword_flags(sentences: Sequence[str], requests: Layout) -> np.ndarray:
+    """`afterword_mask` for all the requests of a batch."""
+    flags, starts, ends = np.zeros(len(sentences), bool), requests.starts.tolist(), requests.ends.tolist()
+    many = len(requests) >= _MANY_REQUESTS
+    for request in set(requests.owner[_with_stems(sentences)].tolist()) if many else range(len(requests)):
+        own = slice(starts[request], ends[request])
+        flags[own] = afterword_mask(sentences[own])
+    return flags
+
+
+def _with_stems(sentences: Sequence[str]) -> np.ndarray:
+    """Give the indices of the sentences in which a stem begins."""
+    # A byte a character, so that offsets hold.
+    text = "".join(sentences).encode("ascii", "replace").lower()
+    codes, found = np.frombuffer(text + bytes(3), np.uint8), np.zeros(len(text), bool)
+    for stem in _STEMS:
+        found |= reduce(and_, (codes[shift : shift + len(text)] == code for shift, code in enumerate(stem)))
+    return np.fromiter(map(len, sentences), np.int64, len(sentences)).cumsum().searchsorted(found.nonzero()[0], "right")
 
 
 def afterword_mask(sentences: Sequence[str]) -> list[bool]:

@@ -1,19 +1,40 @@
 """What the pipeline takes as a request."""
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 from .context import Field, encode_context
 from .splitter import UNITS, Span, locate_sentences
 
-# The sentences, their spans and the vector c. A named tuple would take longer to build than a short text to split.
-Parsed = tuple[list[str], list[Span], Sequence[float]]
 
+class Parsed:
+    """Requests, checked and split. Their sentences and spans run on in flat lists, and `counts` divides them."""
 
-def parse_request(request: Any, fields: Sequence[Field], unit: str) -> Parsed:
-    text, sentences, context = (request, None, None) if type(request) is str else _unpack(request)
-    spans = UNITS[unit](text) if sentences is None else locate_sentences(text, sentences)
-    return [text[start:end] for start, end in spans], spans, encode_context(fields, context or {}) if fields else ()
+    def __init__(self, fields: Sequence[Field], unit: str) -> None:
+        self._fields, self._split = fields, UNITS[unit]
+        self.sentences: list[str] = []
+        self.spans: list[Span] = []
+        self.counts: list[int] = []
+        self.contexts: list[Sequence[float]] = []
+        self.characters = 0
+
+    def add(self, request: Any) -> None:
+        text, given, context = (request, None, None) if type(request) is str else _unpack(request)
+        spans = self._split(text) if given is None else locate_sentences(text, given)
+        if self._fields:
+            self.contexts.append(encode_context(self._fields, context or {}))
+        for start, end in spans:
+            self.sentences.append(text[start:end])
+        self.spans += spans
+        self.counts.append(len(spans))
+        self.characters += len(text)
+
+    def truncate(self, counts: list[int]) -> None:
+        """Keep only so many sentences of each request."""
+        kept = [index < count for whole, count in zip(self.counts, counts, strict=True) for index in range(whole)]
+        self.sentences, self.spans = list(compress(self.sentences, kept)), list(compress(self.spans, kept))
+        self.counts = counts
 
 
 def _unpack(request: Any) -> tuple[str, Sequence[str] | None, Mapping[str, Any] | None]:

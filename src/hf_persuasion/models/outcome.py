@@ -55,7 +55,7 @@ class LinearOutcome(nn.Module):
         np.not_equal(keys[1:], keys[:-1], out=fresh[1:])
         distinct = keys.compress(fresh)
         bounds = distinct.searchsorted(firsts)
-        terms, requests = distinct & ((1 << bits) - 1), Segments(bounds[1:] - bounds[:-1])
+        terms, requests = (distinct & ((1 << bits) - 1)).astype(np.intp), Segments(bounds[1:] - bounds[:-1])
         if self.counts_repeats:
             return (
                 terms,

@@ -3,7 +3,7 @@
 import copy
 import os
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from dataclasses import dataclass
 from itertools import accumulate, chain, compress, pairwise
 from typing import Any
@@ -13,7 +13,7 @@ import torch
 from transformers import Pipeline
 
 from .explanation import Explanation, explanations
-from .inputs import Parsed, parse_request
+from .inputs import Parsed
 from .privacy import check_shareable
 from .ragged import Batch, as_array
 from .reasons import (
@@ -96,7 +96,7 @@ class PersuasionPipeline(Pipeline):
             raise TypeError("expected a string or a list of them, not None")
         # A torch Dataset has only __len__ and __getitem__.
         if isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable | Sized):
-            return self._run([self.parse(inputs)], options)[0]
+            return self._run(self.parse(inputs), options)[0]
         batches = self._batches(inputs, batch_size or self._batch_size or DEFAULT_BATCH_SIZE)
         results = chain.from_iterable(self._run(batch, options) for batch in batches)
         lazy = isinstance(inputs, torch.utils.data.Dataset) or not isinstance(inputs, Sized)
@@ -104,14 +104,16 @@ class PersuasionPipeline(Pipeline):
 
     def parse(self, request: Any) -> Parsed:
         """Check one input and split it."""
-        return parse_request(request, self.model.config.context, self.model.config.unit)
+        parsed = self._no_requests()
+        parsed.add(request)
+        return parsed
 
-    def preprocess(self, input_: Sequence[Parsed], **_: Any) -> Batch:  # type: ignore[override]
-        batch = self.tokenizer.encode_requests([sentences for sentences, _, _ in input_])
-        if self.model.config.context:
-            batch.context = np.array([context for _, _, context in input_], dtype=np.float32)
-        else:
-            batch.context = np.empty((len(input_), 0), np.float32)
+    def _no_requests(self) -> Parsed:
+        return Parsed(self.model.config.context, self.model.config.unit)
+
+    def preprocess(self, input_: Parsed, **_: Any) -> Batch:  # type: ignore[override]
+        batch = self.tokenizer.encode_sentences(input_.sentences, input_.counts)
+        batch.context = np.array(input_.contexts, np.float32).reshape(len(input_.counts), -1)
         return batch
 
     def _forward(self, input_tensors: Batch, explain: bool = False, **_: Any) -> Predictions:  # type: ignore[override]
@@ -154,15 +156,15 @@ class PersuasionPipeline(Pipeline):
         return reasons
 
     def postprocess(  # type: ignore[override]
-        self, model_outputs: Predictions, requests: Sequence[Parsed], top_k: int | None = 0
+        self, model_outputs: Predictions, requests: Parsed, top_k: int | None = 0
     ) -> list[Result]:
         names, probabilities = self.model.config.strategies, model_outputs.probabilities
         labels = probabilities.argmax(1)
         sentences: list[Result] = [
             {"text": text, "start": start, "end": end, "label": names[label], "score": score, "attention": attention}
             for text, (start, end), label, score, attention in zip(
-                chain.from_iterable([texts for texts, _, _ in requests]),
-                chain.from_iterable([spans for _, spans, _ in requests]),
+                requests.sentences,
+                requests.spans,
                 labels.tolist(),
                 probabilities[np.arange(len(labels)), labels].tolist(),
                 model_outputs.attention.tolist(),
@@ -176,10 +178,10 @@ class PersuasionPipeline(Pipeline):
             ranked = np.argsort(-probabilities, axis=1, kind="stable")[:, :top_k].tolist()
             for sentence, row, order in zip(sentences, probabilities.tolist(), ranked, strict=True):
                 sentence["probabilities"] = {names[label]: row[label] for label in order}
-        scores = [None] * len(requests) if model_outputs.scores is None else model_outputs.scores.tolist()
+        scores = [None] * len(requests.counts) if model_outputs.scores is None else model_outputs.scores.tolist()
         reasons = model_outputs.reasons.tolist()
         said = notes(self.model.config) if any(reasons) else {FAMILIAR: None}
-        bounds = list(accumulate([len(spans) for _, spans, _ in requests], initial=0))
+        bounds = list(accumulate(requests.counts, initial=0))
         results: list[Result] = [
             {"score": None if reason else score, "note": said[reason], "sentences": sentences[start:end]}
             for score, reason, (start, end) in zip(scores, reasons, pairwise(bounds), strict=True)
@@ -220,29 +222,24 @@ class PersuasionPipeline(Pipeline):
         public.model = self.model.without_fingerprints()
         return Pipeline.push_to_hub(public, repo_id, **options)
 
-    def _run(self, requests: Sequence[Parsed], options: dict[str, Any]) -> list[Result]:
+    def _run(self, requests: Parsed, options: dict[str, Any]) -> list[Result]:
         batch = self.preprocess(requests)
         # As in a tokenizer, max_length alone truncates too.
         truncation = options.get("truncation", not options.get("padding"))
         if truncation not in (False, "do_not_truncate") and (limit := options.get("max_length")):
             batch = batch.truncated(limit)
-            counts = batch.requests.lengths.tolist()
-            requests = [(texts[:n], spans[:n], c) for (texts, spans, c), n in zip(requests, counts, strict=True)]
+            requests.truncate(batch.requests.lengths.tolist())
         return self.postprocess(self._forward(batch, options.get("explain", False)), requests, options.get("top_k", 0))
 
-    def _batches(self, inputs: Any, size: int) -> Iterator[list[Parsed]]:
-        batch: list[Parsed] = []
-        characters, fields, unit = 0, self.model.config.context, self.model.config.unit
+    def _batches(self, inputs: Any, size: int) -> Iterator[Parsed]:
+        batch = self._no_requests()
         for index, item in enumerate(inputs):
             try:
-                request = parse_request(item, fields, unit)
+                batch.add(item)
             except (TypeError, ValueError) as error:
                 raise type(error)(f"the request at index {index}: {error}") from None
-            batch.append(request)
-            if spans := request[1]:
-                characters += spans[-1][1]
-            if len(batch) >= size or characters >= _BATCH_CHARACTERS:
+            if len(batch.counts) >= size or batch.characters >= _BATCH_CHARACTERS:
                 yield batch
-                batch, characters = [], 0
-        if batch:
+                batch = self._no_requests()
+        if batch.counts:
             yield batch

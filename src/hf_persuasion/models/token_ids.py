@@ -6,24 +6,28 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain, count
-from typing import TypeVar
 
 import numpy as np
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
 from .ragged import Segments
+from .word_pieces import WordPieces
 from .word_table import MISSING, WordTable
 
-Word = TypeVar("Word", str, bytes)
-
-# BERT drops control characters, so one of them can end a sentence once the text's own are swapped for another.
-_END, _NOT_END = "\0", "\1"
+# BERT drops control characters, so one of them can end a sentence once the text's own are gone.
+_END = "\0"
+_CONTROLS = bytes(byte for byte in (*range(1, 32), 127) if byte not in b"\t\n\r")
+_FOREIGN = re.compile(r"[^\0-\x7f][^\0-\x7f]*+")
 _SPACES, _ALONE = b" \t\n\r", (string.punctuation + _END).encode()
 _SPACE, _SIGN, _LETTER = range(3)
 _KINDS = bytes(_SPACE if byte in _SPACES else _SIGN if byte in _ALONE else _LETTER for byte in range(256))
 _WORD = re.compile(b"[^%b]+|[%b]" % (re.escape(_SPACES + _ALONE), re.escape(_ALONE)))
 # Below this many bytes, calls to numpy cost more than they save.
 _SHORT = 2000
+# Each piece of the longest word costs the whole batch a round of array operations, so longer ones are spelled alone.
+_LONG_WORD = 32
+# Enough for any language, and a bound on the memory that junk can take.
+_MAX_CHARACTERS = 50_000
 
 
 class SentenceEncoder:
@@ -56,46 +60,76 @@ class SpacedEncoder(SentenceEncoder):
         for sentence in sentences:
             words += sentence.split(" ")
             words.append(" ")
-        distinct, numbers = _number(words)
-        return _gather([[self.separator], *self._ask_backend(distinct[1:])], numbers[1:])[0]
+        numbering: defaultdict[str, int] = defaultdict(count().__next__)
+        numbers = np.fromiter(map(numbering.__getitem__, words), np.int64, len(words))
+        pieces = [[self.separator], *self._ask_backend(list(numbering)[1:])]
+        rows, _ = Segments(np.fromiter(map(len, pieces), np.int64, len(pieces))).select(numbers[1:])
+        return np.fromiter(chain.from_iterable(pieces), np.int64)[rows]
+
+
+class Characters(dict[int, str]):
+    """For `str.translate`: what BERT's scheme makes of each character, with spaces where it cuts."""
+
+    def __init__(self, backend: Tokenizer) -> None:
+        self._normalizer, self._cutter = backend.normalizer, backend.pre_tokenizer
+
+    def __missing__(self, code: int) -> str:
+        # Half a surrogate pair is a valid Python string but not valid UTF-8.
+        plain = self._normalizer.normalize_str(chr(code).encode(errors="replace").decode())
+        spaced = " ".join(word for word, _ in self._cutter.pre_tokenize_str(f"a{plain}a"))[1:-1]
+        if len(self) < _MAX_CHARACTERS:
+            self[code] = spaced
+        return spaced
+
+    def replace(self, found: re.Match[str]) -> str:
+        return found[0].translate(self)
 
 
 class BertEncoder(SentenceEncoder):
-    """BERT's scheme cuts at spaces and signs. A word of ASCII letters and digits then needs only the vocabulary."""
+    """BERT's scheme changes a character at a time and cuts at spaces and signs. A word needs only the vocabulary."""
 
     def __init__(self, backend: Tokenizer, separator: int, unknown: int) -> None:
         super().__init__(backend, separator, unknown)
-        self._folds_case = backend.normalizer.lowercase
-        model, vocabulary = backend.model, backend.get_vocab(with_added_tokens=False)
-        self._unspellable = vocabulary[model.unk_token]
-        tokens = {token.encode(): id_ for token, id_ in vocabulary.items() if id_ != separator}
-        signs = {bytes([sign]) for sign in _ALONE}
-        self._words = {word: id_ for word, id_ in tokens.items() if word.isalnum() or word in signs}
-        self._words[_END.encode()] = separator
-        self._endings: dict[bytes, int] = {}
-        self._longest = 0
-        if isinstance(model, models.WordPiece):
-            prefix, self._longest = model.continuing_subword_prefix.encode(), model.max_input_chars_per_word
-            self._endings = {word[len(prefix) :]: id_ for word, id_ in tokens.items() if word.startswith(prefix)}
+        self._model, self._characters = backend.model, Characters(backend)
+        self._folding = bytes(range(256)).lower() if backend.normalizer.lowercase else None
+        vocabulary = backend.get_vocab(with_added_tokens=False)
+        self._tokens = {token.encode(): id_ for token, id_ in vocabulary.items()}
+        self._unspellable = vocabulary[self._model.unk_token]
+        self._words = self._pieces_after(b"") | {_END.encode(): separator}
+
+    def _pieces_after(self, prefix: bytes) -> dict[bytes, int]:
+        """The tokens that could be part of a word. Some vocabularies can spell their own separator."""
+        return {
+            token[len(prefix) :]: self.unknown if id_ == self.separator else id_
+            for token, id_ in self._tokens.items()
+            if token.startswith(prefix) and _WORD.fullmatch(token, len(prefix))
+        }
 
     @cached_property
     def _table(self) -> WordTable:
         return WordTable(self._words)
 
+    @cached_property
+    def _pieces(self) -> WordPieces:
+        model, endings, width = self._model, {}, _LONG_WORD
+        if isinstance(model, models.WordPiece):
+            endings = self._pieces_after(model.continuing_subword_prefix.encode())
+            width = min(width, model.max_input_chars_per_word + 1)
+        return WordPieces(self._words, endings, self._unspellable, width)
+
     def encode(self, sentences: Sequence[str]) -> np.ndarray:
         if _END in "".join(sentences):
-            sentences = [sentence.replace(_END, _NOT_END) for sentence in sentences]
-        data = (_END.join(sentences) + _END).encode(errors="replace")
-        data = data.lower() if self._folds_case else data
+            sentences = [sentence.replace(_END, "") for sentence in sentences]
+        plain = [text if text.isascii() else _FOREIGN.sub(self._characters.replace, text) for text in sentences]
+        data = (_END.join(plain) + _END).encode().translate(self._folding, _CONTROLS)
         return self._encode_short(data) if len(data) < _SHORT else self._encode_long(data)
 
     def _encode_short(self, data: bytes) -> np.ndarray:
         words = _WORD.findall(data)
         ids: list = list(map(self._words.get, words))
         if None in ids:
-            missed = [index for index, token in enumerate(ids) if token is None][::-1]
-            for index, pieces in zip(missed, self._spell([words[index] for index in missed]), strict=True):
-                ids[index : index + 1] = pieces
+            for index in [index for index, token in enumerate(ids) if token is None][::-1]:
+                ids[index : index + 1] = self._ask_model(words[index])
         return np.array(ids, np.int64)
 
     def _encode_long(self, data: bytes) -> np.ndarray:
@@ -106,35 +140,27 @@ class BertEncoder(SentenceEncoder):
         ids = self._table.look_up(data, starts, ends)
 
         missed = np.flatnonzero(ids == MISSING)
-        spans = zip(starts[missed].tolist(), ends[missed].tolist(), strict=True)
-        distinct, numbers = _number([data[start:end] for start, end in spans])
-        pieces, piece_counts = _gather(self._spell(distinct), numbers)
+        owners, pieces = self._spell(data, starts[missed], ends[missed])
         counts = np.ones(len(ids), np.int64)
-        counts[missed] = piece_counts
+        counts[missed] = np.bincount(owners)
         ids = ids.repeat(counts)
-        ids[ids == MISSING] = pieces
+        ids[ids == MISSING] = pieces[owners.argsort(kind="stable")]
         return ids
 
-    def _spell(self, words: list[bytes]) -> list[list[int]]:
-        foreign = [word.decode() for word in words if not word.isalnum()]
-        answers = iter(self._ask_backend(foreign) if foreign else ())
-        return [self._word_pieces(word) if word.isalnum() else next(answers) for word in words]
+    def _spell(self, data: bytes, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """As `WordPieces.spell`, for words of any length."""
+        is_long = ends - starts >= self._pieces.width
+        long, short = is_long.nonzero()[0], (~is_long).nonzero()[0]
+        owners, pieces = self._pieces.spell(data, starts[short], ends[short])
+        asked = [self._ask_model(data[starts[word] : ends[word]]) for word in long]
+        return (
+            np.concatenate((short[owners], long.repeat(np.fromiter(map(len, asked), np.int64)))),
+            np.concatenate((pieces, np.fromiter(chain.from_iterable(asked), np.int64))),
+        )
 
-    def _word_pieces(self, word: bytes) -> list[int]:
-        """WordPiece: the longest start that is in the vocabulary, then the longest of the rest, and so on."""
-        known = self._words
-        if len(word) > self._longest:
-            return [known.get(word, self._unspellable)]
-        pieces = []
-        while word:
-            piece = word
-            while piece not in known:
-                piece = piece[:-1]
-                if not piece:
-                    return [self._unspellable]
-            pieces.append(known[piece])
-            word, known = word[len(piece) :], self._endings
-        return pieces
+    def _ask_model(self, word: bytes) -> list[int]:
+        ids = [token.id for token in self._model.tokenize(word.decode())]
+        return [self.unknown if token == self.separator else token for token in ids]
 
 
 def choose_encoder(backend: Tokenizer, separator: int, unknown: int) -> SentenceEncoder:
@@ -156,16 +182,3 @@ def choose_encoder(backend: Tokenizer, separator: int, unknown: int) -> Sentence
         ):
             return SpacedEncoder(backend, separator, unknown)
     return SentenceEncoder(backend, separator, unknown)
-
-
-def _number(words: list[Word]) -> tuple[list[Word], np.ndarray]:
-    """Give the distinct words, and each word's place among them."""
-    numbering: defaultdict[Word, int] = defaultdict(count().__next__)
-    numbers = np.fromiter(map(numbering.__getitem__, words), np.int64, len(words))
-    return list(numbering), numbers
-
-
-def _gather(pieces: list[list[int]], numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Give the pieces of the numbered words, end to end, and how many each has."""
-    rows, chosen = Segments(np.fromiter(map(len, pieces), np.int64, len(pieces))).select(numbers)
-    return np.fromiter(chain.from_iterable(pieces), np.int64)[rows], chosen.lengths

@@ -11,7 +11,7 @@ from transformers import BatchEncoding, PreTrainedTokenizerFast
 from transformers.tokenization_utils_base import TruncationStrategy
 from transformers.utils import PaddingStrategy
 
-from .afterwords import afterword_mask
+from .afterwords import afterword_flags
 from .markup import strip_markup
 from .privacy import check_shareable
 from .ragged import Batch, Segments
@@ -40,13 +40,15 @@ class PersuasionTokenizer(PreTrainedTokenizerFast):
 
     def encode_requests(self, requests: Sequence[Sequence[str]]) -> Batch:
         """Tokenize requests, each a list of sentences, into one batch without padding. Markup gives no tokens."""
-        encoder, sentences = self._encoder, list(map(strip_markup, chain.from_iterable(requests)))
-        ids = encoder.encode(sentences) if sentences else np.empty(0, np.int64)
+        return self.encode_sentences(list(chain.from_iterable(requests)), list(map(len, requests)))
+
+    def encode_sentences(self, sentences: Sequence[str], counts: Sequence[int]) -> Batch:
+        """As `encode_requests`, given all the sentences in order and how many each request has."""
+        encoder, requests = self._encoder, Segments(np.array(counts, np.int64))
+        ids = encoder.encode(list(map(strip_markup, sentences))) if sentences else np.empty(0, np.int64)
         lengths = (ids == encoder.separator).nonzero()[0] + 1
         lengths[1:] -= lengths[:-1].copy()
-        afterword = np.fromiter(chain.from_iterable(map(afterword_mask, requests)), bool, len(sentences))
-        counts = np.fromiter(map(len, requests), np.int64, len(requests))
-        return Batch(ids, Segments(lengths), Segments(counts), afterword=afterword)
+        return Batch(ids, Segments(lengths), requests, afterword=afterword_flags(sentences, requests))
 
     def tokenize(self, text: str, pair: str | None = None, add_special_tokens: bool = False, **_: Any) -> list[str]:
         ids = self(text, pair, add_special_tokens=add_special_tokens)["input_ids"]

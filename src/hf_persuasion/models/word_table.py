@@ -7,6 +7,7 @@ MISSING = -1
 _WIDTH = 16
 _HEAD_MASKS = np.array([256 ** min(length, 8) - 1 for length in range(_WIDTH + 1)], np.uint64)
 _TAIL_MASKS = np.array([256 ** max(length - 8, 0) - 1 for length in range(_WIDTH + 1)], np.uint64)
+_NO_WORD = np.uint64(2**64 - 1)
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 _SLOT_BITS = 19
 
@@ -16,11 +17,15 @@ class WordTable:
 
     def __init__(self, ids: dict[bytes, int]) -> None:
         words = sorted((word for word in ids if len(word) < _WIDTH), key=ids.__getitem__)
-        self._ids = np.array([ids[word] for word in words], np.int64)
-        self._heads, self._tails = np.array(words, f"S{_WIDTH}").view("<u8").reshape(-1, 2).T.copy()
-        slots, first = np.unique(_slots(self._heads, self._tails), return_index=True)
-        self._rows = np.zeros(2**_SLOT_BITS, np.min_scalar_type(len(words)))
-        self._rows[slots] = first
+        known = np.array([ids[word] for word in words], np.int64)
+        heads, tails = np.array(words, f"S{_WIDTH}").view("<u8").reshape(-1, 2).T
+        # An empty slot leads to one more id, which has the number that no word has.
+        spare = max(ids.values()) + 1
+        self._heads, self._tails = np.full((2, spare + 1), _NO_WORD)
+        self._heads[known], self._tails[known] = heads, tails
+        slots, first = np.unique(_slots(heads + tails), return_index=True)
+        self._ids = np.full(2**_SLOT_BITS, spare, np.min_scalar_type(spare))
+        self._ids[slots] = known[first]
 
     def look_up(self, data: bytes, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
         """Give the id of each `data[start:end]`, or MISSING."""
@@ -28,13 +33,16 @@ class WordTable:
         windows = np.ndarray(len(data) + 8, "<u8", data + bytes(_WIDTH), strides=(1,))
         lengths = ends - starts
         heads = windows[starts] & _HEAD_MASKS.take(lengths, mode="clip")
-        tails, long = np.zeros_like(heads), np.flatnonzero(lengths > 8)
-        tails[long] = windows[starts[long] + 8] & _TAIL_MASKS.take(lengths[long], mode="clip")
-        rows = self._rows.take(_slots(heads, tails)).astype(np.intp)
-        ids = self._ids.take(rows)
-        ids[(self._heads.take(rows) != heads) | (self._tails.take(rows) != tails)] = MISSING
+        long = np.flatnonzero(lengths >= 8)
+        tails = windows[starts[long] + 8] & _TAIL_MASKS.take(lengths[long], mode="clip")
+        sums = heads.copy()
+        sums[long] += tails
+        ids = self._ids.take(_slots(sums)).astype(np.int64)
+        wrong = self._heads.take(ids) != heads
+        wrong[long] |= self._tails.take(ids[long]) != tails
+        ids[wrong.nonzero()] = MISSING
         return ids
 
 
-def _slots(heads: np.ndarray, tails: np.ndarray) -> np.ndarray:
-    return ((heads + tails) * _MIX >> np.uint64(64 - _SLOT_BITS)).view(np.int64)
+def _slots(sums: np.ndarray) -> np.ndarray:
+    return (sums * _MIX >> np.uint64(64 - _SLOT_BITS)).view(np.int64)
