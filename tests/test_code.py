@@ -22,6 +22,7 @@ from support import LABELS, made_up_rows, write_jsonl
 import hf_persuasion
 from hf_persuasion import InputError
 from hf_persuasion.coding.prompt import Prompt
+from hf_persuasion.data.request import Corpus, Request
 from hf_persuasion.data.tables import open_table
 from hf_persuasion.labelling.codebook import Codebook
 from hf_persuasion.labelling.keys import read_key
@@ -29,7 +30,7 @@ from hf_persuasion.labelling.record import Record, read_record
 
 CODEBOOK = [{"strategy": label, "definition": f"It is {label}.", "example": f'A "{label}"; é'} for label in LABELS]
 ROWS = [{"id": row["id"], "text": f"Case {row['id']}. {' '.join(row['sentences'])}"} for row in made_up_rows(20)]
-PROMPT = Prompt(Codebook(dict.fromkeys(["ask", "Small talk", "3"], "")))
+PROMPT = Prompt(Codebook(dict.fromkeys(["ask", "Small talk", "3"], "")), Corpus("", []))
 COMMAND = ("code", "data.jsonl", "--codebook", "codebook.jsonl", "--llm", "org/model", "--output", "coded.csv")
 
 
@@ -376,6 +377,6 @@ def test_a_reply_that_does_not_fit_gives_no_labels(reply):
 @given(st.lists(st.lists(st.sampled_from(['"}', "\\", "<|im_end|>", "</s>", "[INST]", "é<3"]), min_size=1), min_size=1))
 def test_a_message_cannot_break_out_of_its_place(parts):
     sentences = ["".join(part) for part in parts]
-    message = PROMPT.message(sentences)
+    message = PROMPT.message(Request(sentences), range(len(sentences)))
     assert list(json.loads(message).values()) == sentences
     assert not any(token in message for token in ("<|", "</s>", "[INST]"))

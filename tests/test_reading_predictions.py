@@ -1,12 +1,15 @@
 """A machine's labels, in columns and files, become one matrix a predictor and never people's labels."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from sheets import read_sheet, save_csv
 
 from hf_persuasion import InputError, ReadOptions, sample
+from hf_persuasion.data.dialogues import one_side
+from hf_persuasion.data.reader import Reader
 from hf_persuasion.labelling.joining import read_labelled
 from hf_persuasion.labelling.predictions import read_predictors
 
@@ -83,9 +86,10 @@ def test_a_total_does_not_turn_confidences_into_percentages():
 def test_one_label_a_text_asks_for_the_unit_in_a_column_and_in_a_file():
     rows = table(gpt=["need", "thanks", "need"])
     for data, options in ((rows, {"prediction_column": "gpt"}), (PLAIN, {"files": [rows[::-1]]})):
-        with pytest.raises(InputError, match=r"each text is one unit.*--sentence-column"):
+        with pytest.raises(InputError, match=r"counted whole.*--unit"):
             predictors(data, **options)
-        assert labels(predictors(data, sentence_column="text", **options)[0]) == ["need", "thanks", "need"]
+        for whole in ({"unit": "message"}, {"sentence_column": "text"}):
+            assert labels(predictors(data, **whole, **options)[0]) == ["need", "thanks", "need"]
 
 
 @pytest.mark.parametrize("shape", ["requests", "sentences", "loose sentences", "sheet"])
@@ -131,3 +135,64 @@ def test_sample_offers_the_predictors_codes_and_shows_no_prediction(tmp_path):
     assert (list(drawn.codebook.definitions), drawn.draw.eligible) == (CODES, 3)
     assert not any("second opinion" in note for note in drawn.notes)
     assert not {cell for row in read_sheet(tmp_path / "sheet.xlsx") for cell in row.values()} & set(CODES)
+
+
+def sets(predictor):
+    tags = predictor.tags
+    assert tags.multi_label
+    given = ("+".join(code for code, value in zip(tags.codes, row, strict=True) if value) for row in tags.values)
+    return [codes if judged else None for codes, judged in zip(given, tags.judged, strict=True)]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        sentence_rows(prediction=["need; thanks", "thanks", "none", "", "sorry", "need|joy"]),
+        sentence_rows(prediction=['["need", "thanks"]', ["thanks"], {"labels": []}, [], ["sorry"], ["need", "joy"]]),
+        table(prediction=[[["need", "thanks"], ["thanks"]], [["none"]], [[], ["sorry"], ["need", "joy"]]]),
+        table(prediction=["need; thanks | thanks", "None", " | sorry | need; joy"]),
+    ],
+)
+def test_several_codes_in_a_column_or_a_file(rows):
+    for data, options in ((rows, {"prediction_column": "prediction"}), (PLAIN, {"files": [rows]})):
+        [predictor] = predictors(data, multi_label=True, **options)
+        assert sets(predictor) == ["need+thanks", "thanks", "", None, None, "need"]
+        assert predictor.outside == {"sorry": 1, "joy": 1}
+    [predictor] = predictors(rows, codes=(), multi_label=True, prediction_column="prediction")
+    assert predictor.tags.codes == ["joy", "need", "sorry", "thanks"]
+
+
+def test_probabilities_of_several_codes_need_not_sum_to_one():
+    rows = table(gpt=["need; thanks", "none", "need"], p_need=[0.9, 0.1, None], p_thanks=[0.8, 0.2, 0.3])
+    [predictor] = predictors(rows, multi_label=True, unit="message", prediction_column="gpt")
+    assert np.allclose(predictor.matrix.values, [[0.9, 0.8], [0.1, 0.2], [1, 0.3]])
+    assert "3 of 3 messages" in predictor.account
+
+
+def test_a_column_a_code_is_one_predictor():
+    rows = table(gpt_need=[1, 0, None], gpt_thanks=[1, 0, None])
+    for data, options in ((rows, {"prediction_column": ["gpt_need", "gpt_thanks"]}), (PLAIN, {"files": [rows]})):
+        [predictor] = predictors(data, multi_label=True, unit="message", **options)
+        assert sets(predictor) == ["need+thanks", "", None]
+
+
+@pytest.mark.parametrize("cell", ["need; thanks", ["need", "thanks"]])
+def test_a_machines_several_codes_need_the_flag_and_its_codes_for_whole_texts_the_unit(cell):
+    with pytest.raises(InputError, match=r"several codes at once 3 times.*--multi-label"):
+        predictors(sentence_rows(gpt=[cell, "need"] * 3), prediction_column="gpt")
+    with pytest.raises(InputError, match="--unit"):
+        predictors(table(gpt=["need", "need", cell]), prediction_column="gpt", multi_label=True)
+
+
+@pytest.mark.parametrize("unit, expected", [("sentence", ["need", "need", "thanks"]), ("message", ["need", "thanks"])])
+def test_one_side_gets_its_own_predictions_and_codes(unit, expected):
+    turns = [
+        ("asker", "Hello. We need it.", "need|need" if unit == "sentence" else "need"),
+        ("giver", "Thank you.", "agree"),
+        ("asker", "Thank you.", "thanks"),
+    ]
+    rows = [{"dialogue": 1, "who": who, "text": text, "prediction": label} for who, text, label in turns]
+    read = ReadOptions(speaker_column="who", speaker="asker", unit=unit)
+    for options, files in ((replace(read, prediction_column="prediction"), ()), (read, [rows])):
+        [predictor] = read_predictors(one_side(Reader(rows, options).corpus()), files, (), options)
+        assert (labels(predictor), predictor.tags.codes) == (expected, CODES)

@@ -36,17 +36,26 @@ def remove_abandoned(place: Path) -> None:
 
 
 @contextmanager
-def _owning(folder: Path) -> Iterator[None]:
-    """Remove `folder` after the block, or raise if it is another run's. The system frees a dead run's lock."""
-    lock = FileLock(f"{folder}.lock", timeout=0, thread_local=False)
+def locked(path: PathLike) -> Iterator[None]:
+    """Hold a lock file, or raise `TimeoutError` if it is another run's. The system frees a dead run's lock."""
+    lock = FileLock(path, timeout=0, thread_local=False)
     lock.acquire()
     try:
         yield
     finally:
-        shutil.rmtree(folder, ignore_errors=True)
         lock.release()
         with suppress(OSError):
-            Path(lock.lock_file).unlink()
+            Path(path).unlink()
+
+
+@contextmanager
+def _owning(folder: Path) -> Iterator[None]:
+    """Remove `folder` after the block, or raise if it is another run's."""
+    with locked(f"{folder}.lock"):
+        try:
+            yield
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager

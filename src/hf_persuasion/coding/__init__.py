@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from ..data.dialogues import one_side, said_by
 from ..data.formats import file_format
 from ..data.reader import ReadOptions
 from ..data.request import Corpus, Request, Row
@@ -23,7 +24,8 @@ from .destination import Destination
 from .prompt import Prompt
 from .server import Server
 
-_COLUMNS = ("id", "position", "sentence", "prediction", KEY_COLUMN, "llm", "coded_on", "prompt")
+_COLUMNS = ("id", "position", "speaker", "sentence", "prediction", KEY_COLUMN, "llm", "coded_on", "prompt")
+_ONLY_IF_FILLED = ("id", "speaker")
 _BYTES_A_TOKEN, _REPLY_TOKENS_A_SENTENCE = 4, 8
 
 
@@ -38,6 +40,8 @@ class Coded:
     prompt: str
     example: str
     requests: int
+    # What gets a label.
+    noun: str
     rows: list[Row] = field(default_factory=list)
     unlabelled: dict[str, int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
@@ -71,8 +75,9 @@ def code(
             raise InputError(f"{number} requests are too few", "ask for one or more", option)
     destination = Destination(llm, endpoint)
     out = table_output(output, inputs=[data, codebook], overwrite=overwrite)
-    prompt = Prompt(read_codebook(codebook))
-    corpus = read_requests(data, keeping(read, prompt.codes))
+    book = read_codebook(codebook)
+    corpus = read_requests(data, keeping(read, book.definitions))
+    prompt = Prompt(book, corpus)
     drawn = _draw(corpus, size, seed)
     sentences = sum(len(one.keys) for one in drawn)
     if file_format(out.path) == "xlsx" and (is_too_long(prompt.instructions) or sentences >= MAX_ROWS):
@@ -81,7 +86,7 @@ def code(
     answers = Answers(out.path.parent, llm, str(destination.url), prompt.instructions)
     pending = _pending(drawn, answers, retry)
     plan = _plan(corpus, drawn, pending, prompt, destination, answers)
-    coded = Coded(plan, prompt.instructions, drawn[0].message, len(drawn))
+    coded = Coded(plan, prompt.instructions, drawn[0].message, len(drawn), corpus.noun)
     if dry_run:
         return coded
     asking = Asking(Server(destination), prompt, answers) if pending else None
@@ -96,8 +101,9 @@ def code(
     if sum(coded.unlabelled.values()) == len(drawn):
         raise InputError(f"no request got labels, so {out} was not written", " ".join(coded.notes))
     coded.notes += _server_notes(asking.server) if asking else []
-    columns = _COLUMNS if any(one.request.id for one in drawn) else _COLUMNS[1:]
-    coded.rows = [{name: row.get(name) for name in columns} for row in _rows(drawn, answers, llm)]
+    rows = list(_rows(drawn, answers, llm))
+    columns = [name for name in _COLUMNS if name not in _ONLY_IF_FILLED or any(row.get(name) for row in rows)]
+    coded.rows = [{name: row.get(name) for name in columns} for row in rows]
     coded.rows[0]["prompt"] = prompt.instructions
     write_content(out, Content(columns, enumerate(coded.rows, 1)))
     return coded
@@ -106,7 +112,7 @@ def code(
 def _draw(corpus: Corpus, size: int | None, seed: int) -> list[_Drawn]:
     """In the order of `sample`'s lottery, so that a larger part holds a smaller one, and that seed's sheet."""
     requests, known = corpus.requests, identities(corpus.requests)
-    places = [place for place, request in enumerate(requests) if request.text.strip()]
+    places = [place for place, request in enumerate(one_side(corpus).requests) if request.text.strip()]
     if not places:
         raise InputError(f"{corpus.name} has no text to label", "name the column that holds it", "text_column")
     draw = Draw(size or len(places), len(places), len(requests), seed)
@@ -114,8 +120,9 @@ def _draw(corpus: Corpus, size: int | None, seed: int) -> list[_Drawn]:
     drawn = []
     for place in places[: draw.size]:
         request = requests[place]
-        keys = sentence_keys(request, known[place])
-        drawn.append(_Drawn(place, request, keys, Prompt.message([request.sentences[position] for position in keys])))
+        studied = said_by(request, corpus.speaker)
+        keys = {position: key for position, key in sentence_keys(request, known[place]).items() if studied[position]}
+        drawn.append(_Drawn(place, request, keys, Prompt.message(request, keys)))
     return drawn
 
 
@@ -140,7 +147,7 @@ def _plan(
 ) -> list[str]:
     answered = sum(one.message not in pending for one in drawn)
     counts = {
-        "without text": sum(not request.text.strip() for request in corpus.requests),
+        "without text": sum(not request.text.strip() for request in one_side(corpus).requests),
         "already answered": answered,
         "copies of another": len(drawn) - answered - len(pending),
     }
@@ -150,8 +157,9 @@ def _plan(
         sent = len(pending) * len(prompt.instructions.encode()) + sum(len(message.encode()) for message in pending)
         tokens = (sent // _BYTES_A_TOKEN, _REPLY_TOKENS_A_SENTENCE * sum(pending.values()))
         rounded = (round(count, 2 - len(str(count))) for count in tokens)
+        sides = ", of both sides," if corpus.speaker else ""
         lines += [
-            f"Their whole text goes to {destination}, for {destination.llm}.",
+            f"Their whole text{sides} goes to {destination}, for {destination.llm}.",
             "That is about {:,} tokens in and {:,} out, plus any retries and the model's thinking.".format(*rounded),
         ]
     return [*lines, f"Answers are kept in {answers.path}."]
@@ -162,6 +170,7 @@ def _rows(drawn: list[_Drawn], answers: Answers, llm: str) -> Iterator[Row]:
         answer = answers.get(one.message)
         for index, (position, key) in enumerate(one.keys.items()):
             row = sentence_cells(one.request, position, key) | {"llm": llm}
+            row["speaker"] = one.request.speakers and one.request.speakers[position]
             yield (
                 row | {"prediction": answer.labels[index], "coded_on": answer.day} if answer and answer.labels else row
             )

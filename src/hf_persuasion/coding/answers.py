@@ -5,7 +5,7 @@ Each model, server and prompt has a file of its own. It holds codes and dates un
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from enum import StrEnum
 from hashlib import blake2b
 from pathlib import Path
@@ -13,9 +13,9 @@ from threading import Lock
 from typing import NamedTuple
 
 import orjson
-from filelock import FileLock, Timeout
 
 from ..errors import InputError
+from ..files import locked
 
 
 class Problem(StrEnum):
@@ -59,18 +59,13 @@ class Answers:
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
-        """Two runs at once would each pay for every message. The system frees a dead run's lock."""
-        lock = FileLock(self.path.with_name(f".{self.path.name}.lock"), timeout=0)
-        try:
-            lock.acquire()
-        except Timeout:
-            raise InputError(f"another run is adding to {self.path}", "wait for it to end") from None
-        try:
+        """Two runs at once would each pay for every message."""
+        with ExitStack() as held:
+            try:
+                held.enter_context(locked(self.path.with_name(f".{self.path.name}.lock")))
+            except TimeoutError:
+                raise InputError(f"another run is adding to {self.path}", "wait for it to end") from None
             yield
-        finally:
-            lock.release()
-            with suppress(OSError):
-                Path(lock.lock_file).unlink()
 
 
 def _digest(text: str) -> str:

@@ -107,6 +107,12 @@ class Corpus:
     def kind(self) -> OutcomeKind:
         return outcome_kind(self.outcome)
 
+    @property
+    def noun(self) -> str:
+        """What gets a label, in the user's word."""
+        dialogues = (request.speakers or len(request.sentences) > 1 for request in self.requests)
+        return "turn" if self.unit == "message" and any(dialogues) else self.unit
+
 
 def several(codes: Iterable[str]) -> Label:
     """A judged sentence's codes in one order, so that equal sets are equal. It is never empty, which is unlabelled."""

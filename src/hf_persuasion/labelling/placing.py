@@ -12,6 +12,7 @@ from ..data.reader import ReadOptions
 from ..data.reader.columns import LABEL_NAMES, TEXT_NAMES, Columns
 from ..data.reader.looks import is_id_name
 from ..data.reader.predicted import Predicted
+from ..data.reader.ticks import holds_ticks
 from ..data.request import Corpus
 from ..data.tables import open_table
 from ..data.values import cell_key
@@ -45,38 +46,45 @@ def open_predictions(source: Any, corpus: Corpus, read: ReadOptions) -> Corpus:
     """Read a file with one prediction column. Its text may be in a column named like the table's own."""
     named = column_key(read.sentence_column or read.text_column or "text")
     columns = Columns(open_table(source, {*TEXT_NAMES, named}), ReadOptions())
-    own = ReadOptions(label_column="none", coder_column="none")
+    own = ReadOptions(label_column="none", coder_column="none", keep_label=read.keep_label)
+    own = replace(own, multi_label=corpus.multi_label, unit=corpus.unit)
     if columns.first(KEY_COLUMN):
         own = replace(own, sentence_column="sentence", id_column="none")
-    elif columns.first(named) and not columns.is_sentence_output:
-        shared_id = columns.first(column_key(read.id_column)) if read.id_column else None
-        own = replace(own, text_column=read.text_column, sentence_column=read.sentence_column)
+    elif not columns.is_sentence_output:
+        if columns.first(named):
+            own = replace(own, text_column=read.text_column, sentence_column=read.sentence_column)
+        shared_id, speaker = (
+            name and columns.first(column_key(name)) for name in (read.id_column, read.speaker_column)
+        )
         own = replace(own, id_column="none" if read.id_column == "none" else shared_id)
-    own = replace(own, prediction_column=_prediction_column(columns, named))
+        own = replace(own, speaker_column=speaker or (corpus.speaker and columns.first("speaker")))
+    own = replace(own, prediction_column=_prediction_columns(columns, own, named))
     try:
         return read_requests(source, own)
     except InputError as error:
-        if error.option == "sentence_column" and columns.first("text", named) in error.choices:
+        if error.option == "unit":
             if any(len(request.sentences) > 1 for request in corpus.requests):
                 raise
-            return read_requests(source, replace(own, sentence_column=error.choices[0], id_column="none"))
+            return read_requests(source, replace(own, unit="message"))
         if error.option is None:
             raise
         # That option would change how the table is read, and not this file.
         raise InputError(error.cause, "give that file the columns 'text' and 'prediction'") from None
 
 
-def _prediction_column(columns: Columns, text: str) -> str:
+def _prediction_columns(columns: Columns, read: ReadOptions, text: str) -> list[str]:
     if usual := columns.first(*_USUAL_NAMES):
-        return usual
-    names = [
-        n for n in columns.table.columns if column_key(n) not in (*TEXT_NAMES, text, "position") and not is_id_name(n)
-    ]
+        return [usual]
+    known = (*TEXT_NAMES, text, "position", column_key(read.id_column), column_key(read.speaker_column))
+    names = [name for name in columns.table.columns if column_key(name) not in known and not is_id_name(name)]
     beside = {column for sure, of_code in map(columns.beside_prediction, names) for column in (sure, *of_code.values())}
-    if len(names := [name for name in names if name not in beside]) != 1:
+    names = [name for name in names if name not in beside]
+    if read.multi_label and (ticked := [name for name in names if holds_ticks([name], columns.sample)]):
+        return ticked
+    if len(names) != 1:
         cause = f"the predictions may be in any of {quoted(names)}" if names else "no column holds predictions"
         raise InputError(f"{columns.table.name}: {cause}", "name their column 'prediction' in that file")
-    return names[0]
+    return names
 
 
 def place_file(file: Corpus, corpus: Corpus) -> tuple[np.ndarray, str]:

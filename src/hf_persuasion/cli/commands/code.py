@@ -1,4 +1,4 @@
-"""Have a language model label each sentence from a codebook. This sends the messages to that model."""
+"""Have a language model label each sentence or message from a codebook. This sends the messages to that model."""
 
 from argparse import ArgumentParser, Namespace
 
@@ -40,7 +40,7 @@ def run(arguments: Namespace) -> None:
         labelled = coded.requests - sum(coded.unlabelled.values())
         lines = [
             *coded.notes,
-            f"Wrote {arguments.output}: {len(coded.rows):,} sentences, with labels for {labelled:,} of "
+            f"Wrote {arguments.output}: {len(coded.rows):,} {coded.noun}s, with labels for {labelled:,} of "
             f"{coded.requests:,} requests. They are a model's labels: check them against people's.",
         ]
     Terminal().show_lines(lines)

@@ -30,6 +30,7 @@ __all__ = ["Entry", "ReadOptions", "Reader", "with_corpus_context"]
 SPLITS = {"train": "train", "unlabeled": "train", "validation": "validation", "test": "test"}
 SPLITS |= {"unlabelled": "train", "val": "validation", "valid": "validation", "dev": "validation"}
 _ENTRIES_BEFORE_ACCOUNT = 500
+_RECORD_COLUMNS = ("sentence_key", "llm", "coded_on", "study", "prompt")
 
 
 class Reader:
@@ -159,10 +160,10 @@ class Reader:
 
         if gone := [cell for row in rows if is_placeholder(cell := row.get(columns.sentence or columns.text or ""))]:
             self._remarks.append(f"missing texts such as {gone[0]!r}: {len(gone):,}")
-        self.predicted = [read_predicted(columns, name, entries, requests) for name in columns.predictions]
-        self._use("a machine's labels", *(name for own in self.predicted for name in (own.column, *own.taken)))
+        self.predicted = read_predicted(columns, entries, requests)
+        self._use("a machine's labels", *columns.predictions, *(name for own in self.predicted for name in own.taken))
         if self.predicted and columns.first("sentence_key"):
-            self._use("their keys and record", *map(columns.first, ("sentence_key", "llm", "coded_on", "prompt")))
+            self._use("their keys and record", *map(columns.first, _RECORD_COLUMNS))
         if labels.name:
             add_labels(labels, entries, requests)
             self._use("labels", *labels.names, columns.answer)

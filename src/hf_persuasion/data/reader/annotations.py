@@ -51,7 +51,8 @@ class LabelColumn:
     def __init__(self, columns: Columns, rows: Sequence[Row]) -> None:
         self.columns, self._multi_label = columns, columns.options.multi_label
         self._is_export = is_export(columns)
-        given, *more = as_values(columns.options.label_column) or [None]
+        named = as_values(columns.options.label_column)
+        given, more = named[0] if named else None, named[1:]
         tasks = columns.first(*_TASK_COLUMNS)
         # Label Studio's full export has one column for all its controls, and the user knows a control by its name.
         controls = _controls(rows, tasks) if tasks else []

@@ -20,8 +20,8 @@ _LONGEST_LABEL = 80
 _UNLABELLED = ("-1", "-100", "[]")
 _SIGNED = re.compile(r"-?\d{1,3}")
 _SEPARATOR = re.compile(r"[#|;\n\t]")
-# Between the codes in a cell. doccano writes "#", which before a number is part of a name.
-_BETWEEN_CODES = re.compile(r"[|;\n\t]|(?<=\S)#(?=\S)")
+# Between the codes in a cell. No code holds a bar. doccano writes "#", which after a space is part of a name.
+_BETWEEN_CODES = re.compile(r"\|"), re.compile(r"[;\n\t]|(?<=\S)#(?=\S)")
 _COMMA = re.compile(",")
 _JOINT = re.compile(r"[,/\\+&]|\s(?:and|or)\s")
 # A number, or a letter on its own.
@@ -84,10 +84,12 @@ def codes_in_cells(cells: Collection[str], kept: Collection[str]) -> dict[str, l
     Names often hold commas, so those count only where no other mark does, and a part is also found elsewhere.
     """
 
-    def parts(cell: str, mark: re.Pattern[str]) -> list[str]:
-        return [cell] if folded(cell) in kept else [as_written(part) for part in mark.split(cell) if part.strip()]
+    def parts(cell: str, *marks: re.Pattern[str]) -> list[str]:
+        if folded(cell) in kept or not marks:
+            return [as_written(cell)] if cell.strip() else []
+        return [code for part in marks[0].split(cell) for code in parts(part, *marks[1:])]
 
-    split = {cell: parts(cell, _BETWEEN_CODES) for cell in cells}
+    split = {cell: parts(cell, *_BETWEEN_CODES) for cell in cells}
     if any(len(codes) > 1 for codes in split.values()):
         return split
     at_commas = {cell: parts(cell, _COMMA) for cell in cells}

@@ -232,8 +232,8 @@ class Columns:
             first: dict[str, Any] = {}
             above = ""
             for key, row in zip(keys(column), rows, strict=True):
-                above = key or above
-                if above and first.setdefault(above, row.get(sentence)) != row.get(sentence):
+                above, said = key or above, (row.get(sentence), row.get(self.speaker or ""))
+                if above and first.setdefault(above, said) != said:
                     return True
             return False
 

@@ -26,6 +26,8 @@ from .options import as_values
 from .spans import marked_sentences
 from .votes import REJECTED, ballots, is_vetoed
 
+# So many texts may recur with another code by chance, as a share of all labels.
+_CHANCE_REPEATS = 0.02
 # Each coder's labels for a request's sentences.
 _Tags = dict[str, list[Any]]
 
@@ -72,6 +74,8 @@ def add_labels(column: LabelColumn, entries: Sequence[Entry], requests: Sequence
         if (earlier := tags[sentence] or (tags[sentence - 1] if repeats else None)) not in (None, label):
             raise labels.two_labels(coded.row, sentences[sentence], [earlier, label])
         tags[sentence] = label
+    if multi_label and not column.columns.options.trust_labels:
+        labels.refuse_a_row_a_code(given)
     labels.ask_about_markers(set(spellings.values()), coders, len(names) > 1)
 
     rejected: dict[tuple[int, int], dict[str, set[str]]] = defaultdict(dict)
@@ -238,6 +242,27 @@ class _Labels:
         except LabelError as error:
             row = min(vote.coded.row for vote in votes if error.label in (None, vote.label))
             raise self.error(row, error, error.option, [error.label] if error.label else []) from None
+
+    def refuse_a_row_a_code(self, votes: Sequence[_Vote]) -> None:
+        """Some tools write a text again for each of its codes. Read as they stand, all its copies would be counted."""
+        first: dict[tuple[Any, ...], _Vote] = {}
+        again = []
+        for vote in votes:
+            request, place = self.requests[vote.coded.request], vote.sentence
+            said = request.id, request.speakers and request.speakers[place], request.sentences[place]
+            earlier = first.setdefault((vote.coded.coding.coder, *said), vote)
+            if (earlier.coded.request, earlier.sentence) == (vote.coded.request, place):
+                if earlier.label != vote.label:
+                    # The table has a way to give several codes at once.
+                    return
+            elif earlier.coded.row != vote.coded.row and folded(earlier.label) != folded(vote.label):
+                again.append((vote.coded.row, earlier.coded.row))
+        if len(again) > _CHANCE_REPEATS * len(votes):
+            problem = (
+                f"row {again[0][1]} has the same text with another code, as happens {len(again):,} times; put a text's "
+                "codes in one cell, with semicolons between them, or if each row is a text of its own say so"
+            )
+            raise self.error(again[0][0], problem, "trust_labels")
 
     def ask_about_markers(self, used: Collection[str], labelled: Collection[int], several_coders: bool) -> None:
         """-1 and "-" mean unlabelled to some people and are a code to others. A list of the codes settles it."""
