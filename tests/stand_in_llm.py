@@ -8,8 +8,12 @@ from typing import NamedTuple
 _SIGNS = {"ask": ("need", "lend"), "offer": ("return", "back by"), "thanks": ("Thank",)}
 
 
+def codes_of(sentence):
+    return [label for label, signs in _SIGNS.items() if any(sign in sentence for sign in signs)]
+
+
 def label_of(sentence):
-    return next((label for label, signs in _SIGNS.items() if any(sign in sentence for sign in signs)), "story")
+    return next(iter(codes_of(sentence)), "story")
 
 
 def completion(content, finish_reason="stop", prompt_tokens=10):
@@ -34,7 +38,10 @@ class Call(NamedTuple):
     @property
     def answer(self):
         sentences, _ = json.JSONDecoder().raw_decode(self.message)
-        return json.dumps({number: label_of(sentence) for number, sentence in sentences.items()})
+        if isinstance(sentences, list):
+            sentences = {turn["number"]: turn["text"] for turn in sentences if "number" in turn}
+        several = "a list of codes" in self.body["messages"][0]["content"]
+        return json.dumps({number: (codes_of if several else label_of)(text) for number, text in sentences.items()})
 
 
 class ChatServer(ThreadingHTTPServer):

@@ -6,9 +6,12 @@ import signal
 import threading
 import time
 import traceback
+from argparse import Namespace
 from datetime import UTC, date, datetime
 from email.utils import formatdate
 from functools import partial
+from hashlib import blake2b
+from itertools import compress
 from pathlib import Path
 
 import pytest
@@ -20,13 +23,17 @@ from stand_in_llm import ChatServer, completion, failure, label_of
 from support import LABELS, made_up_rows, write_jsonl
 
 import hf_persuasion
-from hf_persuasion import InputError
+from hf_persuasion import InputError, ReadOptions
+from hf_persuasion.cli.table_flags import read_options
 from hf_persuasion.coding.prompt import Prompt
 from hf_persuasion.data.request import Corpus, Request
 from hf_persuasion.data.tables import open_table
 from hf_persuasion.labelling.codebook import Codebook
+from hf_persuasion.labelling.joining import read_labelled
 from hf_persuasion.labelling.keys import read_key
+from hf_persuasion.labelling.predictions import read_predictors
 from hf_persuasion.labelling.record import Record, read_record
+from hf_persuasion.labelling.study import Study
 
 CODEBOOK = [{"strategy": label, "definition": f"It is {label}.", "example": f'A "{label}"; é'} for label in LABELS]
 ROWS = [{"id": row["id"], "text": f"Case {row['id']}. {' '.join(row['sentences'])}"} for row in made_up_rows(20)]
@@ -380,3 +387,71 @@ def test_a_message_cannot_break_out_of_its_place(parts):
     message = PROMPT.message(Request(sentences), range(len(sentences)))
     assert list(json.loads(message).values()) == sentences
     assert not any(token in message for token in ("<|", "</s>", "[INST]"))
+
+
+TALK = [
+    {"dialogue": pair, "who": who, "text": f"{text} Case {pair} ends."}
+    for pair in range(3)
+    for who, text in (("asker", "I need it and will return it."), ("giver", "Thank you."), ("asker", "Thank you."))
+]
+
+
+def test_the_prompt_for_one_code_a_sentence_still_finds_its_saved_answers():
+    assert blake2b(PROMPT.instructions.encode(), digest_size=4).hexdigest() == "9227796a"
+
+
+@pytest.mark.parametrize("ending", ["csv", "xlsx", "parquet"])
+@pytest.mark.parametrize(
+    "options, expected",
+    [
+        ({"multi_label": True}, ["ask|offer", "none", "thanks", "none", "thanks", "none"]),
+        ({"multi_label": True, "unit": "message", "speaker_column": "who"}, ["ask|offer", "thanks", "thanks"]),
+        ({"speaker_column": "who", "speaker": "Asker"}, ["ask", "story", "thanks", "story"]),
+        ({"unit": "message"}, ["ask", "thanks", "thanks"]),
+    ],
+)
+def test_every_kind_of_study_is_coded_and_read_back_without_flags(code, options, expected, ending):
+    coded = code(data=TALK, read=ReadOptions(**options), output=f"coded.{ending}")
+    assert [row["prediction"] for row in coded.rows] == expected * 3
+    recorded = read_options(Namespace(predictions=[f"coded.{ending}"]))
+    assert Study.of(recorded) == Study(**options)
+    tags = read_predictors(read_labelled(TALK, recorded).corpus, f"coded.{ending}", LABELS)[0].tags
+    assert tags.judged.all()
+    assert ["|".join(sorted(compress(tags.codes, row))) or "none" for row in tags.values] == expected * 3
+    with pytest.raises(InputError, match=r"was coded with.* --(multi-label|unit|speaker)$"):
+        read_predictors(read_labelled(TALK).corpus, f"coded.{ending}", LABELS)
+
+
+def test_the_other_side_is_shown_and_not_coded(code, server):
+    coded = code(
+        data=TALK[:3], read=ReadOptions(speaker_column="who", speaker="giver", unit="message", multi_label=True)
+    )
+    [call] = server.calls
+    shown = [(turn.get("number"), turn["speaker"], turn["text"]) for turn in json.loads(call.message)]
+    assert shown == [(number, row["who"], row["text"]) for number, row in zip([None, 1, None], TALK, strict=False)]
+    [schema] = call.body["response_format"]["json_schema"]["schema"]["properties"].values()
+    assert (schema["type"], schema["items"]["enum"]) == ("array", list(LABELS))
+    assert [(row["speaker"], row["position"]) for row in coded.rows] == [("giver", 2)]
+    assert "of both sides" in coded.plan[1]
+
+
+def test_answers_to_one_kind_of_question_are_not_taken_for_another(code, server):
+    kinds = [{}, {"multi_label": True}, {"unit": "message"}, {"unit": "message", "multi_label": True}]
+    for options in kinds * 2:
+        code(data=["I need it."], read=ReadOptions(**options))
+    assert len(server.calls) == len(kinds)
+
+
+@pytest.mark.parametrize(
+    "reply, expected",
+    [
+        ('{"1": ["ASK", "small talk", "ask"], "2": []}', ["ask|Small talk", "none"]),
+        ('{"1": "ask", "2": ["None"]}', ["ask", "none"]),
+        ('{"1": ["ask", "joy"], "2": []}', None),
+        ('{"1": [["ask"]], "2": null}', None),
+    ],
+)
+def test_a_reply_may_list_codes(reply, expected):
+    prompt = Prompt(Codebook(dict.fromkeys(PROMPT.codes, "")), Corpus("", [], multi_label=True))
+    assert prompt.read(reply, 2) == expected
+    assert PROMPT.read(reply, 2) is None

@@ -62,4 +62,10 @@ def add_labelled_data(parser: ArgumentParser) -> Any:
 def read_options(arguments: Namespace) -> "ReadOptions":
     from ..data.reader import ReadOptions
 
-    return given_options(ReadOptions, arguments)
+    read = given_options(ReadOptions, arguments)
+    # Where there are sheets, they say what kind of study it is.
+    if getattr(arguments, "predictions", None) and not getattr(arguments, "labels", None):
+        from ..labelling.record import with_recorded_study
+
+        return with_recorded_study(read, arguments.predictions)
+    return read

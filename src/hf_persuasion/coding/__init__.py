@@ -17,6 +17,7 @@ from ..labelling.codebook import read_codebook, some_of
 from ..labelling.keys import Key, identities, sentence_keys
 from ..labelling.marks import keeping, read_requests
 from ..labelling.sheets import KEY_COLUMN, Draw, sentence_cells
+from ..labelling.study import STUDY_COLUMN, Study
 from ..progress import log
 from .answers import Answers, Problem
 from .asking import EXPLANATIONS, Asking
@@ -24,8 +25,19 @@ from .destination import Destination
 from .prompt import Prompt
 from .server import Server
 
-_COLUMNS = ("id", "position", "speaker", "sentence", "prediction", KEY_COLUMN, "llm", "coded_on", "prompt")
-_ONLY_IF_FILLED = ("id", "speaker")
+_COLUMNS = (
+    "id",
+    "position",
+    "speaker",
+    "sentence",
+    "prediction",
+    KEY_COLUMN,
+    "llm",
+    "coded_on",
+    STUDY_COLUMN,
+    "prompt",
+)
+_ONLY_IF_FILLED = ("id", "speaker", STUDY_COLUMN)
 _BYTES_A_TOKEN, _REPLY_TOKENS_A_SENTENCE = 4, 8
 
 
@@ -75,7 +87,8 @@ def code(
             raise InputError(f"{number} requests are too few", "ask for one or more", option)
     destination = Destination(llm, endpoint)
     out = table_output(output, inputs=[data, codebook], overwrite=overwrite)
-    book = read_codebook(codebook)
+    book, read = read_codebook(codebook), read or ReadOptions()
+    book = book.for_multi_label() if read.multi_label else book
     corpus = read_requests(data, keeping(read, book.definitions))
     prompt = Prompt(book, corpus)
     drawn = _draw(corpus, size, seed)
@@ -101,7 +114,7 @@ def code(
     if sum(coded.unlabelled.values()) == len(drawn):
         raise InputError(f"no request got labels, so {out} was not written", " ".join(coded.notes))
     coded.notes += _server_notes(asking.server) if asking else []
-    rows = list(_rows(drawn, answers, llm))
+    rows = list(_rows(drawn, answers, {"llm": llm, STUDY_COLUMN: Study.of(read).cell}))
     columns = [name for name in _COLUMNS if name not in _ONLY_IF_FILLED or any(row.get(name) for row in rows)]
     coded.rows = [{name: row.get(name) for name in columns} for row in rows]
     coded.rows[0]["prompt"] = prompt.instructions
@@ -165,11 +178,11 @@ def _plan(
     return [*lines, f"Answers are kept in {answers.path}."]
 
 
-def _rows(drawn: list[_Drawn], answers: Answers, llm: str) -> Iterator[Row]:
+def _rows(drawn: list[_Drawn], answers: Answers, record: Row) -> Iterator[Row]:
     for one in drawn:
         answer = answers.get(one.message)
         for index, (position, key) in enumerate(one.keys.items()):
-            row = sentence_cells(one.request, position, key) | {"llm": llm}
+            row = sentence_cells(one.request, position, key) | record
             row["speaker"] = one.request.speakers and one.request.speakers[position]
             yield (
                 row | {"prediction": answer.labels[index], "coded_on": answer.day} if answer and answer.labels else row

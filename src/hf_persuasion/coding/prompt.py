@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from ..data.reader.codes import folded
 from ..data.request import NO_CODE, Corpus, Request, several
 from ..labelling.codebook import CODE_SEPARATOR, Codebook, Speller
 from ..printable import printable
@@ -40,10 +39,9 @@ class Prompt:
 
     def __init__(self, codebook: Codebook, corpus: Corpus) -> None:
         self.multi_label = multi_label = corpus.multi_label
-        self.codes = [code for code in codebook.definitions if not (multi_label and folded(code) == NO_CODE)]
+        self.codes = list(codebook.definitions)
         lines = []
-        for code in self.codes:
-            definition = codebook.definitions[code]
+        for code, definition in codebook.definitions.items():
             lines.append(f"- {code}: {definition}" if definition else f"- {code}")
             lines += [f"  Example: {example}" for example in codebook.examples.get(code, ())]
         speakers, one_side = any(request.speakers for request in corpus.requests), corpus.speaker is not None

@@ -21,6 +21,7 @@ from ..models.splitter import Span
 from .keys import identities, read_key, sentence_keys, spans_of
 from .locating import locate, words_of
 from .marks import Mark, read_requests
+from .record import refuse_other_study
 from .sheets import KEY_COLUMN, sentence_cells, shown_sentence
 
 NOWHERE = -1
@@ -46,6 +47,7 @@ def open_predictions(source: Any, corpus: Corpus, read: ReadOptions) -> Corpus:
     """Read a file with one prediction column. Its text may be in a column named like the table's own."""
     named = column_key(read.sentence_column or read.text_column or "text")
     columns = Columns(open_table(source, {*TEXT_NAMES, named}), ReadOptions())
+    refuse_other_study(columns, corpus)
     own = ReadOptions(label_column="none", coder_column="none", keep_label=read.keep_label)
     own = replace(own, multi_label=corpus.multi_label, unit=corpus.unit)
     if columns.first(KEY_COLUMN):

@@ -120,7 +120,9 @@ def _a_row_a_sentence(
     columns: Columns, name: str, beside: list[str], parts: Sequence[tuple[Row, int]]
 ) -> Iterator[Row]:
     several = columns.options.multi_label
-    lists = [[row.get(name)] if several and size == 1 else _items(row.get(name), size) for row, size in parts]
+    # Semicolons then stand between one sentence's codes, unless nothing else parts the sentences.
+    marks = "|>\n;," if several else _SEPARATORS
+    lists = [[row.get(name)] if several and size == 1 else _items(row.get(name), size, marks) for row, size in parts]
     shapes = [(len(items), size) for items, (_, size) in zip(lists, parts, strict=True) if any(map(as_written, items))]
     whole = sum(given != size > 1 if several else given == 1 < size for given, size in shapes)
     of_texts = whole > sum(given == size > 1 for given, size in shapes)
