@@ -15,6 +15,7 @@ from hf_persuasion.analysis import tagging
 from hf_persuasion.cli import commands
 from hf_persuasion.cli.arguments import CORPUS_NAMES
 from hf_persuasion.cli.table_flags import FORMAT_NAMES
+from hf_persuasion.data.context import context_field
 from hf_persuasion.data.corpora import CORPORA
 from hf_persuasion.data.formats import FORMATS
 from hf_persuasion.devices import choose_device
@@ -61,11 +62,11 @@ def test_cross_validated_scores_are_marked_and_counted(cli, tmp_path, monkeypatc
 
 
 def test_set_gives_a_text_its_context(cli, make_model, tokenizer, tmp_path, monkeypatch):
-    context = [{"name": name, "kind": "number"} for name in ("amount", "age")]
+    context = [context_field(name, [1.0, 2.0]) for name in ("amount", "age")]
     make_model(context=context).save_pretrained(tmp_path)
     tokenizer.save_pretrained(tmp_path)
     seen = []
-    monkeypatch.setattr(tagging, "honest_results", lambda _, inputs, **__: iter(seen.extend(inputs) or ()))
+    monkeypatch.setattr(tagging, "honest_results", lambda pipe, inputs, **_: seen.extend(inputs) or pipe([""]))
     command = ("analyze", "--model", tmp_path, "--text", TEXTS[0], "--set")
     cli(*command, "amount=$1,200.50")
     assert seen[0]["context"] == {"amount": 1200.5, "age": None}

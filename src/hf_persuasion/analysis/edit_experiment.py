@@ -8,13 +8,17 @@ import pandas as pd
 
 from ..bundled import Model, as_pipeline
 from ..data.context import context_kinds
+from ..data.dialogues import one_side
 from ..data.reader import ReadOptions
+from ..data.request import with_outcomes
 from ..data.writers import table_output, write_rows
+from ..errors import InputError
 from ..files import PathLike
 from ..judging.evaluation import score_requests
 from ..progress import log, progress
 from .orderings import PAPER_MODEL, read_with_outcomes, unseen
 from .orderings.paper_views import Reading, attended_triplets, triplet_table
+from .scoring import options_for
 
 _EXTREME_TRIPLETS = 3
 
@@ -37,10 +41,13 @@ def edit_experiment(
     """
     output = output and table_output(output, inputs=[data], overwrite=overwrite)
     pipe = as_pipeline(model, device)
+    if pipe.model.config.multi_label or pipe.model.config.unit != "sentence":
+        cause = "the experiment edits runs of sentences that have one strategy each, and this model does not tag those"
+        raise InputError(cause, f"use orderings, or give a model such as {PAPER_MODEL}", "model")
     if not pipe.model.config.attends:
         log.warning("This model does not weigh sentences, so its triplets are not the paper's; %s does", PAPER_MODEL)
-    corpus, _ = read_with_outcomes(data, read, context_kinds(pipe.model.config))
-    requests = unseen(corpus.requests, pipe, "outcome")
+    corpus, _ = read_with_outcomes(data, options_for(pipe, read), context_kinds(pipe.model.config))
+    requests = unseen(with_outcomes(one_side(corpus).requests), pipe, "outcome")
     too_few = ValueError(f"{corpus.name} has too few requests that the model was not trained on; give several hundred")
     if not requests:
         raise too_few

@@ -2,39 +2,25 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import repeat, tee
-from typing import Any, NamedTuple
+from functools import partial
+from itertools import tee
+from typing import Any
 
 from ..bundled import DEFAULT_MODEL, Model, as_pipeline
-from ..data.context import context_kinds
-from ..data.reader import Entry, Reader, ReadOptions
+from ..data.reader import Reader, ReadOptions
 from ..data.shards import Shard
-from ..data.writers import Content, table_output
+from ..data.writers import table_output
+from ..data.writers.frame import as_table, check_one_destination, to_frame
 from ..errors import InputError
 from ..files import PathLike
 from ..judging.training_rows import honest_results, is_cross_validated
-from ..models.configuration_persuasion import PersuasionConfig
 from ..models.pipeline_persuasion import PersuasionPipeline, Result
 from ..phrasing import counted
-from ..progress import progress
-from .result_columns import request_table, sentence_table
+from .result_columns import RequestRows, SentenceRows, all_sentences
+from .scoring import Scoring, jobs, options_for
 
-_TABLES = {"requests": request_table, "sentences": sentence_table}
-
-
-class ScoringJob(NamedTuple):
-    entry: Entry
-    request: Any
-
-
-def jobs(reader: Reader, config: PersuasionConfig) -> Iterator[ScoringJob]:
-    """Pair each of a table's requests with its pipeline input."""
-    contexts: Any = reader.contexts(context_kinds(config)) or repeat(None)
-    for entry, context in zip(reader.entries(), contexts, strict=False):
-        plain = entry.sentences is None and context is None
-        yield ScoringJob(
-            entry, entry.text if plain else {"text": entry.text, "sentences": entry.sentences, "context": context}
-        )
+_ROWS = ("requests", "sentences")
+_STAGE = "Analysing"
 
 
 def analyze(
@@ -43,6 +29,7 @@ def analyze(
     read: ReadOptions | None = None,
     *,
     output: PathLike | None = None,
+    as_frame: bool = False,
     rows: str = "requests",
     explain: bool = False,
     device: Any = None,
@@ -50,16 +37,23 @@ def analyze(
 ) -> Any:
     """Stream the pipeline's result for each request of `data`, or with `rows="sentences"` a row a sentence.
 
-    With `output`, write the table instead, and give its `tally`. `explain` adds each score's parts.
+    With `output`, write the table instead, and give its `tally`. With `as_frame`, give that table as a DataFrame,
+    with the index that `data` had. `explain` adds each score's parts.
     """
+    check_one_destination(output, as_frame)
     if output is not None:
         return analyze_to_file(
             data, output, model, read, rows=rows, explain=explain, device=device, overwrite=overwrite
         )
-    pipe, reader = as_pipeline(model, device), Reader(data, read)
-    if rows == "requests":
-        return honest_results(pipe, (job.request for job in jobs(reader, pipe.model.config)), explain=explain)
-    return (row for _, row in _table(reader, pipe, rows, explain, Shard(), Counter()).rows)
+    pipe, data = as_pipeline(model, device), as_table(data)
+    reader = Reader(data, options_for(pipe, read))
+    if rows == "requests" and not as_frame:
+        return _tagged_requests(reader, pipe, explain)
+    scoring, layout = _scoring(reader, pipe, rows, explain, as_frame)
+    if not as_frame:
+        return (row for _, row in scoring.stream(jobs(reader, pipe.model.config), Counter()))
+    with scoring.content(reader, layout.form(reader), _STAGE, Counter(), Shard()) as content:
+        return to_frame(content, data)
 
 
 def analyze_to_file(
@@ -75,8 +69,23 @@ def analyze_to_file(
 ) -> Counter[str]:
     """Write every row and column of `data`, in order, with the results. A launcher's processes share the work."""
     output, shard, counts = table_output(output, inputs=[data], overwrite=overwrite), Shard.current(), Counter[str]()
-    shard.write(output, _table(Reader(data, read), as_pipeline(model, device), rows, explain, shard, counts))
+    pipe = as_pipeline(model, device)
+    reader = Reader(as_table(data), options_for(pipe, read))
+    scoring, layout = _scoring(reader, pipe, rows, explain)
+    with scoring.content(reader, layout.form(reader), _STAGE, counts, shard) as content:
+        shard.write(output, content)
     return shard.total(counts)
+
+
+def _tagged_requests(reader: Reader, pipe: PersuasionPipeline, explain: bool) -> Iterator[Result]:
+    """A dialogue's sentences get their "speaker", and its "dialogue" also holds those of a side that is not studied."""
+    own, ahead = tee(jobs(reader, pipe.model.config))
+    for job, result in zip(own, honest_results(pipe, (job.request for job in ahead), explain=explain), strict=True):
+        if job.entry.speakers:
+            said = all_sentences(job.entry, result, reader.columns.speakers.studied)
+            result["sentences"] = [sentence for sentence in said if "label" in sentence]
+            result["dialogue"] = said
+        yield result
 
 
 def tally(results: Iterable[Result], counts: Counter[str]) -> Iterator[Result]:
@@ -100,13 +109,18 @@ def describe_coverage(counts: Counter[str]) -> str:
     return f"Tagged {counted(tagged, 'request')}" + (f", and scored {scored:,}." if scored else ".")
 
 
-def _table(
-    reader: Reader, pipe: PersuasionPipeline, rows: str, explain: bool, shard: Shard, counts: Counter[str]
-) -> Content:
-    if rows not in _TABLES:
-        raise InputError(f"there are no rows of {rows!r}", f"choose {' or '.join(_TABLES)}", "rows", list(_TABLES))
-    mine, ahead = tee(shard.share(jobs(reader, pipe.model.config)))
-    options = {"top_k": None} if rows == "sentences" else {}
-    results = tally(honest_results(pipe, (job.request for job in ahead), explain=explain, **options), counts)
-    paired = zip((job.entry for job in mine), progress(results, "Analysing", unit=" requests"), strict=True)
-    return _TABLES[rows](reader, pipe.model.config.strategies, paired, explain)
+def _scoring(
+    reader: Reader, pipe: PersuasionPipeline, rows: str, explain: bool, as_frame: bool = False
+) -> tuple[Scoring, RequestRows | SentenceRows]:
+    if rows not in _ROWS:
+        raise InputError(f"there are no rows of {rows!r}", f"choose {' or '.join(_ROWS)}", "rows", _ROWS)
+    form = reader, pipe.model.config, explain
+    layout = RequestRows(*form) if rows == "requests" else SentenceRows(*form, by_own_row=as_frame)
+    options: dict[str, Any] = {"top_k": None} if layout.needs_probabilities else {}
+    return Scoring(pipe, partial(_tallied, explain=explain, **options), layout), layout
+
+
+def _tallied(
+    pipe: PersuasionPipeline, requests: Iterable[Any], counts: Counter[str], **options: Any
+) -> Iterator[Result]:
+    return tally(honest_results(pipe, requests, **options), counts)

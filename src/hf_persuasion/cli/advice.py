@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 
 from ..analysis.comparison.differences import describe_differences
+from ..analysis.result_columns import tag_text
+from ..analysis.scoring import ScoringJob
 from ..analysis.suggestions import diff, draft_text
-from ..analysis.tagging import ScoringJob
 from ..data.request import Row
 from ..judging.summary import describe_certainty, describe_score
 from ..models.configuration_persuasion import PersuasionConfig
@@ -62,7 +63,7 @@ def _changes(version: Row) -> list[tuple[str, str]]:
     for change in version["changes"]:
         mark = _MARKS[change["change"]]
         lines.append(
-            (f"  {mark} {one_line(change['text'])} ({change['label']}{', moved' * (mark == '~')})", _STYLES[mark])
+            (f"  {mark} {one_line(change['text'])} ({tag_text(change)}{', moved' * (mark == '~')})", _STYLES[mark])
         )
     return [*lines, (f"  {describe_differences(version)}", "none")]
 

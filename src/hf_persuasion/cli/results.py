@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from ..analysis.result_columns import codes_of_sentence, tag_text
 from ..analysis.score_parts import HOW_TO_READ, describe_parts
 from ..analysis.tagging import describe_coverage, tally
 from ..judging.summary import describe_certainty, describe_score
@@ -22,8 +23,8 @@ def show_results(results: Iterable[Result], model: PersuasionModel) -> None:
     explained = False
     for number, result in enumerate(tally(results, counts), 1):
         score = "" if result["score"] is None else f": {describe_score(result['score'], config)}"
-        lines = [(f"Request {number}{score}", "bold")]
-        lines += [(f"  {s['label']:<{width}}  {one_line(s['text'])}", tones[s["label"]]) for s in result["sentences"]]
+        lines = [(f"{'Dialogue' if 'dialogue' in result else 'Request'} {number}{score}", "bold")]
+        lines += _sentences(result.get("dialogue") or result["sentences"], width, tones)
         lines += [(f"  {result['note']}", "dim")] if result["note"] else []
         if result.get("parts"):
             explained = True
@@ -36,12 +37,23 @@ def show_results(results: Iterable[Result], model: PersuasionModel) -> None:
         terminal.show_lines([describe_certainty(config), *([HOW_TO_READ] if explained else _blindness(model))])
 
 
+def _sentences(sentences: list[Result], width: int, tones: dict[str, str]) -> list[tuple[str, str]]:
+    """A side that is not studied has no tags. Several codes take the colour of the first."""
+    tags = [tag_text(own) if "label" in own else "" for own in sentences]
+    width, lines = max([width, *map(len, tags)]), []
+    for tag, own in zip(tags, sentences, strict=True):
+        said = f"{own['speaker']}: {own['text']}" if "speaker" in own else own["text"]
+        codes = codes_of_sentence(own) if tag else ()
+        lines.append((f"  {tag:<{width}}  {one_line(said)}", tones[codes[0]] if codes else "dim"))
+    return lines
+
+
 def describe_tally(counts: Counter[str], model: PersuasionModel, output: str, rows: str) -> list[str]:
     """What to know about a table that `analyze` wrote."""
     config, lines = model.config, []
     if rows == "sentences":
         if counts["blank"]:
-            lines.append(f"{_share(counts, 'blank')} had no sentence, and so no row.")
+            lines.append(f"{_share(counts, 'blank')} had no {config.unit} to tag.")
         return [*lines, f"Wrote {output}"]
     if counts["unscored"]:
         lines.append(f"{describe_coverage(counts)} persuasion_note says why a request has no score:")

@@ -12,7 +12,7 @@ from ...judging.training_rows import honest_results, is_cross_validated
 from ...models.configuration_persuasion import PersuasionConfig
 from ...models.outcome_kinds import OutcomeKind
 from ...phrasing import listed
-from ..suggestions.draft import TOP_K, Draft
+from ..suggestions.draft import Draft, tags_needed
 from ..suggestions.elements import score_unless_unfinished
 from ..suggestions.findings import Gain, gains
 from .differences import deciding_gain, differences
@@ -45,7 +45,9 @@ def compare(
         raise InputError(cause, f"give from 2 to {MAX_VERSIONS} texts", "text")
     pipe = as_pipeline(model, device)
     config = pipe.model.config
-    results = list(honest_results(pipe, [{"text": text, "context": context} for text in texts], top_k=TOP_K))
+    results = list(
+        honest_results(pipe, [{"text": text, "context": context} for text in texts], top_k=tags_needed(config))
+    )
     versions: list[Row] = []
     for index, (text, result) in enumerate(zip(texts, results, strict=True)):
         score, note = score_unless_unfinished(text, result)

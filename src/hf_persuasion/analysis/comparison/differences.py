@@ -5,6 +5,7 @@ from collections import Counter
 from ...data.request import Row
 from ...models.configuration_persuasion import PersuasionConfig
 from ...models.pipeline_persuasion import Result
+from ..result_columns import codes_of_sentence
 from ..suggestions.draft import Draft
 from ..suggestions.edits import aligned
 from ..suggestions.elements import is_denied, is_settled, strategy_element
@@ -14,6 +15,7 @@ from ..suggestions.findings import Gain
 def differences(first: Result, other: Result, config: PersuasionConfig) -> Row:
     """Give {"changes", "gained", "lost"}. A change is {"change", "text", "label", "position"}.
 
+    With a multi-label model, it also has the sentence's "labels".
     A sentence is "added", "moved" or "removed". `position` counts from 0, in `first` if it was removed.
     """
     old, new = ([" ".join(sentence["text"].split()) for sentence in own["sentences"]] for own in (first, other))
@@ -30,8 +32,9 @@ def differences(first: Result, other: Result, config: PersuasionConfig) -> Row:
                 "moved" if is_moved else "added" if mark == "+" else "removed",
                 result["sentences"][index],
             )
-            changes.append({"change": change, "text": sentence["text"], "label": sentence["label"], "position": index})
-    had, has = ({sentence["label"] for sentence in own["sentences"]} for own in (first, other))
+            told = {key: sentence[key] for key in ("text", "label", "labels") if key in sentence}
+            changes.append({"change": change, **told, "position": index})
+    had, has = ({code for s in own["sentences"] for code in codes_of_sentence(s)} for own in (first, other))
     changed = [name for name in config.strategies if name in had ^ has and strategy_element(name, config.definitions)]
     return {
         "changes": changes,
@@ -58,7 +61,7 @@ def deciding_gain(winner: Draft, loser: Draft, gains: list[Gain]) -> Gain | None
 
 def _favours(gain: Gain, winner: Draft, loser: Draft) -> bool:
     pattern, name = gain.pattern, gain.pattern.strategies[0]
-    if not (winner.tags and loser.tags):
+    if not (winner.sentences and loser.sentences):
         return False
     having, lacking = (winner, loser) if gain.wanted else (loser, winner)
     if pattern.shape != "has":
@@ -66,5 +69,5 @@ def _favours(gain: Gain, winner: Draft, loser: Draft) -> bool:
         same_mix = sorted(winner.tags) == sorted(loser.tags) and pattern.concerns(winner.tags)
         return same_mix and pattern.holds(having.tags) and not pattern.holds(lacking.tags)
     # "I will not repay" is tagged as an offer, and a slight rewording can tip a doubtful tag.
-    has = any(tag == name and not is_denied(name, line) for tag, line in zip(having.tags, having.lines, strict=True))
+    has = any(name in own and not is_denied(name, line) for own, line in zip(having.codes, having.lines, strict=True))
     return has and name not in lacking.maybe_tags and not is_settled(name, lacking.words)

@@ -1,24 +1,28 @@
 """Says what a draft does and lacks, and suggests up to three edits. Only a confirmed finding claims a gain."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from functools import partial
 from itertools import tee
 from typing import Any
 
 from ...bundled import DEFAULT_MODEL, Model, as_pipeline
-from ...data.reader import Reader, ReadOptions
+from ...data.reader import Entry, Reader, ReadOptions
 from ...data.request import Request, Row
-from ...data.writers import table_output, write_content
+from ...data.shards import Shard
+from ...data.writers import Content, table_output, write_content
+from ...data.writers.frame import as_table, check_one_destination, to_frame
 from ...errors import InputError
 from ...files import PathLike
 from ...judging.training_rows import honest_results
 from ...models.pipeline_persuasion import PersuasionPipeline, Result
 from ...models.reasons import ALL_AFTERWORDS, TOO_SHORT, UNLIKE, notes
-from ...progress import progress
 from ..result_columns import extended_table
-from ..tagging import ScoringJob, jobs
+from ..scoring import Scoring, ScoringJob, jobs, options_for
 from . import wording
 from .advisor import MAX_SUGGESTIONS, Advice, Advisor
-from .draft import TOP_K
+from .draft import tags_needed
 from .edits import aligned, apply_edit
 from .elements import score_unless_unfinished
 from .points import GENRES
@@ -35,28 +39,48 @@ _COLUMNS: dict[str, type | None] = {
     "persuasion_not_found": str,
     "persuasion_checklist": None,
 }
+_WHOLE_MESSAGES = "this model tags whole messages, so it cannot tell which sentence does what, or where one should go"
 _NO_GRADE = "A useful sentence can still lower the score, which is not a grade."
 
 
 def suggest(
-    draft: str | Mapping[str, Any], model: Model = DEFAULT_MODEL, *, genre: str | None = None, device: Any = None
-) -> Result:
+    draft: Any,
+    model: Model = DEFAULT_MODEL,
+    read: ReadOptions | None = None,
+    *,
+    output: PathLike | None = None,
+    as_frame: bool = False,
+    genre: str | None = None,
+    device: Any = None,
+    overwrite: bool = False,
+) -> Any:
     """Give {"score", "suggestions", "genre", "checklist", "note"}, and its halves "score_note" and "advice_note".
 
     Pass a loaded pipeline as `model` to suggest for many drafts. `genre` is guessed unless it is given.
+    With `output` or `as_frame`, `draft` is a table or its file, and every row is written or given as in `analyze`.
 
     A point of the checklist is {"about", "point", "found", "sentence"}.
     A suggestion is {"kind", "text", "score_change", "reason", "edit", "finding"}. `score_change` is the effect of a
     finding confirmed on held-out requests, or None. `apply_edit` places its `edit` in a text that has changed since.
     """
-    return next(_suggest_each([draft], as_pipeline(model, device), genre))
+    check_one_destination(output, as_frame)
+    if output is not None:
+        return suggest_to_file(draft, output, model, read, genre=genre, device=device, overwrite=overwrite)
+    if as_frame:
+        with _advised_table(data := as_table(draft), as_pipeline(model, device), read, genre) as content:
+            return to_frame(content, data)
+    if read is not None or not isinstance(draft, str | Mapping):
+        cause = "suggest takes one draft as text, or a table"
+        raise TypeError(f"{cause}; for a table add as_frame=True, or a file's name as output=")
+    return next(_suggest_each(as_pipeline(model, device), [draft], genre=genre))
 
 
 def suggest_for_table(
     reader: Reader, pipe: PersuasionPipeline, genre: str | None = None
 ) -> Iterator[tuple[ScoringJob, Result]]:
+    _check_holds_drafts(reader, pipe)
     mine, ahead = tee(jobs(reader, pipe.model.config))
-    return zip(mine, _suggest_each((job.request for job in ahead), pipe, genre), strict=True)
+    return zip(mine, _suggest_each(pipe, (job.request for job in ahead), genre=genre), strict=True)
 
 
 def suggest_to_file(
@@ -70,13 +94,25 @@ def suggest_to_file(
     overwrite: bool = False,
 ) -> None:
     output = table_output(output, inputs=[data], overwrite=overwrite)
-    pipe, reader = as_pipeline(model, device), Reader(data, read)
-    rows = (
-        (number, row | _cells(result))
-        for job, result in progress(suggest_for_table(reader, pipe, genre), "Suggesting", unit=" requests")
-        for number, row in job.entry.rows
-    )
-    write_content(output, extended_table(reader, _COLUMNS, rows))
+    with _advised_table(as_table(data), as_pipeline(model, device), read, genre) as content:
+        write_content(output, content)
+
+
+def _advised_table(
+    data: Any, pipe: PersuasionPipeline, read: ReadOptions | None, genre: str | None
+) -> AbstractContextManager[Content]:
+    reader = Reader(data, options_for(pipe, read))
+    _check_holds_drafts(reader, pipe)
+    scoring = Scoring(pipe, partial(_suggest_each, genre=genre), _rows)
+    return scoring.content(reader, extended_table(reader, _COLUMNS), "Suggesting", Counter(), Shard())
+
+
+def _check_holds_drafts(reader: Reader, pipe: PersuasionPipeline) -> None:
+    if pipe.model.config.unit == "message":
+        raise InputError(_WHOLE_MESSAGES, "use analyze or compare, or give one that tags sentences", "model")
+    if reader.columns.speaker or reader.columns.turns:
+        cause = f"{reader.table.name} is read as dialogues, and advice is for one writer's draft"
+        raise InputError(cause, "use analyze, or name no speaker or id column to take each row as a draft")
 
 
 def draft_text(draft: str | Mapping[str, Any]) -> str:
@@ -96,14 +132,17 @@ def describe_edit(edit: Row) -> str:
     return f"Move “{edit['sentence']}” {side} “{edit[side]}”"
 
 
-def _cells(result: Result) -> Row:
-    plain = "\n".join(f"{describe_edit(offer['edit'])} {offer['reason']}" for offer in result["suggestions"])
-    not_found = "; ".join(own["point"] for own in result["checklist"] if not own["found"])
+def _rows(entry: Entry, result: Result) -> list[tuple[int, Row]]:
+    plain = "\n".join([f"{describe_edit(offer['edit'])} {offer['reason']}" for offer in result["suggestions"]])
+    not_found = "; ".join([own["point"] for own in result["checklist"] if not own["found"]])
     cells = (result["score"], result["suggestions"], result["note"], plain or None, not_found or None)
-    return dict(zip(_COLUMNS, (*cells, result["checklist"]), strict=True))
+    ours = dict(zip(_COLUMNS, (*cells, result["checklist"]), strict=True))
+    return [(number, row | ours) for number, row in entry.rows]
 
 
-def _suggest_each(drafts: Iterable[Any], pipe: PersuasionPipeline, genre: str | None = None) -> Iterator[Result]:
+def _suggest_each(
+    pipe: PersuasionPipeline, drafts: Iterable[Any], counts: Counter[str] | None = None, genre: str | None = None
+) -> Iterator[Result]:
     if genre is not None and genre not in GENRES:
         raise InputError(f"there is no genre {genre!r}", f"choose {', '.join(GENRES)}", "genre", list(GENRES))
     advisor = Advisor(pipe.model.config)
@@ -111,7 +150,9 @@ def _suggest_each(drafts: Iterable[Any], pipe: PersuasionPipeline, genre: str | 
     # Format 1 and a tagger without outcomes do not say whether a text is like those that they learned from.
     tells = pipe.model.familiarity is not None and pipe.model.config.outcome is not None
     requests, ahead = tee(_as_running_text(draft, pipe) for draft in drafts)
-    for request, result in zip(requests, honest_results(pipe, ahead, top_k=TOP_K), strict=True):
+    for request, result in zip(
+        requests, honest_results(pipe, ahead, top_k=tags_needed(pipe.model.config)), strict=True
+    ):
         text = request["text"]
         reason = reason_of.get(result["note"])
         read_as, checklist, suggestions, remark = _advice(text, result, reason, advisor, tells, genre)
@@ -134,6 +175,8 @@ def _advice(text: str, result: Result, reason: int | None, advisor: Advisor, tel
         return Advice.none(f"Declined: the draft has more than {MAX_SENTENCES} sentences or {MAX_LENGTH:,} characters.")
     if not result["sentences"] or reason == ALL_AFTERWORDS:
         return Advice.none()
+    if advisor.unit == "message":
+        return Advice.none(f"Declined: {_WHOLE_MESSAGES}.")
     # A model for any appeal has no setting of its own, unless it scores one.
     familiar = reason not in (TOO_SHORT, *UNLIKE) and (tells or not advisor.tags_any_appeal)
     if not tells and not (wording.is_english(text) if advisor.voice_is_usual else any(map(str.isalpha, text))):

@@ -38,7 +38,7 @@ class Advice(NamedTuple):
 class Advisor:
     def __init__(self, config: PersuasionConfig) -> None:
         self.evidence = config.evidence.get("advice") or {}
-        self.gains = gains(config)
+        self.unit, self.gains = config.unit, gains(config)
         self.has_record = bool(self.evidence.get("strategies") or self.evidence.get("details"))
         self.elements = {name: own for name in config.strategies if (own := strategy_element(name, config.definitions))}
         self.our_tags = {name for name in config.strategies if is_ours(name, config.definitions)}

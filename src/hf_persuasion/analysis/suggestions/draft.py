@@ -6,18 +6,23 @@ from itertools import compress
 
 from ...data.request import Row
 from ...models.afterwords import afterword_mask
+from ...models.configuration_persuasion import PersuasionConfig
 from ...models.markup import strip_markup
 from ...models.pipeline_persuasion import Result
 from ...models.splitter import Span
+from ..result_columns import codes_of_sentence
 from .closing import body_sentences
 from .edits import added, apply_edit, is_new, new_edit
 from .elements import in_voice
 from .patterns import Pattern
 
-# How many of each sentence's likeliest tags advice needs.
-TOP_K = 3
 # A sentence this likely to be a strategy may well be one, so its writer is not asked for another.
 MAYBE_PRESENT = 0.35
+
+
+def tags_needed(config: PersuasionConfig) -> int | None:
+    """How many of each sentence's likeliest tags advice reads."""
+    return None if config.multi_label else 3
 
 
 class Draft:
@@ -27,7 +32,9 @@ class Draft:
         own = list(compress(sentences, [not later for later in afterword_mask([s["text"] for s in sentences])]))
         self.text, self.voice_is_usual = text, voice_is_usual
         self.sentences: list[str] = [sentence["text"] for sentence in own]
-        self.tags: list[str] = [sentence["label"] for sentence in own]
+        self.codes = [codes_of_sentence(sentence) for sentence in own]
+        # All the codes in order. Findings about order are only for models that give each sentence one.
+        self.tags = [code for codes in self.codes for code in codes]
         self.chances: list[dict[str, float]] = [s.get("probabilities") or {s["label"]: 1.0} for s in own]
         self.lines = [strip_markup(sentence).replace("\n", " ") for sentence in self.sentences]
         self.words = "\n".join(self.lines)

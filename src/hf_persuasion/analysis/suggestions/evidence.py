@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from ...data.clusters import cluster_numbers
-from ...data.request import Request
+from ...data.request import Label, Request, codes_of
 from ...models.outcome_kinds import OutcomeKind
 from ...stats.confirmation import confirm, search
 from ...stats.regression import Design, slopes
@@ -30,13 +30,17 @@ _MOST_ORDERED_STRATEGIES = 8
 Tags = Sequence[Sequence[str]]
 
 
-def advice_evidence(requests: list[Request], tags: Tags, kind: OutcomeKind | None, seed: int = 0) -> dict[str, Any]:
+def advice_evidence(
+    requests: list[Request], labels: Sequence[Sequence[Label]], kind: OutcomeKind | None, seed: int = 0
+) -> dict[str, Any]:
     """Give the share of requests that have each strategy and detail, and the findings that held up.
 
-    `tags` has a list a request, from a tagger that never saw an outcome. A finding's `effect`, `low` and `high` are
+    `labels` has a list a request, from a tagger that never saw an outcome. A finding's `effect`, `low` and `high` are
     differences in score, at the typical outcome. What seems to go with failure is not listed as usual.
+    Where a sentence has several codes, no order is tested: moving it would move them all.
     """
-    requests, tags = _before_the_outcome(requests, tags)
+    requests, tags = _before_the_outcome(requests, labels)
+    several = any(isinstance(label, tuple) for own in labels for label in own)
     counts = Counter(name for own in tags for name in dict.fromkeys(own)) if len(tags) >= MIN_REQUESTS else Counter()
     names = [name for name, _ in counts.most_common()]
     texts = [request.text for request in requests]
@@ -52,7 +56,7 @@ def advice_evidence(requests: list[Request], tags: Tags, kind: OutcomeKind | Non
     }
     # Every edit leaves two sentences or more, so shorter requests say nothing about one.
     usable = np.array([request.outcome is not None and len(request.sentences) > 1 for request in requests], dtype=bool)
-    if kind is None or usable.sum() < 2 * MIN_REQUESTS:
+    if kind is None or not names or usable.sum() < 2 * MIN_REQUESTS:
         return evidence
 
     clusters = cluster_numbers(requests)[usable]
@@ -62,7 +66,7 @@ def advice_evidence(requests: list[Request], tags: Tags, kind: OutcomeKind | Non
     common = names[:_MOST_ORDERED_STRATEGIES]
     candidates = [Pattern(end, [name]) for name in common for end in ("first", "last")]
     candidates += [Pattern("before", list(pair)) for pair in combinations(common, 2)]
-    orders = _confirmed_orders(candidates, tags, *adjustment.holding_mix(mix), seed)
+    orders = [] if several else _confirmed_orders(candidates, tags, *adjustment.holding_mix(mix), seed)
     # Where opening with a strategy tells, so would having it, though adding it elsewhere gains nothing.
     adjustment.design = adjustment.design.holding(*([order.holds(own) for own in tags] for order, _ in orders))
     alone = adjustment.strategy_effects(mix)
@@ -81,10 +85,10 @@ def advice_evidence(requests: list[Request], tags: Tags, kind: OutcomeKind | Non
     return evidence | {"tested": len(requests), "findings": findings}
 
 
-def _before_the_outcome(requests: list[Request], tags: Tags) -> tuple[list[Request], Tags]:
+def _before_the_outcome(requests: list[Request], tags: Sequence[Sequence[Label]]) -> tuple[list[Request], Tags]:
     tagged = [replace(request, strategies=list(own)) for request, own in zip(requests, tags, strict=True)]
     kept = [request for request in map(cut_to, tagged, written_before(tagged, [])) if request.text.strip()]
-    return kept, [list(map(str, request.tags)) for request in kept]
+    return kept, [[str(code) for label in request.tags for code in codes_of(label)] for request in kept]
 
 
 def _testable(present: np.ndarray) -> np.ndarray:

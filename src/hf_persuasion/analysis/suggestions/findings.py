@@ -18,12 +18,16 @@ class Gain(NamedTuple):
 
 
 def gains(config: PersuasionConfig) -> list[Gain]:
-    """The largest first."""
-    found = []
+    """The largest first. None is about a message's sentences where the model never saw those."""
+    found: list[Gain] = []
+    if config.unit == "message":
+        return found
     for finding in (config.evidence.get("advice") or {}).get("findings", []):
         pattern, wanted = Pattern(finding["shape"], finding["strategies"]), finding["effect"] > 0
         flipped = {"effect": -finding["effect"], "low": -finding["high"], "high": -finding["low"]}
         own = finding if wanted else finding | flipped
+        if pattern.shape != "has" and config.multi_label:
+            continue
         if pattern.shape != "has":
             claim = f"{pattern.describe_order(wanted)} did better than those in another order"
         elif element := strategy_element(pattern.strategies[0], config.definitions):

@@ -85,7 +85,7 @@ def genre_of(draft: Draft, loans_are_usual: bool, trusted: Collection[str]) -> s
     if wording.NO_MONEY(text):
         counts[DONATION] = 0
     elif not (borrows or needs):
-        asking = (line for line, tag in zip(draft.lines, draft.tags, strict=True) if tag in ("ask", "impact"))
+        asking = (line for line, own in zip(draft.lines, draft.codes, strict=True) if "ask" in own or "impact" in own)
         counts[DONATION] += any(map(wording.SUM, asking))
     if counts[genre := max(counts, key=counts.__getitem__)]:
         return genre

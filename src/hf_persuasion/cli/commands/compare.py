@@ -17,7 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from ...analysis.comparison import compare
-    from ...analysis.tagging import jobs
+    from ...analysis.scoring import jobs
     from ...bundled import load_pipeline
     from ...data.reader import Reader
     from ..advice import show_comparison

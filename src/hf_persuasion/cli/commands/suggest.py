@@ -19,6 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from ...analysis import suggestions
+    from ...analysis.scoring import options_for
     from ...bundled import load_pipeline
     from ...data.reader import Reader
     from ..advice import show_suggestions
@@ -31,4 +32,5 @@ def run(arguments: Namespace) -> None:
         )
         log.info("Wrote %s", arguments.output)
     else:
-        show_suggestions(suggestions.suggest_for_table(Reader(data, read), pipe, arguments.genre), pipe.model.config)
+        results = suggestions.suggest_for_table(Reader(data, options_for(pipe, read)), pipe, arguments.genre)
+        show_suggestions(results, pipe.model.config)

@@ -9,12 +9,12 @@ from ...outputs import OutputFile
 from ..formats import file_format
 from ..request import Row
 from .cells import text_cell
-from .content import Content, chunks, to_json
+from .content import Content, Render, chunks, to_json
 from .parquet import write_parquet
 from .text import write_csv, write_json, write_json_lines
 from .workbook import write_workbook
 
-__all__ = ["Content", "chunks", "table_output", "text_cell", "to_json", "write_content", "write_rows"]
+__all__ = ["Content", "Render", "chunks", "table_output", "text_cell", "to_json", "write_content", "write_rows"]
 
 _WRITERS = {
     "csv": write_csv,

@@ -1,7 +1,7 @@
 """What every format is written from."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, time
 from itertools import islice
@@ -10,6 +10,12 @@ from typing import Any
 import orjson
 
 from ..formats import NumberedRows, Table
+from ..request import Row
+
+# Turns some numbered rows into a piece of a file. It must pickle, and so must the piece.
+Render = Callable[[list[tuple[int, Row]]], Any]
+
+_ROWS_A_PIECE = 256
 
 
 @dataclass
@@ -24,6 +30,14 @@ class Content:
     extends_source: bool = False
     # Columns of ids and text, which stay text even where they look like numbers.
     verbatim: Sequence[str] = ()
+    # Where other processes make the rows, this has them render the rows too. It is used instead of `rows`.
+    render_elsewhere: Callable[[Render], Iterator[Any]] | None = None
+
+    def rendered(self, render: Render) -> Iterator[Any]:
+        """The pieces, in order. None is made of no rows."""
+        if self.render_elsewhere:
+            return self.render_elsewhere(render)
+        return map(render, chunks(self.rows, _ROWS_A_PIECE))
 
     @property
     def headings(self) -> list[str]:

@@ -1,30 +1,51 @@
 """CSV, TSV, JSON and JSON Lines."""
 
-from itertools import chain
+import codecs
+from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from ..formats import Table, file_format
 from ..formats.apostrophe import needs_apostrophe
+from ..request import Row
 from .content import Content, to_json
 
 
 def write_json_lines(path: Path, content: Content) -> None:
-    with _open(path) as file:
-        file.writelines(f"{to_json(row)}\n" for _, row in content.rows)
+    with path.open("wb") as file:
+        file.writelines(content.rendered(partial(_json_rows, "{}\n")))
 
 
 def write_json(path: Path, content: Content) -> None:
-    with _open(path) as file:
-        file.write("[")
-        file.writelines(f"{',' if index else ''}\n{to_json(row)}" for index, (_, row) in enumerate(content.rows))
-        file.write("\n]\n")
+    pieces = content.rendered(partial(_json_rows, ",\n{}"))
+    with path.open("wb") as file:
+        file.write(b"[" + next(pieces, b"").removeprefix(b","))
+        file.writelines(pieces)
+        file.write(b"\n]\n")
 
 
 def write_csv(path: Path, content: Content) -> None:
-    separator = _separator(path, content.source)
-    decimal_comma = content.source is not None and content.source.decimal_mark == ","
+    source = content.source
+    dialect = _separator(path, source), source is not None and source.decimal_mark == ","
+    # A survey's further header rows stay, or a script that skips them would skip requests.
+    more = source.more_headings if source and content.extends_source else ()
+    top = [content.headings, *(map(row.get, content.columns) for row in more)]
+    with path.open("wb") as file:
+        # Without the byte-order mark, Excel reads UTF-8 as Windows-1252.
+        file.write(codecs.BOM_UTF8 + _csv_lines(top, *dialect))
+        file.writelines(content.rendered(partial(_csv_rows, content.columns, dialect)))
 
+
+def _json_rows(form: str, rows: list[tuple[int, Row]]) -> bytes:
+    return _encoded(form.format(to_json(row)) for _, row in rows)
+
+
+def _csv_rows(columns: Sequence[str], dialect: tuple[str, bool], rows: list[tuple[int, Row]]) -> bytes:
+    return _csv_lines((map(row.get, columns) for _, row in rows), *dialect)
+
+
+def _csv_lines(lines: Iterable[Iterable[Any]], separator: str, decimal_comma: bool) -> bytes:
     # The csv module would take longer than the model.
     def cell(value: Any) -> str:
         if value is None:
@@ -44,13 +65,7 @@ def write_csv(path: Path, content: Content) -> None:
         # Always quoted, so that no other separator can split it.
         return '"' + value.replace('"', '""') + '"'
 
-    # A survey's further header rows stay, or a script that skips them would skip requests.
-    more = content.source.more_headings if content.source and content.extends_source else ()
-    rows = chain(more, (row for _, row in content.rows))
-    lines = chain([content.headings], (map(row.get, content.columns) for row in rows))
-    # Without the byte-order mark, Excel reads UTF-8 as Windows-1252.
-    with _open(path, "utf-8-sig") as file:
-        file.writelines(separator.join(map(cell, cells)) + "\r\n" for cells in lines)
+    return _encoded(separator.join(map(cell, cells)) + "\r\n" for cells in lines)
 
 
 def _separator(path: Path, source: Table | None) -> str:
@@ -63,6 +78,6 @@ def _separator(path: Path, source: Table | None) -> str:
     return "," if converted else source.separator
 
 
-def _open(path: Path, encoding: str = "utf-8") -> TextIO:
+def _encoded(lines: Iterable[str]) -> bytes:
     # Half a surrogate pair cannot be encoded, so it is spelled out.
-    return path.open("w", encoding=encoding, errors="backslashreplace", newline="", buffering=2**20)
+    return b"".join([line.encode(errors="backslashreplace") for line in lines])
