@@ -1,4 +1,7 @@
-"""Each strategy's share and its association with the outcome, corrected for the tagger's errors."""
+"""Each strategy's share and its association with the outcome, corrected for the tagger's errors.
+
+torch and scikit-learn are slow to load and shares from predictions need neither, so they are imported where used.
+"""
 
 from typing import TYPE_CHECKING, Any
 

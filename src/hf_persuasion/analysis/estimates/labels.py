@@ -7,7 +7,6 @@ from itertools import compress
 
 import numpy as np
 from scipy import stats
-from sklearn.linear_model import LogisticRegression
 
 from ...data.clusters import cluster_numbers
 from ...data.request import Request
@@ -108,6 +107,8 @@ class Labels:
         weights, lengths = self.request_weights * self.whole, self.sentences.lengths
         open_to_gaps = self.touched & (lengths > 1)
         if 0 < self.whole[open_to_gaps].sum() < open_to_gaps.sum():
+            from sklearn.linear_model import LogisticRegression
+
             sizes = np.log(lengths[open_to_gaps])[:, None]
             weights[open_to_gaps] /= (
                 LogisticRegression().fit(sizes, self.whole[open_to_gaps]).predict_proba(sizes)[:, 1]

@@ -1,11 +1,11 @@
 """Words and phrases that go with the outcome: found in one half of the requests and measured in the other."""
 
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.feature_extraction.text import CountVectorizer
 
 from ...data.request import Request
 from ...models.markup import strip_markup
@@ -28,7 +28,7 @@ def rank_phrases(requests: list[Request], design: Design, seed: int) -> pd.DataF
     if not phrases or not second:
         return pd.DataFrame(columns=COLUMNS).astype({"confirmed": bool})
     judging = design.select(~finding)
-    present = sparse.csc_array(CountVectorizer(analyzer=_phrases, vocabulary=phrases).transform(second), dtype=float)
+    present = sparse.csc_array(_vectorizer(vocabulary=phrases).transform(second), dtype=float)
     found, uses = slopes(present, judging), present.sum(0)
     tested = (_independent_uses(present, judging) >= MIN_USES) & ~np.isnan(found.effect)
     q, confirmed = confirm(np.where(tested, found.p_value, np.nan))
@@ -52,7 +52,7 @@ def rank_phrases(requests: list[Request], design: Design, seed: int) -> pd.DataF
 
 def _candidates(requests: list[Request], design: Design) -> tuple[list[str], np.ndarray]:
     """The strongest phrases and their signs, without those that mostly mark the same requests as a stronger one."""
-    vectorizer = CountVectorizer(analyzer=_phrases, min_df=MIN_USES, dtype=np.float32)
+    vectorizer = _vectorizer(min_df=MIN_USES, dtype=np.float32)
     try:
         present = sparse.csc_array(vectorizer.fit_transform(requests))
     except ValueError:
@@ -76,6 +76,12 @@ def _candidates(requests: list[Request], design: Design) -> tuple[list[str], np.
         ):
             chosen.append(index)
     return names[chosen[:_CANDIDATES]].tolist(), np.sign(scores[leading[chosen[:_CANDIDATES]]])
+
+
+def _vectorizer(**options: Any) -> Any:
+    from sklearn.feature_extraction.text import CountVectorizer
+
+    return CountVectorizer(analyzer=_phrases, **options)
 
 
 def _independent_uses(present: sparse.csc_array, design: Design) -> np.ndarray:

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from sklearn.linear_model import Ridge
 
 from ...errors import InputError
 from ...labelling.accidents import TOO_GOOD
@@ -112,6 +111,8 @@ def _combined(features: list[np.ndarray], labels: Labels, seed: int) -> np.ndarr
     """Regress each code on what the predictors say of that code. No sentence is tagged by a fit that saw its label."""
     if len(features) == 1:
         return features[0]
+    from sklearn.linear_model import Ridge
+
     folds, combined = sentence_folds(labels, seed), np.zeros(labels.values.shape)
     for code, targets in enumerate(labels.values.T):
         design = np.column_stack([values[:, code] for values in features])

@@ -5,9 +5,6 @@ import re
 import numpy as np
 from scipy import sparse
 from scipy.special import softmax
-from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import normalize
 
 from ...labelling.matrix import LabelMatrix
 from ...models.layout import Layout
@@ -27,6 +24,9 @@ class WordTagger:
     """Logistic regression on words, their spelling and the sentence's place. It is quick enough to fit once a fold."""
 
     def __init__(self, sentences: list[str], requests: Layout) -> None:
+        from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+        from sklearn.preprocessing import normalize
+
         words = CountVectorizer(
             analyzer=lambda text: _TOKEN.findall(_DIGITS.sub("0", strip_markup(text).casefold())) or [""]
         )
@@ -41,6 +41,8 @@ class WordTagger:
 
     def probabilities(self, labels: LabelMatrix, learn: np.ndarray, predict: np.ndarray) -> np.ndarray:
         """Learn from the rows `learn` of `labels`, and tag the rows `predict`."""
+        from sklearn.linear_model import LogisticRegression
+
         learn = learn[:: len(learn) // _MOST_SENTENCES + 1]
         features = self.counts[learn] @ self.word_features
         used = np.unique(features.indices)
