@@ -8,14 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from ..data.corpora.reddit import PRE_ARRANGED
 from ..data.outcomes import outcome_word
 from ..data.request import Request
 from ..stats.correction import Measured
 from ..stats.effects import Effects, effects
-from ..stats.regression import Design
+from ..stats.regression import Design, ranks
 
 _ROWS_A_KNOT = 100
 _FEWEST_KNOTS, _MOST_KNOTS = 3, 15
@@ -74,7 +73,7 @@ class Adjustment:
         strata = widest = None
         if None not in times:
             names.append("period")
-            columns.append(_curve(stats.rankdata(pd.factorize(pd.Series(times), sort=True)[0]) / len(times)))
+            columns.append(_curve(ranks(pd.factorize(pd.Series(times), sort=True)[0]) / len(times)))
             strata = _periods(times)
         if any(request.within is not None for request in requests):
             names.append("experiment")
@@ -148,7 +147,7 @@ def _contexts(requests: list[Request]) -> dict[str, np.ndarray]:
         else:
             numbers = _as_numbers(values)
             # Ranks follow a skewed number where it is dense, and the number itself follows it into its tail.
-            found[name] = np.column_stack((_curve(stats.rankdata(numbers) / len(numbers)), numbers, missing))
+            found[name] = np.column_stack((_curve(ranks(numbers) / len(numbers)), numbers, missing))
     return found
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import stats
+import scipy
 
 from ..data.request import Corpus
 from ..errors import InputError
@@ -29,8 +29,8 @@ class Scale:
         values, column = np.asarray(outcomes, dtype=float), str(corpus.outcome_column)
         name = BINARY if corpus.outcome == BINARY else asked or PLAIN
         if name == PLAIN and not asked and values.min() >= 0 and np.ptp(values):
-            skew = stats.skew(values)
-            name = LOG if skew > _LONG_TAIL and abs(stats.skew(np.log1p(values))) < 0.8 * skew else PLAIN
+            skew = scipy.stats.skew(values)
+            name = LOG if skew > _LONG_TAIL and abs(scipy.stats.skew(np.log1p(values))) < 0.8 * skew else PLAIN
         return cls(name, column, float(np.median(values)), not asked)
 
     def targets(self, outcomes: Any) -> np.ndarray:

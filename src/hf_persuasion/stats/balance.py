@@ -1,9 +1,8 @@
 """Tests whether a sample resembles the table that it is meant to stand for."""
 
 import numpy as np
-from scipy import stats
 
-from .regression import indicators, likeness
+from .regression import indicators, likeness, ranks, two_sided_p
 
 
 def imbalance(weights: np.ndarray, clusters: np.ndarray, features: np.ndarray) -> np.ndarray:
@@ -19,8 +18,8 @@ def imbalance(weights: np.ndarray, clusters: np.ndarray, features: np.ndarray) -
     together = likeness(drawn, members)
     scores = []
     for values in features.T:
-        ranks = stats.rankdata(values) - (len(values) + 1) / 2
-        spread = (1 - together) * np.square(ranks).sum() + together * np.square(members @ ranks).sum()
-        observed = np.square(members @ (drawn * ranks)).sum()
-        scores.append(drawn @ ranks / np.sqrt(max(drawn.var() * spread, observed, 1e-12)))
-    return 2 * stats.norm.sf(np.abs(scores))
+        centred = ranks(values) - (len(values) + 1) / 2
+        spread = (1 - together) * np.square(centred).sum() + together * np.square(members @ centred).sum()
+        observed = np.square(members @ (drawn * centred)).sum()
+        scores.append(drawn @ centred / np.sqrt(max(drawn.var() * spread, observed, 1e-12)))
+    return two_sided_p(scores)

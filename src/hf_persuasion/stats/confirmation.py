@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import sparse, stats
+from scipy import sparse, special
 
-from .regression import ALPHA, Design, Slopes, slopes
+from .regression import ALPHA, Design, Slopes, slopes, two_sided_p
 
 # A report sets two kinds of thing against the outcome: strategies, and either phrases or orderings.
 HALF = 0.5
@@ -47,7 +47,7 @@ def search(
     extra = max(light.freedom - full.freedom, 1)
     ratio = (light.unexplained - full.unexplained) / extra / (full.unexplained / max(full.freedom, 1) + 1e-12)
     shift = np.abs(light.effect - full.effect) / np.sqrt(np.maximum(full.error**2 - light.error**2, 1e-12))
-    use_lean = (stats.f.sf(ratio, extra, full.freedom) > _F_TEST_LEVEL) & (2 * stats.norm.sf(shift) > ALPHA)
+    use_lean = (special.fdtrc(extra, full.freedom, max(ratio, 0)) > _F_TEST_LEVEL) & (two_sided_p(shift) > ALPHA)
 
     def chosen(light: Slopes, full: Slopes) -> Slopes:
         parts = ("effect", "error", "degrees")

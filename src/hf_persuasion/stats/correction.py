@@ -9,9 +9,9 @@ from functools import partial
 from itertools import combinations
 
 import numpy as np
-from scipy import sparse, stats
+from scipy import sparse
 
-from .regression import ALPHA, indicators
+from .regression import critical_t, indicators, two_sided_p
 
 # A sample that shows few errors may have missed some, so no variance falls below that of this many.
 UNSEEN_ERRORS = 2.0
@@ -112,7 +112,7 @@ class Shares:
         leverage = by_cluster(portions)
         degrees = 1 / np.maximum(leverage.power(2).sum(0), 1e-12) - 1
         degrees = np.where((totals > 0) & (degrees > 0.5), np.maximum(degrees, 1), np.nan)
-        critical = stats.t.isf(ALPHA / 2, degrees)
+        critical = critical_t(degrees)
         scale = portions * np.sqrt(unsampled / np.maximum(1 - leverage[clusters, groups], 0.01))
         # The size of an unseen error. Where the seen ones come in bunches, so would it.
         bunched = np.square(indicators(clusters) @ self.errors).sum() / (np.square(self.errors).sum() + 1e-9)
@@ -132,7 +132,7 @@ class Shares:
             if not self.exclusive:
                 # A code that is free of the others comes in runs, so that a few clusters may make most of its variance.
                 carrying = np.maximum(variance**2 / (influence.power(4).sum(0) + 1e-60), _FEWEST_DEGREES)
-                critical = stats.t.isf(ALPHA / 2, np.minimum(degrees, carrying))
+                critical = critical_t(np.minimum(degrees, carrying))
             # As in Wilson's interval, the variance is that at the bound: it grows on the side of the skew.
             skew, unseen = influence.power(3).sum(0), UNSEEN_ERRORS * unit**3 / 2
             for margin, side in ((below, -1), (above, 1)):
@@ -157,8 +157,8 @@ def gap_between(one: Intervals, other: Intervals, correlation: np.ndarray | floa
         for a, b in ((one.value - one.low, other.high - other.value), (one.high - one.value, other.value - other.low))
     )
     value = one.value - other.value
-    score = stats.t.isf(ALPHA / 2, degrees) * np.abs(value) / (np.where(value > 0, down, up) + 1e-12)
-    return Intervals(value, value - down, value + up, 2 * stats.t.sf(score, degrees))
+    score = critical_t(degrees) * np.abs(value) / (np.where(value > 0, down, up) + 1e-12)
+    return Intervals(value, value - down, value + up, two_sided_p(score, degrees))
 
 
 def calibrated(sample: Measured, terms: np.ndarray, most: np.ndarray | float = 1.0) -> np.ndarray:

@@ -10,10 +10,10 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import linalg, stats
+from scipy import linalg
 
 from .correction import UNSEEN_ERRORS, Intervals, Measured, calibrated
-from .regression import ALPHA, Design, indicators
+from .regression import ALPHA, Design, critical_t, indicators, two_sided_p
 
 # A strategy can be held equal if this many labelled requests have it, and as many lack it.
 _MIN_USES = 3
@@ -166,13 +166,13 @@ class _Fit:
 
         # What is held equal uses up degrees of freedom, which matters in a small table.
         spare = max((1 - self.design.absorbed).sum() - len(others), 1) / len(squares)
-        critical = stats.t.isf(ALPHA / 2, self.degrees) ** 2 / spare
+        critical = critical_t(self.degrees) ** 2 / spare
         square, half, constant = bottom**2 - critical * bb, top * bottom - critical * ab, top**2 - critical * aa
         value = float(np.clip(top / bottom, -limit, limit))
         if square <= 0:
             return value, -limit, limit, np.nan
         low, high = ((half + np.array([-1, 1]) * np.sqrt(half**2 - square * constant)) / square).clip(-limit, limit)
-        return value, low, high, 2 * stats.t.sf(abs(top) * np.sqrt(spare / aa), self.degrees)
+        return value, low, high, two_sided_p(top * np.sqrt(spare / aa), self.degrees)
 
     def error(self, own: int, held: np.ndarray) -> float:
         """With every row labelled, this is statsmodels' cluster-robust error."""
@@ -194,7 +194,7 @@ class _Fit:
         parts = self.clusters @ weights**2
         degrees = np.clip(parts.sum() ** 2 / (parts @ parts) - 1, 1, self.degrees)
         value = weights @ (self.design.outcomes - explained)
-        margin = stats.t.isf(ALPHA / 2, degrees) * np.sqrt(max(robust, classical))
+        margin = critical_t(degrees) * np.sqrt(max(robust, classical))
         return value, np.sqrt(robust), value - margin, value + margin
 
     @property

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import linalg, sparse, stats
+from scipy import linalg, sparse, special
 
 ALPHA = 0.05
 
@@ -102,11 +104,11 @@ class Slopes:
 
     @property
     def p_value(self) -> np.ndarray:
-        return 2 * stats.t.sf(np.abs(self.effect / self.error), self.degrees)
+        return two_sided_p(self.effect / self.error, self.degrees)
 
     @property
     def margin(self) -> np.ndarray:
-        return stats.t.isf(ALPHA / 2, self.degrees) * self.error
+        return critical_t(self.degrees) * self.error
 
 
 def slopes(present: sparse.csc_array, design: Design) -> Slopes:
@@ -138,6 +140,19 @@ def slopes(present: sparse.csc_array, design: Design) -> Slopes:
         classical = variance * np.maximum(spread, information) / information**2
         error[columns] = np.sqrt(np.maximum(robust, classical))
     return Slopes(effect, error, degrees, np.square(outcomes).sum(), freedom)
+
+
+def critical_t(degrees: Any) -> Any:
+    """For a 95% interval. scipy.stats calls the same function, but takes half a second to load."""
+    return -special.stdtrit(degrees, ALPHA / 2)
+
+
+def two_sided_p(score: Any, degrees: Any = np.inf) -> Any:
+    return 2 * special.stdtr(degrees, -np.abs(score))
+
+
+def ranks(values: ArrayLike) -> np.ndarray:
+    return pd.Series(values).rank().to_numpy()
 
 
 def likeness(values: np.ndarray, members: sparse.csr_array) -> float:

@@ -7,10 +7,10 @@ Where the number is 1 for a group and 0 elsewhere, it is the difference between 
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse, stats
+from scipy import sparse
 
 from .correction import UNSEEN_ERRORS, Intervals, Shares
-from .regression import ALPHA, indicators
+from .regression import critical_t, indicators, two_sided_p
 
 
 class _Line(NamedTuple):
@@ -53,7 +53,7 @@ class ShareSlopes:
             robust = np.square(guessed.influence + seen.influence).sum(0)
             variance = np.hypot(np.maximum(robust, guessed.classical + seen.classical), UNSEEN_ERRORS * seen.step)
             degrees = max(seen.degrees, 1) if seen.degrees > 0.5 else np.nan
-            return guessed.slope + seen.slope, stats.t.isf(ALPHA / 2, degrees) * np.sqrt(variance), degrees
+            return guessed.slope + seen.slope, critical_t(degrees) * np.sqrt(variance), degrees
 
         value, margin, degrees = given(self.errors)
         low, high = value - margin, value + margin
@@ -63,8 +63,8 @@ class ShareSlopes:
                 given(self.errors - self.skipped_guesses + (self.skipped * side)[:, None]) for side in (~later, later)
             )
             low, high = np.minimum(low, falling[0] - falling[1]), np.maximum(high, rising[0] + rising[1])
-        score = stats.t.isf(ALPHA / 2, degrees) * np.abs(value) / np.where(value > 0, value - low, high - value)
-        return Intervals(value, low, high, 2 * stats.t.sf(score, degrees))
+        score = critical_t(degrees) * np.abs(value) / np.where(value > 0, value - low, high - value)
+        return Intervals(value, low, high, two_sided_p(score, degrees))
 
 
 def _line(

@@ -6,14 +6,13 @@ from functools import cached_property
 from itertools import compress
 
 import numpy as np
-from scipy import stats
 
 from ...data.clusters import cluster_numbers
 from ...data.request import Request
 from ...labelling.matrix import LabelMatrix
 from ...models.layout import Layout
 from ...stats.balance import imbalance
-from ...stats.regression import indicators
+from ...stats.regression import indicators, two_sided_p
 from ..adjustment import context_columns
 from ..nouns import Nouns
 
@@ -177,7 +176,8 @@ class Labels:
         """Whether the labels go with these cross-fitted probabilities, past chance."""
         labels, guesses = (values[self.known] - values[self.known].mean(0) for values in (self.values, tags))
         sums = indicators(self.draws[self.sentences.owner][self.known]) @ (labels * guesses).sum(1)
-        return bool(stats.ttest_1samp(sums, 0, alternative="greater").pvalue < _RELATED)
+        score = sums.mean() * np.sqrt(len(sums)) / (sums.std(ddof=1) + 1e-12)
+        return bool(score > 0 and two_sided_p(score, len(sums) - 1) / 2 < _RELATED)
 
     def lie_together(self) -> bool:
         """Whether labelled requests come in runs of rows that no cluster explains."""

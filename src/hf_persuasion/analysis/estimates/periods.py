@@ -6,8 +6,8 @@ from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
 import numpy as np
-from scipy import stats
 
+from ...stats.regression import ranks
 from ..report.figures import round_step
 
 _MOST_PERIODS, _MOST_VALUES = 20, 40
@@ -60,4 +60,4 @@ class Periods:
     @property
     def thirds(self) -> np.ndarray:
         """Few enough stretches of time that a sample which misses one stands out."""
-        return np.unique((3 * stats.rankdata(self.times) // (len(self.times) + 1)), return_inverse=True)[1]
+        return np.unique((3 * ranks(self.times) // (len(self.times) + 1)), return_inverse=True)[1]
