@@ -238,7 +238,7 @@ def test_a_model_is_not_trusted_on_the_labels_that_it_learned_from(pipe, tmp_pat
     if arrays:
         TrainingRows(arrays | {"outcome": fingerprints([])}).save(tmp_path)
     labels = Labels(requests, list(LABELS), [])
-    found = model_tags.tag(labels, load_pipeline(tmp_path), 0)
+    found = model_tags.tag(labels, requests, load_pipeline(tmp_path), 0)
     counted, probabilities, why = found.counted.values, found.crossfitted.values, found.unfit
     assert unfit in why if unfit else why is None
     guesses = probabilities.argmax(1)

@@ -157,3 +157,14 @@ def test_a_small_table_gets_an_honest_report(cli, tmp_path, count):
     path = write_jsonl(tmp_path / "a.jsonl", made_up_rows(count, labelled=0))
     assert "No reliable signal" in cli("orderings", path, "--output", tmp_path)
     assert "No reliable signal" in (tmp_path / "report.html").read_text()
+
+
+def test_a_tagger_that_may_have_learned_outcomes_and_lost_its_record_tags_nothing(make_model, tokenizer):
+    rows, trained = made_up_rows(200, labelled=50), {"outcome": {"gives_scores": True}}
+    joint, apart = (
+        orderings(rows, PersuasionPipeline(model=make_model(kind, evidence=trained), tokenizer=tokenizer))
+        for kind in ("paper", "vae")
+    )
+    assert (len(joint.requests), len(apart.requests)) == (50, 200)
+    assert "has no training_rows.private" in " ".join(joint.notes)
+    assert "has no training_rows.private" in apart.paper.doubt

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..data.reader import ReadOptions
-from ..data.request import Request
-from ..errors import InputError
+from ..data.dialogues import one_side
+from ..data.request import Corpus, Request
 from ..models.afterwords import afterword_mask
 from ..models.reasons import NOT_ENGLISH, UNLIKE
 from ..phrasing import counted
@@ -21,22 +20,21 @@ if TYPE_CHECKING:
 _TRIED = 300
 
 
-def as_learned(read: ReadOptions, config: "PersuasionConfig", both_sides: bool = False) -> ReadOptions:
-    """Where the user says nothing, a table is read as the model's own was."""
-    if config.unit == "message" and read.unit == "sentence":
-        raise InputError("the model tags whole messages, not sentences", "give another model, or say message", "unit")
-    return replace(
-        read,
-        multi_label=read.multi_label or config.multi_label,
-        unit=config.unit if config.unit == "message" else read.unit,
-        speaker=read.speaker or (config.speaker if read.speaker_column and not both_sides else None),
-    )
+def as_remembered(requests: list[Request], corpus: Corpus, config: "PersuasionConfig") -> list[Request]:
+    """These of the corpus's requests as a model's record would know them: by the side that the model learned."""
+    whole = corpus.whole or corpus
+    spelling = {name.casefold(): name for request in whole.requests for name in request.speakers or ()}
+    known = one_side(replace(whole, speaker=spelling.get((config.speaker or "").casefold()))).requests
+    of_request = dict(zip(map(id, corpus.requests), known, strict=True))
+    return [of_request[id(request)] for request in requests]
 
 
 def unlike_the_labels(config: "PersuasionConfig", multi_label: bool, nouns: Nouns) -> str | None:
     """Why a model's tags are another kind of thing than the labels, if so. They can then only be a hint to those."""
     if config.unit == "sentence" and nouns.unit != "sentence":
         return f"tags sentences, not whole {nouns.units}"
+    if config.speaker and nouns.dialogues and config.speaker.casefold() != (nouns.side or "").casefold():
+        return f"learned only what “{config.speaker}” says"
     return f"gives a {nouns.unit} one strategy, not several" if multi_label and not config.multi_label else None
 
 

@@ -3,6 +3,7 @@
 torch and scikit-learn are slow to load and shares from predictions need neither, so they are imported where used.
 """
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from ...labelling.marks import as_list
 from ...labelling.predictions import Predictor, read_predictors
 from ...phrasing import counted, listed
 from ..nouns import Nouns
-from ..preparation import as_learned, unfamiliar_note, written_before
+from ..preparation import unfamiliar_note, written_before
 from ..report import report_folder, write_report
 from ..scale import Scale, check_scale
 from ..source import Source, codebook_of_tags, input_files, set_aside_note
@@ -72,9 +73,11 @@ def estimate(
     by_speaker = bool(by and read.speaker_column and column_key(by) == column_key(read.speaker_column))
     if model is not None:
         from ...bundled import as_pipeline
+        from ...judging.remembered import as_labelled
 
         model = as_pipeline(model, device)
-        read = as_learned(read, model.model.config, both_sides=by_speaker)
+        learned = as_labelled(read, model.model.config)
+        read = replace(learned, speaker=read.speaker) if by_speaker else learned
     kinds = {by: "category"} if by and not by_speaker else {}
     labelled = read_labelled(data, read, labels, codebook, comparable=True, context_kinds=kinds)
     corpus, known = labelled.corpus, _labels_of(labelled)

@@ -21,7 +21,7 @@ from ...models.layout import Layout
 from ...models.pipeline_persuasion import PersuasionPipeline
 from ...models.splitter import split_sentences
 from ...stats.confirmation import deal
-from ..preparation import outcomes_in_tags, unlike_the_labels
+from ..preparation import as_remembered, outcomes_in_tags, unlike_the_labels
 from .labels import Labels
 from .tags import OTHER_STRATEGIES, Tags, only_a_hint, word_tags
 
@@ -45,19 +45,24 @@ def model_tags(
     predicted = None if labelled.codes or unlike else predict(pipe, labels.requests)
     codes = (labelled.codes or used) if unlike else _strategies(labelled, labels.requests, pipe, predicted)
     labels = replace(labels, strategies=codes)
-    tags = tag(labels, pipe, seed, predicted)
+    remembered = as_remembered(labels.requests, labelled.corpus, config)
+    tags = tag(labels, remembered, pipe, seed, predicted)
     if tags.unfit != OTHER_STRATEGIES and tags.counted.origin is Origin.MACHINE:
         tags.only_a_hint = unlike
         if not (trust_labels or tags.unfit or unlike):
             refuse_own_tags(labels.matrix, tags.crossfitted, config)
+    if unlike and tags.unfit:
+        tags.counted = tags.crossfitted.likeliest()
     if tags.unfit is None:
         hint = f"It {unlike}, so its tags served only as a hint to the labels." * bool(tags.only_a_hint)
         tags.about = " ".join(filter(None, (_described(config), hint, tags.about)))
-    return labels, replace(tags, pipe=pipe, learned_outcomes=partial(outcomes_in_tags, pipe, labels.requests))
+    return labels, replace(tags, pipe=pipe, learned_outcomes=partial(outcomes_in_tags, pipe, remembered))
 
 
-def tag(labels: Labels, pipe: PersuasionPipeline, seed: int, predicted: LabelMatrix | None = None) -> Tags:
-    """`predicted` saves running the model again."""
+def tag(
+    labels: Labels, remembered: list[Request], pipe: PersuasionPipeline, seed: int, predicted: LabelMatrix | None = None
+) -> Tags:
+    """`remembered` are the requests as the model's record knows them. `predicted` saves running the model again."""
     shared = np.isin(labels.strategies, pipe.model.config.strategies)
     says_nothing = set(np.array(labels.strategies)[shared]) <= {catch_all(labels.strategies)}
     if says_nothing or labels.values[:, shared].sum() < _MIN_LABELS_KNOWN * labels.values.sum():
@@ -70,8 +75,8 @@ def tag(labels: Labels, pipe: PersuasionPipeline, seed: int, predicted: LabelMat
         return tags
     if "labels" not in TrainingRows.of(pipe).arrays:
         return Tags(tags.counted, word_tags(labels, seed), "has no record of which labels it learned from")
-    seen = was_seen(pipe, labels.requests, "labels")
-    folds, taggers = fold_taggers(pipe, labels.requests)
+    seen = was_seen(pipe, remembered, "labels")
+    folds, taggers = fold_taggers(pipe, remembered)
     if not _favours(seen, labels.touched):
         return tags
     if not taggers or _favours(seen & (folds == NO_FOLD), labels.touched):

@@ -14,6 +14,7 @@ from ...data.request import Corpus, Request, ordered_strategies
 from ...errors import InputError
 from ...files import PathLike
 from ...judging.reading_once import reading_once
+from ...judging.remembered import as_labelled
 from ...judging.tags import predicted_tags
 from ...judging.training_rows import PRIVATE_FILE, was_seen
 from ...labelling.joining import read_labelled
@@ -24,7 +25,7 @@ from ...phrasing import counted
 from ..adjustment import Adjustment
 from ..nouns import Nouns
 from ..preparation import (
-    as_learned,
+    as_remembered,
     cluster_note,
     cut_to,
     lost_record,
@@ -103,7 +104,7 @@ def orderings(
     read = with_corpus_context(data, read or ReadOptions())
     if model is not None:
         model = as_pipeline(model, device)
-        read = as_learned(read, model.model.config)
+        read = as_labelled(read, model.model.config)
     labelled = read_labelled(data, read, labels, codebook, comparable=True)
     if (nouns := Nouns.of(labelled.corpus)).undivided:
         raise InputError(
@@ -120,6 +121,7 @@ def orderings(
     kept = written_before(corpus.requests, notes, nouns)
     # A model knows its training rows by their whole text, and the statistics see only what came before the outcome.
     wholes = [request for request, mask in zip(corpus.requests, kept, strict=True) if mask.any()]
+    wholes = as_remembered(wholes, labelled.corpus, pipe.model.config)
     before = [cut_to(request, mask) for request, mask in zip(corpus.requests, kept, strict=True) if mask.any()]
     if emptied := len(corpus.requests) - len(before):
         notes.append(f"{LEFT_OUT} {counted(emptied, nouns.whole)} with no text from before the outcome.")
