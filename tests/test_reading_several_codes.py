@@ -191,6 +191,14 @@ def test_codes_for_whole_texts_ask_for_the_unit(cell):
     assert found == [([TEXT], [BOTH]), (["One. Two."], [NEED]), ([], None)]
 
 
+@pytest.mark.parametrize("cell", ["need; urgent", ["need", "urgent"]])
+def test_two_codes_of_a_short_text_are_not_dealt_to_its_two_sentences(cell, caplog):
+    rows = [{"text": text, "strategies": cell} for text in ("Rent is due.", "It rained.", "Help. Now.")]
+    with caplog.at_level("INFO"):
+        assert tags(rows) == [BOTH] * 4
+    assert "label went to each of their sentences: 1; with no code: 0, with one: 0, with several: 4" in caplog.text
+
+
 def test_a_message_is_whole_however_the_table_splits_it():
     codes = ["need", "urgent", "none", None]
     by_sentence = [{"id": 1, "sentence": line, "strategy": code} for line, code in zip(LINES, codes, strict=True)]

@@ -1,6 +1,5 @@
 """Maps a table's columns onto the record shape, whether it has a request a row or a sentence a row."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -11,7 +10,7 @@ from ...errors import InputError
 from ..corpora import CORPORA
 from ..formats import NumberedRows, column_key, quoted
 from ..outcomes import outcome_word, parse_outcomes
-from ..request import Corpus, Request, Row, codes_of
+from ..request import Corpus, Request, Row
 from ..values import CellError, cell_key, is_missing, looks_like_number, parse_context, parse_dates, parse_numbers
 from .account import log_account
 from .annotations import LabelColumn
@@ -165,16 +164,9 @@ class Reader:
         if self.predicted and columns.first("sentence_key"):
             self._use("their keys and record", *map(columns.first, _RECORD_COLUMNS))
         if labels.name:
-            add_labels(labels, entries, requests)
+            self._remarks += add_labels(labels, entries, requests)
             self._use("labels", *labels.names, columns.answer)
             self._use("coders", columns.coder)
-            if self.options.multi_label:
-                sizes = Counter(min(len(codes_of(tag)), 2) for r in requests for tag in r.strategies or () if tag)
-                self._remarks.append(f"with no code: {sizes[0]:,}, with one: {sizes[1]:,}, with several: {sizes[2]:,}")
-            if shared := [request for request in requests if len(request.ballots or request.coders or ()) > 1]:
-                votes = (pair for r in shared for pair in zip(r.tags, *(r.coders or {}).values(), strict=True))
-                ties = sum(tags[0] is None and any(tags) for tags in votes)
-                self._remarks.append(f"requests with several coders: {len(shared):,}, sentences tied: {ties:,}")
         return entries, requests
 
     def _add_outcomes(self, corpus: Corpus, entries: Sequence[Entry], kind: str | None) -> None:

@@ -102,7 +102,8 @@ class LabelColumn:
             return []
         if self._responses:
             return list(self._submitted(row))
-        items = _items(cell, "" if self.holds_classes else "|;\n,")
+        # With several codes, semicolons and commas stand between those of one sentence.
+        items = _items(cell, "" if self.holds_classes else "|\n" if self._multi_label else "|;\n,")
         if items and all(map(_is_annotation, items)):
             done = (item for item in items if not (item.get("was_cancelled") or item.get("skipped")))
             return [self._annotation(item, position) for position, item in enumerate(done, 1)]
@@ -189,7 +190,7 @@ class LabelColumn:
     def _coding(self, coder: str, items: list[Any], rejects: bool = False) -> Coding:
         coding = Coding(coder, rejects=rejects)
         for item in items:
-            if mark := read_mark(item, self._counting):
+            if not isinstance(item, str) and (mark := read_mark(item, self._counting)):
                 coding.marks.append(mark)
             elif isinstance(item, dict):
                 if not (labels := labels_in_object(item)) and not set(item).intersection(LABEL_KEYS):

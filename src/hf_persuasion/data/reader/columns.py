@@ -30,6 +30,8 @@ _CODERS = (*(f"{name}{ending}" for ending in ("", "_id", "_name") for name in _C
 _CONFIDENCES = ("confidence", "conf", "probability", "prob", "score")
 _PROBABILITIES = ("p_", "prob_", "probability_")
 _SAMPLE_ROWS = 200
+# Many, since dialogues that ran side by side may be sorted by time. Not all, since a large table streams.
+_ROWS_TO_TELL_TURNS = 5_000
 _RENAMED = re.compile(r" \(\d+\)$")
 
 
@@ -157,7 +159,10 @@ class Columns:
             raise InputError(cause, "give a list with each sentence's speaker, or a turn or a sentence a row")
         if self.speaker or not (self.text and self.id) or self.sentences:
             return bool(self.speaker and self.text)
-        rows = ((cell_key(row.get(self.id)), row.get(self.text)) for _, row in self.table.rows())
+        rows = (
+            (cell_key(row.get(self.id)), row.get(self.text))
+            for _, row in islice(self.table.rows(), _ROWS_TO_TELL_TURNS)
+        )
         texts = Counter(key for key, _ in {(key, hash(str(text))) for key, text in rows if key})
         return 2 * sum(count for count in texts.values() if count > 1) > texts.total()
 

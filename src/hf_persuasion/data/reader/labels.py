@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
+from itertools import product
 from typing import Any, NamedTuple
 
 from ...errors import InputError
@@ -48,11 +49,11 @@ class _Vote(NamedTuple):
     label: str
 
 
-def add_labels(column: LabelColumn, entries: Sequence[Entry], requests: Sequence[Request]) -> None:
+def add_labels(column: LabelColumn, entries: Sequence[Entry], requests: Sequence[Request]) -> list[str]:
+    """Gives remarks on what was read."""
     labels, multi_label = _Labels(column, requests), column.columns.options.multi_label
     work = list(labels.codings(entries))
-    if not column.columns.row_is_unit:
-        labels.settle_classes([coded for coded in work if not coded.coding.rejects])
+    split = not labels.row_is_unit and labels.settle_classes([coded for coded in work if not coded.coding.rejects])
     votes = labels.a_code_each([vote for coded in work for vote in labels.votes(coded)])
     given = [vote for vote in votes if not vote.coded.coding.rejects]
     spellings = labels.spellings(given)
@@ -93,6 +94,18 @@ def add_labels(column: LabelColumn, entries: Sequence[Entry], requests: Sequence
         else:
             request.coders = by_coder
             request.strategies = [majority(tags) for tags in zip(*by_coder.values(), strict=True)]
+    remarks = [f"texts whose label went to each of their sentences: {split:,}"] if split else []
+    return remarks + list(_tallies(requests, multi_label))
+
+
+def _tallies(requests: Sequence[Request], multi_label: bool) -> Iterator[str]:
+    if multi_label:
+        sizes = Counter(min(len(codes_of(tag)), 2) for r in requests for tag in r.strategies or () if tag)
+        yield f"with no code: {sizes[0]:,}, with one: {sizes[1]:,}, with several: {sizes[2]:,}"
+    if shared := [request for request in requests if len(request.ballots or request.coders or ()) > 1]:
+        votes = (pair for r in shared for pair in zip(r.tags, *(r.coders or {}).values(), strict=True))
+        ties = sum(tags[0] is None and any(tags) for tags in votes)
+        yield f"requests with several coders: {len(shared):,}, sentences tied: {ties:,}"
 
 
 @lru_cache(4096)
@@ -163,17 +176,23 @@ class _Labels:
                 except ValueError as error:
                     raise self.error(number, error) from None
                 for coding in codings:
-                    for cell in (*coding.classes, *coding.listed, *(c for mark in coding.marks for c in mark.labels)):
-                        if not self._labels_in(cell):
+                    filled = bool(coding.marks)
+                    for cell in coding.classes + coding.listed + [c for mark in coding.marks for c in mark.labels]:
+                        if self._labels_in(cell):
+                            filled = True
+                        else:
                             self._markers[as_written(cell)].setdefault(index, number)
-                    if coding.marks or any(map(self._labels_in, (coding.classes, coding.listed))):
+                    if filled:
                         yield _Coded(index, number, places, text, coding)
 
-    def settle_classes(self, work: Sequence[_Coded]) -> None:
-        """A class is given to a whole text. That suits sentences, some of which we may split, but not requests."""
+    def settle_classes(self, work: Sequence[_Coded]) -> int:
+        """A class is given to a whole text. That suits sentences, some of which we may split, but not requests.
+
+        Gives the number of texts that were split.
+        """
         rows = [coded for coded in work if not coded.coding.marks]
         long = [coded for coded in rows if len(coded.places) > 1]
-        if column_key(self.column.name) != "strategies" and self._lists_are_classes(rows, long):
+        if self._lists_are_classes(rows, long):
             for coded in rows:
                 coded.coding.classes, coded.coding.listed = coded.coding.listed or coded.coding.classes, []
         if 2 * len(long) > len(rows) and (whole := next((coded for coded in long if coded.coding.classes), None)):
@@ -184,14 +203,16 @@ class _Labels:
                 "label each sentence, or take each text whole by giving 'message'"
             )
             raise self.error(whole.row, problem, "unit", ["message"])
+        return sum(bool(coded.coding.classes) for coded in long)
 
     def _lists_are_classes(self, rows: Sequence[_Coded], long: Sequence[_Coded]) -> bool:
         if self.multi_label:
             flat = not any(isinstance(item, list | tuple) for coded in rows for item in coded.coding.listed)
-            misfits = sum(len(coded.coding.listed) not in (0, len(coded.places)) for coded in long)
-            return flat and 2 * misfits > len(long)
+            misfits = sum(len(coded.coding.listed) not in (0, len(coded.places)) for coded in rows)
+            return flat and misfits > sum(len(coded.coding.listed) == len(coded.places) for coded in long)
         single = sum(len(coded.coding.listed) == 1 for coded in rows)
-        return 2 * single > len(rows) and any(len(coded.coding.listed) == 1 for coded in long)
+        usual = column_key(self.column.name) == "strategies"
+        return not usual and 2 * single > len(rows) and any(len(coded.coding.listed) == 1 for coded in long)
 
     def votes(self, coded: _Coded) -> list[_Vote]:
         """Where one side is studied, the other's labels are left, since they may be in another codebook."""
@@ -202,7 +223,7 @@ class _Labels:
     def _placed(self, coded: _Coded) -> Iterator[tuple[int, Any]]:
         request, coding, places = self.requests[coded.request], coded.coding, coded.places
         if coding.classes:
-            yield from ((place, coding.classes) for place in places)
+            yield from product(places, coding.classes)
         if self.multi_label and len(places) == 1:
             yield places[0], coding.listed
         elif coding.listed and len(coding.listed) != len(places):
@@ -213,9 +234,9 @@ class _Labels:
                 "sentence, or fix the split by a 'sentences' column, or by a sentence a row and naming that column"
             )
             raise self.column.columns.table.error(coded.row, problem, "sentence_column")
-        else:
-            yield from zip(places, coding.listed, strict=False)
-        if self.row_is_unit:
+        elif coding.listed:
+            yield from zip(places, coding.listed, strict=True)
+        if coding.marks and self.row_is_unit:
             yield from ((places[0], mark.labels) for mark in coding.marks)
         elif coding.marks:
             text, sentences = str(coded.text or request.text), [request.sentences[place] for place in places]
@@ -286,7 +307,7 @@ class _Labels:
         return self.column.columns.table.error(row, f"in {quoted(self.column.names, 3)}, {problem}", option, choices)
 
     def _labels_in(self, item: Any) -> list[str]:
-        if isinstance(item, list | tuple):
+        if not isinstance(item, str) and isinstance(item, list | tuple):
             return [label for inner in item for label in self._labels_in(inner)]
         label = self._label_of_text(item if isinstance(item, str) else as_written(item))
         return [label] if label else []

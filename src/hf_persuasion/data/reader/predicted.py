@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -78,8 +79,9 @@ def _read_column(columns: Columns, name: str, entries: Sequence[Entry], requests
     if side := columns.speakers.studied:
         speakers = (speaker for request in requests for speaker in request.speakers or ())
         rows = [row if speaker == side else {} for row, speaker in zip(rows, speakers, strict=True)]
-    items = [list(_flat(row.get(name))) for row in rows]
-    labels = [tuple(code for item in own for code in _codes(item)) for own in items]
+    given, of_text = [row.get(name) for row in rows], cache(_answer)
+    answers = [of_text(cell) if isinstance(cell, str) else _answer(cell) for cell in given]
+    labels = [codes for codes, _ in answers]
     if options.multi_label:
         kept = set(map(folded, as_values(options.keep_label)))
         split = codes_in_cells({cell for own in labels for cell in own}, kept)
@@ -90,9 +92,7 @@ def _read_column(columns: Columns, name: str, entries: Sequence[Entry], requests
     if set(map(folded, of_code)).isdisjoint(folded(code) for own in labels for code in own):
         of_code = {}
     cells = [[row.get(column) for row in rows] for column in of_code.values()]
-    # `analyze` and the pipeline give a sentence as an object.
-    objects = (own[0] if own and isinstance(own[0], dict) and not options.multi_label else {} for own in items)
-    scores = [item.get("score") for item in objects]
+    scores = [None if options.multi_label else score for _, score in answers]
     if (chances := _chances(cells, columns)) is not None:
         found.probabilities, found.taken = dict(zip(of_code, chances, strict=True)), list(of_code.values())
     elif (chances := _chances([[row.get(sure) for row in rows] if sure else scores], columns)) is not None:
@@ -110,7 +110,7 @@ def _parts(columns: Columns, name: str, entry: Entry, request: Request) -> Itera
         if own:
             shared.setdefault(own.start, ([], len(own)))[0].append(row)
     for rows, size in shared.values():
-        filled = [row for row in rows if as_written(row.get(name))] or rows
+        filled = (rows[1:] and [row for row in rows if as_written(row.get(name))]) or rows
         # The sentences of a message each bring their codes.
         joined = columns.options.unit == "message" and len(filled) > 1
         yield filled[0] | {name: [row.get(name) for row in filled]} if joined else filled[0], size
@@ -120,8 +120,8 @@ def _a_row_a_sentence(
     columns: Columns, name: str, beside: list[str], parts: Sequence[tuple[Row, int]]
 ) -> Iterator[Row]:
     several = columns.options.multi_label
-    # Semicolons then stand between one sentence's codes, unless nothing else parts the sentences.
-    marks = "|>\n;," if several else _SEPARATORS
+    # Semicolons then stand between one sentence's codes.
+    marks = "|>\n" if several else _SEPARATORS
     lists = [[row.get(name)] if several and size == 1 else _items(row.get(name), size, marks) for row, size in parts]
     shapes = [(len(items), size) for items, (_, size) in zip(lists, parts, strict=True) if any(map(as_written, items))]
     whole = sum(given != size > 1 if several else given == 1 < size for given, size in shapes)
@@ -150,6 +150,13 @@ def _items(cell: Any, sentences: int, separators: str = _SEPARATORS) -> list[Any
         return parse_list(cell, separators) or []
     except ValueError:
         return [cell]
+
+
+def _answer(cell: Any) -> tuple[tuple[str, ...], Any]:
+    """One sentence's labels, and their score. `analyze` and the pipeline give a sentence as an object."""
+    items = list(_flat(cell))
+    score = items[0].get("score") if items and isinstance(items[0], dict) else None
+    return tuple(code for item in items for code in _codes(item)), score
 
 
 def _flat(cell: Any) -> Iterator[Any]:
