@@ -121,7 +121,11 @@ def test_undoing_an_example_brings_back_the_draft_and_its_setting_even_after_a_r
 
 
 def test_a_draft_outlasts_an_example_and_its_tab_until_it_is_erased(visit):
-    first = visit(script=f"localStorage['persuasion.draft-text'] ??= JSON.stringify({RENT!r})")
+    first = visit()
+    # As earlier releases stored a draft.
+    first.evaluate("text => { sessionStorage.clear(); localStorage['persuasion.draft-text'] = text }", f'"{RENT}"')
+    first.reload()
+    expect(first.get_by_label("Your draft")).to_have_value(RENT)
     for example in ("A food bank", "A pizza"):
         button(first, example).press("Enter")
     expect(others(first)).to_have_text([RENT])

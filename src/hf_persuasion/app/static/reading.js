@@ -2,13 +2,13 @@
 
 import { ask } from "./server.js";
 import { onSettingChange, ready, setting } from "./settings.js";
-import { Answer, bringIntoView, showProblem } from "./view.js";
+import { Answer, bringIntoView, oneTapOnly, showProblem } from "./view.js";
 
 export class Reading extends Answer {
   constructor(screen, path, button, texts) {
     super(screen, () => ({ ...texts(), ...setting() }));
     [this.path, this.button, this.pending] = [path, button, null];
-    button.onclick = () => this.ask({ reveal: true });
+    button.onclick = (event) => oneTapOnly(event, this.ask({ reveal: true }));
     screen.addEventListener("edited", () => {
       showProblem(this.problem, null);
       this.refresh();
