@@ -1,7 +1,13 @@
 """The app's tables and training, without a browser."""
 
+import ast
+import io
+import json
 import os
 import re
+import shutil
+import time
+import zipfile
 from pathlib import Path
 
 import httpx2
@@ -9,7 +15,12 @@ import pytest
 from app_support import PROXIED, serving, workshop_of, write_messages
 from hypothesis import given
 from hypothesis import strategies as st
+from openpyxl import Workbook
+from sheets import save_csv
+from study_support import JARGON, store_as_before
+from support import ROOT, made_up_rows
 
+from hf_persuasion.app import caches, trained, verdicts
 from hf_persuasion.app import workshop as limits
 from hf_persuasion.app.choices import Choices
 from hf_persuasion.app.problems import FIELDS, explain, plain
@@ -18,6 +29,39 @@ from hf_persuasion.data.reader import Reader
 from hf_persuasion.errors import InputError
 
 pytest_plugins = ["app_fixtures"]
+
+
+STUDY = ROOT / "examples" / "study"
+
+
+@pytest.fixture
+def stored():
+    with store_as_before("Earlier") as token:
+        yield token
+
+
+def send(http, path):
+    return http.post(f"/app/uploads?name={path.name}", content=path.read_bytes()).json()
+
+
+def run(http, task, table, form=(), labels=(), setting="Any appeal", **files):
+    """Give the job's last state, with its result as plain "text" and its files' contents."""
+    asked = {"task": task, "setting": setting, "table": table and send(http, table), "codebook": None}
+    asked |= {"labels": [send(http, path) for path in labels], "form": {k: [v] for k, v in dict(form).items()}}
+    started = http.post("/app/runs", json=asked | files)
+    if not started.is_success:
+        return {"problem": started.json()}
+    while "stage" in (state := http.get(address := f"/app/runs/{started.json()}").json()):
+        time.sleep(0.05)
+    contents = {name: http.get(f"{address}/{index}").content for index, name in enumerate(state.get("files", ()))}
+    return state | {"files": contents, "text": " ".join(re.sub("<[^>]*>", "", state.get("html", "")).split())}
+
+
+@pytest.fixture(autouse=True)
+def _tidy(request):
+    yield
+    if "app" in request.fixturenames:
+        workshop_of(request.getfixturevalue("app").server).sweep(0)
 
 
 def test_a_space_does_not_train(monkeypatch):
@@ -75,9 +119,9 @@ def test_a_problem_names_a_field_and_no_flag_or_folder():
     assert plain("If so, drop it from --context.") == "If so, drop it from “Also take into account”."
 
 
-def test_every_field_that_a_problem_can_name_is_on_the_page(http, tmp_path):
+def test_every_field_that_a_problem_can_name_is_on_the_page(http, tmp_path, stored):
     token = http.post("/app/uploads?name=a.xlsx", content=write_messages(tmp_path / "a.xlsx").read_bytes()).json()
-    parts = http.post("/app/table", json={"table": token, "form": {}}).json()["parts"]
+    parts = http.post("/app/table", json={"table": token, "form": {}, "setting": stored}).json()["parts"]
     http.delete(f"/app/uploads/{token}")
     assert set(re.findall(r'id="field-(\w+)"', http.get("/").text + "".join(parts.values()))) == set(FIELDS)
 
@@ -121,3 +165,185 @@ def test_the_users_choices_win_over_the_guesses(tmp_path):
     assert (read.positive, read.negative) == (["no"], ["yes"])
     path, choices = choices_for(tmp_path, ["yes", "no"], outcome_column="")
     assert Reader(path, choices.with_outcomes()).corpus().outcome is None
+
+
+def table_of(tmp_path, text="I need ${} for the rent. Thank you!", encoding="utf-8", **columns):
+    rows = [{"text": text.format(n)} | {c: v[n % len(v)] for c, v in columns.items()} for n in range(60)]
+    return save_csv(tmp_path / "table.csv", rows, encoding)
+
+
+def test_every_option_that_an_error_names_has_a_field_or_cannot_come_up():
+    trees = (ast.parse(path.read_text("utf-8")) for path in (ROOT / "src").rglob("*.py") if "cli" not in path.parts)
+    calls = (node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Call))
+    errors = (call for call in calls if re.search("(Input|Cell|Label)Error$|error$", ast.unparse(call.func)))
+    named = {given.value for call in errors for given in call.args[2:3] if isinstance(given, ast.Constant)}
+    without_field = {option for option in named if not explain(InputError("a", "b", option))["field"]}
+    # The app gives these itself, or never does.
+    assert without_field <= {
+        *("output", "overwrite", "format", "split", "rows", "device", "width", "genre", "text", "unseen", "endpoint"),
+        *("llm", "teacher", "base_model", "language", "tag_model", "outcome_model", "mixed_precision"),
+    }
+    assert {"trust_labels", "keep_label", "multi_label", "unit", "scale", "amounts"} <= named - without_field
+
+
+@pytest.mark.parametrize(
+    ("columns", "expected"),
+    [
+        ({"Funded amount": range(0, 6000, 100), "Status": ["Open", "Closed"]}, "Status"),
+        ({"Funded amount": [0, 50, 100], "Status": ["Funded", "Expired"]}, "Status"),
+        ({"State": ["Ohio", "Iowa"], "Donated?": ["yes", "no"]}, "Donated?"),
+        ({"State": ["Ohio", "Iowa"], "Member": ["yes", "no"]}, None),
+        ({"State": ["successful", "failed", "live"]}, "State"),
+        ({"Marital status": ["single", "married"], "Funded": ["Yes", ""]}, "Funded"),
+        ({"outcome": range(0, 6000, 100), "Status": ["Funded", "Expired"]}, "outcome"),
+    ],
+)
+def test_the_outcome_is_the_column_that_says_how_it_went(tmp_path, columns, expected):
+    assert Choices(Upload(table_of(tmp_path, **columns)), {}, None).outcome == expected
+
+
+def test_an_empty_outcome_can_mean_failure_but_is_not_taken_to(tmp_path):
+    with pytest.raises(InputError, match="marked as failure"):
+        choices_for(tmp_path, ["Yes", ""])[1].with_outcomes()
+    path, choices = choices_for(tmp_path, ["Yes", ""], **{"meaning of outcome: ": "failure"})
+    assert [request.outcome for request in Reader(path, choices.with_outcomes()).corpus().requests] == [1, 0] * 6
+
+
+def test_a_status_of_rows_without_text_is_not_asked_about(tmp_path):
+    path = table_of(tmp_path, Status=["Funded", "Expired"])
+    path.write_text(path.read_text() + ",Rejected\n")
+    choices = Choices(Upload(path), {}, None)
+    assert choices.values == {"Funded": 30, "Expired": 30}
+    assert Reader(path, choices.with_outcomes()).corpus().outcome == "binary"
+
+
+def test_a_meaning_outlasts_garbled_accents_but_never_moves_to_another_value(tmp_path):
+    path = table_of(tmp_path, **{"Résultat": ["Financé", "Expiré"], "Итог": ["да", "нет"]})
+    form = {"outcome_column": ["RÃ©sultat"], "meaning of RÃ©sultat: FinancÃ©": ["success"]}
+    assert Choices(Upload(path), form, None).meanings == {"Financé": "success", "Expiré": ""}
+    form = {"outcome_column": ["Итог"], "meaning of Статус: да": ["success"]}
+    assert Choices(Upload(path), form, None).meanings == {"да": "", "нет": ""}
+
+
+def test_a_number_may_have_thousands(tmp_path):
+    sizes = {"1,000": 1000, " 1 000": 1000, "1.000": 1000, "25": 25}
+    assert {given: choices_for(tmp_path, ["yes"], size=given)[1].number("size") for given in sizes} == sizes
+    for typed in ("1,5", "0", "ten", "9" * 5000):
+        with pytest.raises(InputError, match="no whole number"):
+            choices_for(tmp_path, ["yes"], size=typed)[1].number("size")
+
+
+@pytest.mark.parametrize("name", ["empty.xlsx", "empty.csv"])
+def test_an_empty_file_is_called_that(tmp_path, name):
+    Workbook().save(tmp_path / "empty.xlsx")
+    (tmp_path / "empty.csv").touch()
+    with pytest.raises(InputError, match=f"{name} is empty"):
+        Choices(Upload(tmp_path / name), {}, None)
+
+
+def test_a_column_named_strategy_is_labels_only_if_the_user_says_so(http, tmp_path):
+    table = table_of(tmp_path, Strategy=["Email", "Letter"])
+    files = run(http, "estimate", table, setting="Pizza request")["files"]
+    archive, page = zipfile.ZipFile(io.BytesIO(files.pop("table-strategies-by-Pizza request.zip"))), files.popitem()[1]
+    assert {"report.html", "shares.csv", "shares.svg", "tables.xlsx"} <= {Path(n).name for n in archive.namelist()}
+    assert b"politeness" in page
+    assert re.findall(rb"Email|persuasion-hier|beside this page|tables\.xlsx", page) == []
+    problem = run(http, "estimate", table, {"label_column": "Strategy"})["problem"]
+    assert problem["field"] == "unit"
+
+
+def test_a_sheet_of_another_table_is_refused_in_a_line(http, tmp_path):
+    problem = run(http, "estimate", table_of(tmp_path), labels=[STUDY / "sheet-a.xlsx"])["problem"]
+    assert (problem["field"], len(problem["message"]) < 160) == ("labels", True)
+
+
+def test_scores_are_checked_against_the_outcomes_in_the_table(http, tmp_path, stored):
+    rows = [
+        {
+            "id": f"-a{n}",
+            "text": f"{' '.join(row['sentences'])} It is day {n}.",
+            "Status": ["no", "yes"][row["outcome"]],
+        }
+        for n, row in enumerate(made_up_rows(150, seed=5))
+    ]
+    table, form = save_csv(tmp_path / "loans.csv", rows), {"column for size": "none", "column for team": "none"}
+    fitting = run(http, "score", table, form, setting=stored)["text"]
+    assert "The scores go with your outcomes. Against “Status”" in fitting
+    assert "In id, a cell that begins with" in fitting
+    form |= {"meaning of Status: yes": "failure"}
+    assert "Not checked against your outcomes" in run(http, "score", table, form, setting=stored)["text"]
+    form |= {"meaning of Status: no": "success"}
+    unfitting = run(http, "score", table, form, setting=stored)["text"]
+    assert "Do not rely on them here" in unfitting
+    assert "had not learned from" not in unfitting
+    assert JARGON.findall(fitting + unfitting) == []
+
+
+def test_a_problem_in_the_middle_of_scoring_leaves_the_worker_fit_for_use(app, http, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "SMALL_BYTES", 0)
+    table = table_of(tmp_path)
+    table.write_text(table.read_text() + "Thanks.\n" * 600)
+    with store_as_before("Earlier") as token:
+        assert run(http, "score", table, {"column for size": "text", "column for team": "none"}, setting=token)[
+            "problem"
+        ]
+    for _ in range(2):
+        assert "Tagged 660 requests" in run(http, "score", table)["text"]
+    assert len(workshop_of(app.server).jobs._idle) == 1
+
+
+def test_tags_and_outcome_are_judged_apart_in_plain_words():
+    report = json.loads((ROOT / "src/hf_persuasion/checkpoints/persuasion-hier/training.json").read_text())
+    cases = {
+        "Better than guessing": {},
+        "Nothing beyond length": {"not_beaten": ["length only"]},
+        "Not confirmed": {"not_beaten": ["base rate"]},
+        "No reliable signal": {"not_beaten": ["base rate"], "gives_scores": False},
+    }
+    for headline, changes in cases.items():
+        own = report | {"outcome": report["outcome"] | changes}
+        assert (verdicts.on_tags(own).headline, verdicts.on_outcome(own).headline) == ("Good", headline)
+        assert JARGON.findall(f"{verdicts.on_tags(own)} {verdicts.on_outcome(own)}") == []
+    for headline, (value, low) in {"Fair": (0.7, 0.6), "Uncertain": (0.9, 0.5), "Weak": (0.4, 0.3)}.items():
+        tags = report["sentences"] | {"macro_f1": {"value": value, "low": low, "high": 0.95}}
+        assert verdicts.on_tags(report | {"sentences": tags}).headline == headline
+
+
+def settings_of(http, tokens=(), **options):
+    return [found["setting"] for found in http.post("/app/settings", json=list(tokens), **options).json()]
+
+
+@pytest.mark.parametrize("lost", ["config.json", "model.safetensors", "tokenizer.json", "training.json"])
+def test_a_model_that_lost_a_file_breaks_nothing_and_can_be_deleted(http, stored, lost):
+    assert stored in settings_of(http)
+    (trained.find(stored).folder / lost).unlink()
+    assert len(settings_of(http)) == 3 + (lost == "training.json")
+    assert f'data-remove="{stored}"' in http.get("/app/models").json()
+    http.delete(f"/app/models/{stored}")
+    assert http.get("/app/models").json() == ""
+
+
+def test_a_visitor_from_elsewhere_sees_and_deletes_no_model(http, stored):
+    assert stored not in settings_of(http, [stored], headers=PROXIED)
+    http.delete(f"/app/models/{stored}", headers=PROXIED)
+    assert [http.get("/app/models", headers=headers).json().count("<li") for headers in (PROXIED, {})] == [0, 1]
+
+
+def test_behind_a_login_each_user_has_their_own_models_and_cache(stored, tmp_path):
+    with serving(["persuasion-hier"], auth=[("ada", "a"), ("bo", "b")]) as app:
+        ada, bo = (httpx2.Client(base_url=app.url, trust_env=False) for _ in range(2))
+        for http, name in ((ada, "ada"), (bo, "bo")):
+            http.post("/login", data={"username": name, "password": name[0]})
+        new = trained.keep(shutil.copytree(trained.find(stored).folder, tmp_path / "New"), {}, "bo")
+        assert settings_of(ada, [stored, new]) == settings_of(ada) == ["persuasion-hier", stored]
+        assert settings_of(bo, [stored]) == ["persuasion-hier", new]
+        shop = workshop_of(app.server)
+        own, others = shop.caches.of("bo"), shop.caches.of("ada")
+        ada.delete(f"/app/models/{new}")
+        assert (own.exists(), bool(trained.find(new))) == (True, True)
+        bo.delete(f"/app/models/{new}")
+        shop.sweep()
+        assert (own.exists(), others.exists()) == (False, True)
+        os.utime(others, (0, time.time() - caches.SHARED_SECONDS - 1))
+        shop.sweep()
+        assert not others.exists()

@@ -52,11 +52,11 @@ class Worker:
 
 @dataclass
 class Job:
-    """`folders` hold its files, the output's first. `keep` takes a trained model, and gives its token."""
+    """`folders` hold its files, the output's first. `keep` takes a trained model and its note, and gives its token."""
 
     order: Order
     folders: list[Path]
-    keep: Callable[[Path], str]
+    keep: Callable[[Path, dict[str, Any]], str]
     state: dict[str, Any] = field(default_factory=lambda: {"stage": "Waiting for other tables to finish"})
     used: float = field(default_factory=time.monotonic)
     worker: Worker | None = None
@@ -146,7 +146,7 @@ class Jobs:
                 else:
                     worker.close()
                 if "model" in state and token in self.held:
-                    state["model"] = job.keep(state["model"])
+                    state["model"] = job.keep(*state["model"])
         return state
 
 

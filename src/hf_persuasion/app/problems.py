@@ -9,19 +9,30 @@ from .uploads import without_folders
 # The label of each option's field. The templates take their labels from here, so that the two agree.
 FIELDS = {
     "model": "Setting",
+    "table": "Table",
     "sheet": "Sheet",
     "text_column": "Text column",
-    "unit": "Each row holds",
+    "row_holds": "Each row holds",
     "outcome_column": "Outcome column",
     "meanings": "What each outcome means",
     "amounts": "The outcomes are counts or amounts",
+    "scale": "Compare amounts",
     "by": "Compare groups by",
+    "model_columns": "What the setting also takes into account",
     "context": "Also take into account",
     "group": "Rows that belong together",
     "within": "Versions in one experiment",
     "time": "Date column",
     "id_column": "Id column",
+    "speaker_column": "Speaker column",
+    "speaker": "Side to study",
+    "unit": "What gets a label",
+    "multi_label": "Several codes may apply at once",
+    "trust_labels": "People gave these labels, and I have checked them",
+    "prediction_column": "Column of a machine's labels",
+    "predictions": "Files of a machine's labels",
     "label_column": "Label column",
+    "code_columns": "Or a column for each code",
     "coder_column": "Coder column",
     "keep_label": "Labels to keep as written",
     "header_row": "Header row",
@@ -35,9 +46,6 @@ FIELDS = {
     "quick": "Train without downloads",
 }
 _SHARED_FIELDS = {"sentence_column": "text_column", "positive": "meanings", "negative": "meanings"}
-_SHARED_FIELDS |= {"teacher": "quick", "base_model": "quick"}
-# Where the usual fix is to type what the page has no field for.
-_OWN_FIXES: dict[str | None, str] = {"quick": "check the network, or do without it"}
 _FLAG = re.compile(r"(?<![\w'-])--([a-z][a-z-]+)")
 _CLAUSE_WITH_FLAG = re.compile(rf"; [^;]*{_FLAG.pattern}[^;]*")
 
@@ -54,11 +62,10 @@ def explain(error: Exception) -> Problem:
         return error.args[0]
     if not isinstance(error, InputError):
         text = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
-        return {"message": _sentence(_without_flags(text)), "field": None}
+        return {"message": _sentence(text), "field": None}
     field = _field(error.option or "")
     where = f" See “{FIELDS[field]}”." if field else ""
-    fix = _OWN_FIXES.get(field, error.fix)
-    return {"message": f"{_sentence(error.cause)} {_sentence(fix)}{where}", "field": field}
+    return {"message": f"{_sentence(error.cause)} {_sentence(error.fix)}{where}", "field": field}
 
 
 def plain(text: str) -> str:
@@ -83,4 +90,4 @@ def _label(flag: re.Match[str]) -> str:
 
 def _sentence(text: str) -> str:
     text = text.rstrip(" ,")
-    return printable(without_folders(text[:1].upper() + text[1:])) + "." * (not text.endswith((".", "?")))
+    return plain(text[:1].upper() + text[1:]) + "." * (not text.endswith((".", "?")))

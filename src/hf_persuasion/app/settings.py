@@ -8,23 +8,23 @@ from ..data.context import context_kinds
 from ..data.request import Row
 from ..data.values import parse_context
 from ..models.configuration_persuasion import PersuasionConfig
+from . import trained
 from .rendering import render
-from .workshop import Allowed, Shop
+from .workshop import Allowed, Login, Shop
 
 routes = APIRouter()
 
 
 @routes.post("/settings")
-def settings(trained: Annotated[list[str], Body()], shop: Shop, limits: Allowed) -> list[dict[str, str]]:
-    """The offered models, and those of the browser's `trained` that are still here."""
-    own = [token for token in trained if limits.may_train and shop.shelf.trained(token)]
+def settings(tokens: Annotated[list[str], Body()], shop: Shop, limits: Allowed, login: Login) -> list[dict[str, str]]:
+    """The offered models, and the user's own. `tokens` are of those that an earlier release listed by browser."""
+    for token in tokens:
+        trained.claim(token, login)
+    own = [model.token for model in trained.owned_by(login) if model.config] if limits.may_train else []
     found = []
     for setting in (*shop.shelf.offered, *own):
-        with shop.shelf.using(setting) as pipe:
-            values = {"setting": setting, "name": shop.shelf.name(setting), "config": pipe.model.config}
+        values = {"setting": setting, "name": shop.shelf.name(setting), "config": shop.shelf.config(setting)}
         parts = {part: render(f"setting/{part}.html", **values) for part in ("choice", "context", "legend")}
-        if setting in own:
-            parts["entry"] = render("setting/entry.html", folder=shop.shelf.source(setting), **values)
         found.append({"setting": setting, **parts})
     return found
 
@@ -38,8 +38,3 @@ def read_context(typed: dict[str, str | None], config: PersuasionConfig) -> Row:
         except ValueError as error:
             raise ValueError(f"in “{name}”, {error}") from None
     return context
-
-
-@routes.delete("/settings/{token}")
-def remove(token: str, shop: Shop) -> None:
-    shop.shelf.remove(token)

@@ -12,7 +12,7 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from ..analysis.suggestions.elements import BLANK
 from ..data.formats import FORMATS
-from . import draft, runs, settings, table, versions
+from . import draft, own_models, runs, settings, table, versions
 from .endpoint import GIVES, parameters
 from .problems import explain
 from .rendering import render
@@ -47,14 +47,17 @@ async def _is_ours(request: Request) -> bool:
     path, gradio = request.scope["path"].removeprefix(request.scope.get("root_path", "")), request.app
     if not (path in ("", "/") or path.startswith("/app/")):
         return False
-    return not (gradio.auth or gradio.auth_dependency) or await gradio.get_current_user(request) is not None
+    if not (gradio.auth or gradio.auth_dependency):
+        return True
+    request.scope["login"] = await gradio.get_current_user(request)
+    return request.scope["login"] is not None
 
 
 def build_site(workshop: Workshop) -> FastAPI:
     site = FastAPI(openapi_url=None)
     site.state.workshop = workshop
     site.api_route("/", methods=["GET", "HEAD"])(_page)
-    for screen in (settings, draft, versions, table, runs):
+    for screen in (settings, draft, versions, table, runs, own_models):
         site.include_router(screen.routes, prefix="/app")
     # Windows may call a script plain text, and a browser would then refuse it.
     mimetypes.add_type("text/javascript", ".js")

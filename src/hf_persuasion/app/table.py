@@ -12,6 +12,7 @@ from .rendering import render
 from .workshop import Allowed, Shop
 
 _MOST_UPLOADS = 200
+_PARTS = ("preview", "columns", "roles", "labels", "groups", "context")
 
 routes = APIRouter()
 
@@ -20,6 +21,7 @@ routes = APIRouter()
 class Look:
     table: str
     form: Form
+    setting: str | None = None
 
 
 @routes.post("/uploads")
@@ -51,5 +53,6 @@ def remove(token: str, shop: Shop) -> None:
 @routes.post("/table")
 def look(asked: Look, shop: Shop, limits: Allowed) -> dict[str, Any]:
     choices = shop.choices(asked.table, asked.form, limits)
-    parts = {part: render(f"table/{part}.html", c=choices) for part in ("preview", "columns", "roles", "groups")}
-    return {"parts": parts, "problem": choices.problem}
+    context = shop.shelf.config(asked.setting).context if asked.setting else []
+    parts = {part: render(f"table/{part}.html", c=choices, context=context) for part in _PARTS}
+    return {"parts": parts, "problem": choices.problem or None}

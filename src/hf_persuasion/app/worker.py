@@ -40,12 +40,17 @@ class _Reporter(logging.Handler):
             def __init__(self, *arguments: Any, **options: Any) -> None:
                 super().__init__(*arguments, **options | _ALWAYS_ON, file=io.StringIO())
 
+            # No thread of tqdm's may write among the replies.
+            monitor_interval = 0
+
             def display(self, msg: str | None = None, pos: int | None = None) -> None:
-                if msg == "":
-                    # The bar is wiped, and the work goes on.
-                    return reporter.send({"stage": reporter.stage})
+                # A bar that a problem left open is wiped later, when nobody waits for its states.
+                if not reporter.stage:
+                    return
                 total = self.total or (reporter.requests if self.unit.strip() == "requests" else None)
-                return reporter.send({"stage": self.desc.capitalize(), "done": self.n, "total": total})
+                # A bar's own words, such as "fold 3", are for the terminal. An empty `msg` wipes it.
+                done = {"done": self.n / total} if total and msg != "" else {}
+                reporter.send({"stage": reporter.stage} | done)
 
         return Bar
 
@@ -79,17 +84,19 @@ def main() -> None:
         reporter.lines.clear()
         try:
             if callable(order):
-                send({"value": order()})
-                continue
-            send({"stage": "Reading the table"})
-            reporter.requests, reporter.stage = order.count_requests(), tasks.TASKS[order.task].stage
-            send({"stage": reporter.stage})
-            send(tasks.carry_out(order, reporter.lines))
+                state = {"value": order()}
+            else:
+                reporter.stage = tasks.TASKS[order.task].stage
+                send({"stage": reporter.stage})
+                reporter.requests = order.count_requests() if order.task == "score" else 0
+                state = tasks.carry_out(order, reporter.lines)
         except (ValueError, OSError, ImportError) as error:
-            send({"problem": explain(error)})
+            state = {"problem": explain(error)}
         except Exception:
             traceback.print_exc()
-            send({"problem": _FAILED})
+            state = {"problem": _FAILED}
+        reporter.stage = ""
+        send(state)
 
 
 if __name__ == "__main__":

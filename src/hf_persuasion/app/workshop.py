@@ -9,6 +9,7 @@ from typing import Annotated, Any, NamedTuple
 
 from fastapi import Depends, Request
 
+from .caches import Caches
 from .choices import Choices, Form
 from .jobs import Jobs
 from .shelf import Shelf
@@ -32,6 +33,7 @@ class Workshop:
     def __init__(self, shelf: Shelf, on_loopback: bool) -> None:
         self.shelf, self.on_loopback = shelf, on_loopback
         self.uploads, self.jobs = Uploads(), Jobs()
+        self.caches = Caches(self.uploads.new_folder)
 
     def limits(self, request: Request) -> Limits:
         """A visitor who came through a proxy is not on this machine."""
@@ -49,6 +51,7 @@ class Workshop:
     def sweep(self, unused_for: float = KEPT_SECONDS) -> None:
         """Delete what no page has asked for lately."""
         self.uploads.sweep_other_servers()
+        self.caches.sweep()
         stores: tuple[Any, ...] = (self.jobs, self.uploads)
         for kept in stores:
             for token, item in list(kept.held.items()):
@@ -80,5 +83,10 @@ async def _limits(request: Request) -> Limits:
     return request.app.state.workshop.limits(request)
 
 
+async def _login(request: Request) -> str | None:
+    return request.scope.get("login")
+
+
+Login = Annotated[str | None, Depends(_login)]
 Shop = Annotated[Workshop, Depends(_workshop)]
 Allowed = Annotated[Limits, Depends(_limits)]

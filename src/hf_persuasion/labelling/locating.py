@@ -40,10 +40,10 @@ def locate(marks: Sequence[Mark], corpus: Corpus) -> tuple[list[Mark], dict[Iden
             # Copies may have come or gone since. The id then tells which is meant, or else the first stands in.
             index_of[identity] = by_id.get((digest, mark.cells()["id"]), copies[digest].get(copy, copies[digest][0]))
     if lost:
-        named = some_of((_name_lost(rows, corpus.requests) for rows in lost.values()), len(lost))
         if not index_of:
-            cause = f"no request of {marks[0].file} is in {corpus.name} as it was labelled: {named}"
+            cause = f"no request of {marks[0].file} is in {corpus.name} as it was labelled"
             raise InputError(cause, "give the table and the text column that it was drawn from")
+        named = some_of((_name_lost(rows, corpus.requests) for rows in lost.values()), len(lost))
         cause = f"text has changed in {corpus.name} since it was labelled: {named}"
         raise InputError(cause, "restore the text, or clear the labels in those rows")
     return list(marks), index_of

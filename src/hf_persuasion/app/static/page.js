@@ -1,9 +1,9 @@
 // Puts the screens together under their tabs.
 
+import "./runs.js";
 import "./versions.js";
 import { THIS_TAB, recall, remember } from "./memory.js";
-import { Runs } from "./runs.js";
-import { ready, removeTrained } from "./settings.js";
+import { ready } from "./settings.js";
 import { $, $$, showProblem } from "./view.js";
 
 const tabs = $$("[role=tab]");
@@ -29,16 +29,6 @@ for (const [index, tab] of tabs.entries()) {
   };
 }
 open(tabs.find((tab) => tab.id === recall("tab")) ?? tabs[0]);
-
-new Runs($("#table"), true);
-if ($("#training")) {
-  new Runs($("#training"), false);
-  $("#own-models").onclick = ({ target: { dataset } }) => {
-    if (!dataset.remove || !confirm(`Delete the model “${dataset.name}” from this machine?`)) return;
-    $("#tab-training").focus({ preventScroll: true });
-    removeTrained(dataset.remove).catch(complain);
-  };
-}
 
 const query = new URLSearchParams(location.search);
 // The Hub passes its own theme to a Space.

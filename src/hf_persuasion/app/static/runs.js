@@ -1,64 +1,64 @@
-// A screen's jobs on the table: one at a time, with its progress, a way to cancel, and its downloads.
+// The jobs on the table. Each has its progress, a way to cancel, and a result that stays until it is replaced or closed.
 
+import { showModels } from "./models.js";
 import { Problem, discard, download, get, post } from "./server.js";
-import { addTrained, onSettingChange, ready, setting } from "./settings.js";
-import { answers, chosen, files, onSourceChange, settled, version } from "./source.js";
+import { onSettingChange, ready, setting } from "./settings.js";
+import { chosen, files, onSourceChange, settled, version } from "./source.js";
 import { withUploads } from "./uploads.js";
-import { $, $$, Answer, announce, bringIntoView } from "./view.js";
+import { $, $$, Answer, announce, bringIntoView, showProblem } from "./view.js";
 
 const POLL_MS = 400;
 const MOST_FAILED_POLLS = 150;
+// What each task's result depends on. A drawn sheet and a trained model never go out of date.
+const QUESTIONS = { sample: () => 0, train: () => 0, agreement: version };
 
-export class Runs extends Answer {
-  constructor(screen, usesSetting) {
-    super(screen, () => [version(), usesSetting && setting().setting]);
-    [this.form, this.running] = [$(".tasks", screen), $(".running", screen)];
+class Task extends Answer {
+  constructor(form) {
+    const name = form.dataset.task;
+    super($(`#task-${name}`), QUESTIONS[name] ?? (() => [version(), setting().setting]));
+    [this.name, this.form, this.button] = [name, form, $("button", form)];
+    [this.running, this.cancelled] = [$(".running", this.box), $(".cancelled", this.box)];
     [this.run, this.links] = [null, []];
-    this.form.onsubmit = (event) => event.preventDefault();
-    // Enter in a field presses the button beside it, not the form's first.
-    this.form.onkeydown = (event) => {
-      if (event.key !== "Enter" || !event.target.matches("input")) return;
+    form.onsubmit = (event) => {
       event.preventDefault();
-      $("[data-task]", event.target.closest(".card")).click();
+      this.start();
     };
-    for (const button of $$("[data-task]", screen)) button.onclick = () => this.start(button);
-    $(".cancel", screen).onclick = () => this.cancel();
-    const dropIfStale = () => (this.isStale || this.answered === null) && this.clear();
-    onSourceChange(dropIfStale);
-    if (usesSetting) onSettingChange(dropIfStale);
+    $(".cancel", this.box).onclick = () => this.cancel();
+    this.result.addEventListener("click", ({ target }) => target.matches(".close") && this.#close());
+    const moveOn = () => {
+      this.#dropMessages();
+      this.refresh();
+    };
+    form.oninput = moveOn;
+    onSourceChange(moveOn);
+    onSettingChange(() => this.refresh());
     addEventListener("beforeunload", (event) => this.run && event.preventDefault());
     addEventListener("pagehide", () => this.run && this.cancel());
   }
 
-  clear(problem) {
-    this.links.splice(0).forEach(URL.revokeObjectURL);
-    super.clear(problem);
-  }
-
-  async start(button) {
+  async start() {
     if (this.run) return;
-    const run = (this.run = { button });
-    this.clear();
+    const run = (this.run = {});
+    this.#dropMessages();
     this.#showRunning(run, { stage: "Starting" });
     bringIntoView(this.box);
     try {
       const state = await this.#follow(run);
       if (!state) return;
       if (state.problem) throw new Problem(state.problem);
-      if (state.model) await addTrained(state.model);
+      if (state.model) await showModels(state.model);
       // Fetched now, so that a download works for as long as the page is open and the server can forget it.
       const blobs = await Promise.all(state.files.map((_, index) => download(`runs/${run.token}/${index}`)));
       if (run !== this.run) return;
       this.show(run.key, state);
-      this.links = blobs.map((blob) => URL.createObjectURL(blob));
-      $$("a[download]", this.result).forEach((link, index) => (link.href = this.links[index]));
+      this.#link(blobs);
     } catch (problem) {
-      if (run === this.run) this.clear(problem);
+      if (run === this.run) showProblem(this.problem, problem);
     } finally {
       if (run.token) discard(`runs/${run.token}`);
       if (run === this.run) {
         this.#end();
-        if (!this.isStale) bringIntoView(this.box);
+        if (run.key === this.key) bringIntoView(this.box);
       }
     }
   }
@@ -66,20 +66,38 @@ export class Runs extends Answer {
   cancel() {
     if (this.run.token) discard(`runs/${this.run.token}`);
     this.#end();
+    this.cancelled.hidden = false;
     announce("Cancelled.");
+  }
+
+  #dropMessages() {
+    showProblem(this.problem, null);
+    this.cancelled.hidden = true;
+  }
+
+  #close() {
+    this.button.focus();
+    this.clear();
+    this.#link([]);
+  }
+
+  #link(blobs) {
+    this.links.forEach(URL.revokeObjectURL);
+    this.links = blobs.map((blob) => URL.createObjectURL(blob));
+    $$("a[download]", this.result).forEach((link, index) => (link.href = this.links[index]));
   }
 
   // Gives the job's last state, or nothing if it was cancelled.
   async #follow(run) {
-    if (!files.table) throw new Problem({ message: "Choose a table first." });
-    await Promise.all([ready(), settled()]);
+    await ready();
+    await settled();
     run.key = this.key;
-    const { table, labels, codebook } = files;
-    const asked = { task: run.button.dataset.task, setting: setting().setting, form: { ...chosen(), ...answers(this.form) } };
-    const tokens = (uploads) => Promise.all(uploads.map((own) => own.token()));
+    const asked = { task: this.name, setting: setting().setting, form: chosen(this.form) };
+    const uploads = [files.table ? [files.table] : [], files.codebook, files.labels, files.predictions];
     run.token = await withUploads(async () => {
-      const sent = await Promise.all([table.token(), tokens(labels), tokens(codebook)]);
-      return post("runs", { ...asked, table: sent[0], labels: sent[1], codebook: sent[2][0] ?? null });
+      const tokens = await Promise.all(uploads.map((some) => Promise.all(some.map((own) => own.token()))));
+      const [[table = null], [codebook = null], labels, predictions] = tokens;
+      return post("runs", { ...asked, table, codebook, labels, predictions });
     });
     for (let failures = 0; run === this.run; await new Promise((resolve) => setTimeout(resolve, POLL_MS))) {
       // The work goes on through a gap in the connection.
@@ -92,19 +110,19 @@ export class Runs extends Answer {
     }
   }
 
-  #showRunning(run, { stage, done, total }) {
+  #showRunning(run, { stage, done }) {
     if (run !== this.run) return;
     const [bar, words] = [$("progress", this.running), $(".stage", this.running)];
     if (words.textContent !== `${stage}…`) announce((words.textContent = `${stage}…`));
-    $(".count", this.running).textContent = total ? `${done.toLocaleString("en")} of ${total.toLocaleString("en")}` : "";
-    total ? (bar.value = done / total) : bar.removeAttribute("value");
-    this.running.hidden = false;
-    $$("[data-task]", this.form).forEach((button) => (button.ariaDisabled = true));
+    $(".count", this.running).textContent = done === undefined ? "" : `${Math.floor(100 * done)}%`;
+    done === undefined ? bar.removeAttribute("value") : (bar.value = done);
+    [this.running.hidden, this.button.ariaDisabled] = [false, true];
   }
 
   #end() {
-    if (this.running.contains(document.activeElement)) this.run.button.focus({ preventScroll: true });
-    [this.run, this.running.hidden] = [null, true];
-    $$("[data-task]", this.form).forEach((button) => (button.ariaDisabled = null));
+    if (this.running.contains(document.activeElement)) this.button.focus({ preventScroll: true });
+    [this.run, this.running.hidden, this.button.ariaDisabled] = [null, true, null];
   }
 }
+
+$$("[data-task]").forEach((form) => new Task(form));

@@ -1,7 +1,7 @@
 // The model that every screen uses, with its context fields and its legend.
 
 import { EVERY_TAB, THIS_TAB, recall, remember } from "./memory.js";
-import { discard, post } from "./server.js";
+import { post } from "./server.js";
 import { $, $$, showProblem } from "./view.js";
 
 const [choices, context] = [$("#settings"), $("#context")];
@@ -11,7 +11,6 @@ let [known, current, loading, typing] = [[], null, null, null];
 
 export const onSettingChange = (listener) => listeners.push(listener);
 const changed = () => listeners.forEach((listener) => listener());
-const trained = () => recall("trained", [], EVERY_TAB);
 
 export function setting() {
   const values = [...new FormData(context)].map(([name, value]) => [name, value || null]);
@@ -33,11 +32,9 @@ export function choose(wanted, stores) {
   changed();
 }
 
-async function load(tokens = trained()) {
-  known = await post("settings", tokens);
+export async function load() {
+  known = await post("settings", recall("trained", [], EVERY_TAB));
   choices.innerHTML = known.map((own) => own.choice).join("");
-  const list = $("#own-models");
-  if (list) list.hidden = !($("ul", list).innerHTML = known.map((own) => own.entry ?? "").join(""));
   showProblem($("#page-problem"), null);
   choose(recall("setting", null), THIS_TAB);
 }
@@ -49,18 +46,6 @@ export function ready() {
     throw problem;
   });
   return loading;
-}
-
-export async function addTrained(token) {
-  const tokens = [...trained(), token];
-  remember("trained", tokens, EVERY_TAB);
-  await load(tokens);
-  choose(token);
-}
-
-export async function removeTrained(token) {
-  await discard(`settings/${token}`);
-  await load();
 }
 
 choices.onchange = (event) => choose(event.target.value);

@@ -1,29 +1,36 @@
 // The table, the choices of how to read it, and the user's own labels. Two screens share them.
 
 import { post } from "./server.js";
+import { onSettingChange, setting } from "./settings.js";
 import { Upload, withUploads } from "./uploads.js";
 import { $, $$, announce, fill, showProblem } from "./view.js";
 
-const [form, problemBox, picker] = [$("#choices"), $("#table-problem"), $("#table-file")];
-// After a change to one of these the columns are other columns, so they are guessed anew.
-const LAYOUT = ["sheet", "header_row", "encoding", "separator", "txt"];
+const [form, labelling, problemBox, picker] = ["#choices", "#labelling", "#table-problem", "#table-file"].map((id) => $(id));
 const listeners = [];
-let [latest, changes] = [Promise.resolve(), 0];
+let [latest, changes, unread] = [Promise.resolve(), 0, false];
+// What the user chose in the fields that the server draws. Our guesses fill those too, and are never sent back.
+let picked = {};
 
-export const files = { table: null, labels: [], codebook: [] };
+export const files = { table: null, labels: [], codebook: [], predictions: [] };
 export const onSourceChange = (listener) => listeners.push(listener);
-// Our guesses fill the form too, so only the user's changes count.
 export const version = () => changes;
 
-export function answers(...forms) {
+function valuesOf(controls) {
   const found = {};
-  for (const [name, value] of forms.flatMap((own) => [...new FormData(own)])) (found[name] ??= []).push(value);
+  for (const { name, type, checked, value } of controls) {
+    if (name && (type !== "checkbox" || checked)) (found[name] ??= []).push(value);
+  }
   return found;
 }
 
-export const chosen = () => answers(form, $("#table .tasks"));
+// The choices about the table and its labels, with those of a task's own form.
+export function chosen(...others) {
+  const fixed = [form, labelling, ...others].flatMap((own) => [...own.elements]).filter((own) => !own.closest("[data-part]"));
+  return { ...picked, ...valuesOf(fixed) };
+}
 
 export async function settled() {
+  if (unread) look();
   for (let seen; seen !== latest; ) await (seen = latest);
 }
 
@@ -32,40 +39,45 @@ function changed() {
   listeners.forEach((listener) => listener());
 }
 
-const clearParts = () => $$("[data-part]").forEach((part) => fill(part, ""));
-
-function look(keep = null) {
+function look() {
   const { table } = files;
-  const asked = Object.fromEntries(Object.entries(chosen()).filter(([name]) => keep?.includes(name) ?? true));
-  form.ariaBusy = true;
-  const turn = (latest = withUploads(async () => post("table", { table: await table.token(), form: asked }))
+  if (!table) return;
+  const ask = async () => post("table", { table: await table.token(), form: chosen(), setting: setting().setting });
+  [form.ariaBusy, unread] = [true, false];
+  const turn = (latest = withUploads(ask)
     .catch((problem) => ({ problem }))
     .then(({ parts, problem }) => {
       if (turn !== latest) return;
-      form.ariaBusy = false;
-      form.hidden = !parts && !table.sent;
+      if (form.hidden && !problem) announce(`${table.name} is read. Check the columns below.`);
+      [form.ariaBusy, unread] = [false, !parts];
+      // The form stays for a problem that one of its fields can mend.
+      form.hidden &&= !parts && !problem.field;
+      $("#table-again").hidden = !unread || problem.status === 400;
       $("#table-hint").textContent = "Click to choose another, or drop one here.";
-      for (const [name, html] of Object.entries(parts ?? {})) fill($(`[data-part=${name}]`), html);
+      for (const [name, html] of Object.entries(parts ?? {})) fill($(`[data-part=${name}]`), html.trim());
       showProblem(problemBox, problem);
-      if (keep && !problem) announce(`${table.name} is read. Check the columns below.`);
     }));
 }
 
 picker.onchange = () => {
   if (!picker.files.length) return;
+  // A file that comes again, mended, keeps its choices.
+  if (files.table?.name !== picker.files[0].name) {
+    form.reset();
+    picked = {};
+  }
   files.table?.release();
   files.table = new Upload(picker.files[0]);
-  // Emptied, so that the same file can be chosen again once it is mended.
+  // Emptied, so that the same file can be chosen again.
   picker.value = "";
   $("#table-name").textContent = files.table.name;
   $("#table-hint").textContent = "Uploading…";
   picker.parentElement.classList.add("filled");
-  form.reset();
-  form.hidden = true;
+  form.hidden = $("#table-again").hidden = true;
   showProblem(problemBox, null);
-  clearParts();
+  $$("[data-part]").forEach((part) => fill(part, ""));
   changed();
-  look([]);
+  look();
 };
 
 function listFiles(name) {
@@ -91,7 +103,7 @@ function setFiles(name, kept) {
 // Coders often send a sheet back under the name that they got it with.
 function withFile(uploads, file) {
   const named = (name) => uploads.find((own) => own.name === name);
-  const question = `Replace the earlier ${file.name}? Cancel keeps both, as the sheets of two coders.`;
+  const question = `Replace the earlier ${file.name}? Cancel keeps both, as the work of two coders.`;
   if (named(file.name) && confirm(question)) uploads = uploads.filter((own) => own.name !== file.name);
   let name = file.name;
   for (let number = 2; named(name); number++) name = file.name.replace(/(\.\w*)?$/, ` (${number})$1`);
@@ -100,16 +112,21 @@ function withFile(uploads, file) {
 
 function onChange({ target }) {
   if (target.type === "file") {
-    const picked = [...target.files];
+    const added = [...target.files];
     target.value = "";
-    return picked.length && setFiles(target.id, picked.reduce(withFile, target.multiple ? files[target.id] : []));
+    return added.length && setFiles(target.id, added.reduce(withFile, target.multiple ? files[target.id] : []));
   }
-  changed();
-  if (!LAYOUT.includes(target.name)) return look();
+  if (target.closest("[data-part]")) {
+    delete picked[target.name];
+    Object.assign(picked, valuesOf([...target.form.elements].filter(({ name }) => name === target.name)));
+  }
   if (target.name === "sheet") $("#header_row").value = "";
-  $$("[data-part] :is(input, select):not(#sheet)").forEach((control) => (control.disabled = true));
-  look(LAYOUT);
+  changed();
+  look();
 }
 
-form.onchange = $("#table .tasks").onchange = onChange;
-form.onsubmit = (event) => event.preventDefault();
+for (const own of [form, labelling, $("#table .tasks")]) own.onchange = onChange;
+form.onsubmit = labelling.onsubmit = (event) => event.preventDefault();
+$("#table-again").onclick = look;
+// A setting may ask for columns of its own.
+onSettingChange(look);

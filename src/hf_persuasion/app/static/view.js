@@ -53,7 +53,7 @@ export function showProblem(box, problem) {
   const field = (box.field = problem?.field && document.getElementById(`field-${problem.field}`));
   if (!field) return;
   field.classList.add("wrong");
-  field.closest("details")?.setAttribute("open", "");
+  for (const details of $$("details")) details.open ||= details.contains(field);
   const button = Object.assign(document.createElement("button"), { textContent: "Show me", className: "tool" });
   button.onclick = () => $("input, select, textarea", document.getElementById(field.id))?.focus();
   box.append(" ", button);
