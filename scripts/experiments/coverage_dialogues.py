@@ -37,6 +37,7 @@ TRIALS = {
     "casino-words": Trial("CaSiNo, word tagger", "casino", "words"),
     "casino-fixed": Trial("CaSiNo, fixed tagger", "casino", "fixed"),
     "casino-useless": Trial("CaSiNo, useless tagger", "casino", "useless"),
+    "turns-fixed": Trial("CaSiNo, a turn a message, grouped by dialogue", "turns", "fixed"),
     "fundraiser-words": Trial("Charity's fundraiser, word tagger", "fundraiser", "words", 25),
     "fundraiser-fixed": Trial("Charity's fundraiser, fixed tagger", "fundraiser", "fixed"),
     "fundraiser-shuffled": Trial("... with shuffled outcomes", "fundraiser", "fixed", 100, shuffled=True),
@@ -46,6 +47,10 @@ TRIALS = {
 
 @cache
 def labelled(corpus: str) -> Labels:
+    if corpus == "turns":
+        turns = shared_table("tables/casino").sort_values("doc", kind="stable").itertuples()
+        requests = [Request([turn.text], [several(turn.labels)], group=str(turn.doc)) for turn in turns]
+        return replace(labelled("casino"), requests=requests)
     if corpus == "casino":
         turns = shared_table("tables/casino").rename(columns={"doc": "dialogue", "text": "sentence"})
     else:
@@ -94,13 +99,14 @@ def _figures(labels: Labels, probabilities: np.ndarray, outcomes: Outcomes | Non
 def draws(trial: Trial) -> pd.DataFrame:
     """A row for each figure that a draw gives."""
     full, results, truth, outcomes = labelled(trial.corpus), [], None, None
+    dialogues = labelled("casino" if trial.corpus == "turns" else trial.corpus).sentences
     for seed in range(trial.draws):
         rng = np.random.default_rng(seed)
         if truth is None or trial.shuffled:
             outcomes = _outcomes(full, rng if trial.shuffled else None) if trial.corpus == "fundraiser" else None
             truth = _figures(full, full.values, outcomes)[[*_KEYS, "value"]].rename(columns={"value": "truth"})
         labels = replace(full)
-        judged = np.isin(full.sentences.owner, rng.choice(len(full.requests), _LABELLED, replace=False))
+        judged = np.isin(dialogues.owner, rng.choice(len(dialogues), _LABELLED, replace=False))
         labels.clusters = full.clusters
         labels.matrix = replace(full.matrix, values=full.values * judged[:, None], judged=judged)
         if trial.tagger == "words":

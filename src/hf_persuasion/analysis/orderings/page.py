@@ -161,8 +161,9 @@ def _findings(
             "finding seen twice."
         )
     elif ordered.empty:
+        why = "could be compared with others of the same strategies" if nouns.dialogues else "is common enough to test"
         lines.append(
-            f"No reliable signal: among {counted(used, nouns.whole)}, no ordering is common enough to test. "
+            f"No reliable signal: among {counted(used, nouns.whole)}, no ordering {why}. "
             f"It takes hundreds of {nouns.wholes} of several {nouns.units} each, and usually thousands."
         )
     elif confirmed.empty:
