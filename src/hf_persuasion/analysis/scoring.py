@@ -14,12 +14,12 @@ from ..data.reader import Entry, Reader, ReadOptions
 from ..data.shards import Shard
 from ..data.writers import Content, Render
 from ..errors import InputError
+from ..judging.remembered import as_labelled
 from ..models.configuration_persuasion import PersuasionConfig
 from ..models.encoders import TransformerEncoder
 from ..models.pipeline_persuasion import PersuasionPipeline, Result
 from ..progress import progress
 from ..workers import spread, usable_cores
-from .preparation import as_learned
 
 # A worker's task is one of the pipeline's batches, so that its numbers are those of one process to the last digit.
 _TASK_REQUESTS, _TASK_CHARACTERS = 1024, 240_000
@@ -35,7 +35,7 @@ def options_for(pipe: PersuasionPipeline, read: ReadOptions | None) -> ReadOptio
     config, read = pipe.model.config, read or ReadOptions()
     if (config.unit, read.unit) == ("sentence", "message"):
         raise InputError("the model tags sentences, not whole messages", "give another model, or say sentence", "unit")
-    return as_learned(read, config)
+    return as_labelled(read, config)
 
 
 def jobs(reader: Reader, config: PersuasionConfig) -> Iterator[ScoringJob]:
