@@ -78,10 +78,8 @@ def ours(given: Task, rows: np.ndarray, **changes: Any) -> Any:
     with tempfile.TemporaryDirectory() as folder:
         settings = Settings(cache=RUNS / "cache", **changes)
         train(table, Path(folder) / "model", settings, codebook=CODEBOOKS[given.name])
-        pipe = load_pipeline(Path(folder) / "model")
+        pipe = sharing_features(load_pipeline(Path(folder) / "model"), settings.teacher)
         config = pipe.model.config
-        if config.frozen_encoder:
-            pipe = _sharing_features(pipe, settings.teacher)
         found = pipe.predictions({"sentences": [text]} for text in given.held[0])
     return np.array(config.strategies)[found.probabilities.argmax(1)]
 
@@ -89,9 +87,10 @@ def ours(given: Task, rows: np.ndarray, **changes: Any) -> Any:
 _READERS: dict[Any, Any] = {}
 
 
-def _sharing_features(pipe: Any, teacher: Any) -> Any:
+def sharing_features(pipe: Any, teacher: Any) -> Any:
     """Every model of one teacher has the same encoder, so the held-out sentences are read once for all."""
-    pipe.model.encoder.recall = _READERS.setdefault(teacher, reading_once(pipe).model.encoder.recall)
+    if pipe.model.config.frozen_encoder:
+        pipe.model.encoder.recall = _READERS.setdefault(teacher, reading_once(pipe).model.encoder.recall)
     return pipe
 
 

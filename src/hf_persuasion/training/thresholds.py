@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 _SLOPE_PRIOR, _SHIFT_PRIOR = 3.0, 0.3
 _LEAST_SLOPE = 0.01
 # The best F1 of a code that cannot be learned comes from giving it to every sentence. This stops short of that.
-_MOST_OVERUSE = 2.0
+_MOST_OVERUSE = 1.5
 _LOWEST_THRESHOLD = 0.02
 
 
