@@ -68,9 +68,7 @@ def make_model(tokenizer):
         else:
             encoder = {"model_type": "bert", "vocab_size": len(tokenizer), **TINY_BERT} if kind == "bert" else None
             layers = {"word_layer": "gru", "request_layer": "gru"} if kind == "gru" else {}
-            config = hf_persuasion.HierarchicalConfig(
-                **options | {"sentence_encoder": encoder, "neighbours": True} | layers | changes
-            )
+            config = hf_persuasion.HierarchicalConfig(**options | {"sentence_encoder": encoder} | layers | changes)
         torch.manual_seed(0)
         model = AutoModel.from_config(config).eval()
         if model.linear is not None:

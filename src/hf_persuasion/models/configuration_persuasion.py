@@ -189,7 +189,6 @@ class HierarchicalConfig(PersuasionConfig):
         "attention_size": 256,
         "request_size": 256,
         "content_size": 0,
-        "neighbours": False,
     }
     format_1: ClassVar[dict[str, Any]] = {"counts_repeats": True, "word_layer": "gru", "request_layer": "gru"}
 
@@ -199,8 +198,6 @@ class HierarchicalConfig(PersuasionConfig):
     request_layer: str = "pooled"
     # A Hugging Face encoder's configuration, to use in place of the word layer.
     sentence_encoder: dict[str, Any] | None = None
-    # Whether a tag also depends on the sentences before and after.
-    neighbours: bool = False
     # How much of the sentence vector a request GRU reads beside the strategies; 0 for none.
     content_size: int = 16
 

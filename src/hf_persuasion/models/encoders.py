@@ -13,8 +13,9 @@ from .ragged import Batch, Segments, bag_sums, on_device, take
 from .recurrent import Recurrent
 from .token_vectors import distinct_vectors, projected_vectors
 
-_TOKENS_PER_PASS = 2048
-_FROZEN_WINDOW = 128
+# A small pass stays in a CPU's cache, and only a large one keeps an accelerator busy.
+_TOKENS_PER_PASS, _ACCELERATED_TOKENS = 2048, 32_768
+FROZEN_WINDOW = 128
 
 
 class Convolution(nn.Module):
@@ -70,19 +71,22 @@ class TransformerEncoder(nn.Module):
         # RoBERTa-style models spend two positions on padding.
         positions = getattr(self.transformer.config, "max_position_embeddings", 2 * window) - 2
         windows = batch.sentences.windows(min(window, positions - max(len(self.prefix), 1)))
-        for group in _groups_of_like_length(windows.lengths):
+        budget = _TOKENS_PER_PASS if self.transformer.device.type == "cpu" else _ACCELERATED_TOKENS
+        for group in _groups_of_like_length(windows.lengths, budget):
             token_rows, chosen = windows.select(group)
             yield token_rows, self._encode(batch.ids[token_rows], chosen)
 
     def _encode(self, ids: np.ndarray, windows: Segments) -> Tensor:
-        device = self.transformer.device
-        mask = windows.mask(device)
-        prefix = torch.tensor(self.prefix, dtype=torch.long, device=device).expand(len(windows), -1)
-        input_ids = torch.cat((prefix, windows.pad(torch.as_tensor(ids, device=device))), 1)
-        attention_mask = torch.cat((torch.ones_like(prefix), mask.long()), 1)
-        output = self.transformer(input_ids, attention_mask=attention_mask, output_hidden_states=min(self.depths) < 1)
+        """Padding is laid out in numpy: to pick by a mask would make the host wait for an accelerator."""
+        start, weight = len(self.prefix), next(self.parameters())
+        inputs = np.zeros((2, len(windows), start + windows.lengths.max()), np.int64)
+        places = windows.owner * inputs.shape[2] + start + windows.position
+        inputs[0, :, :start], inputs[1, :, :start] = self.prefix, 1
+        inputs[0].flat[places], inputs[1].flat[places] = ids, 1
+        input_ids, mask = on_device(inputs, weight)
+        output = self.transformer(input_ids, attention_mask=mask, output_hidden_states=min(self.depths) < 1)
         layers = [*(output.hidden_states or ())[:-1], output.last_hidden_state]
-        return torch.cat([layers[round(d * (len(layers) - 1))][:, len(self.prefix) :][mask] for d in self.depths], 1)
+        return torch.cat([take(layers[round(d * (len(layers) - 1))].flatten(0, 1), places) for d in self.depths], 1)
 
 
 class FrozenEncoder(TransformerEncoder):
@@ -111,7 +115,7 @@ class FrozenEncoder(TransformerEncoder):
         words = self.centre.new_empty(len(batch.ids), width)
         sums = torch.zeros(len(sentences), len(self.DEPTHS) * width, device=words.device)
         highest = torch.full_like(sums, -torch.inf)
-        for rows, states in self._passes(batch, _FROZEN_WINDOW):
+        for rows, states in self._passes(batch, FROZEN_WINDOW):
             owners, values = on_device(sentences.owner[rows], sums), states.float()
             sums.index_add_(0, owners, values)
             highest.scatter_reduce_(0, owners[:, None].expand_as(values), values, "amax")
@@ -130,13 +134,13 @@ def standardised(features: Tensor, centre: Tensor, spread: Tensor) -> Tensor:
     return functional.normalize((features - centre) / spread, dim=-1)
 
 
-def _groups_of_like_length(lengths: np.ndarray) -> Iterator[np.ndarray]:
+def _groups_of_like_length(lengths: np.ndarray, budget: int) -> Iterator[np.ndarray]:
     order = np.argsort(-lengths, kind="stable")
     descending = -lengths[order]
     start = 0
     while start < len(order):
         longest = -descending[start]
         much_shorter = np.searchsorted(descending, -(longest * 0.7 - 3), side="right")
-        end = min(int(much_shorter), start + max(_TOKENS_PER_PASS // int(longest), 1))
+        end = min(int(much_shorter), start + max(budget // int(longest), 1))
         yield order[start:end]
         start = end

@@ -27,6 +27,8 @@ class HierarchicalModel(PersuasionModel):
     def __init__(self, config: HierarchicalConfig) -> None:
         super().__init__(config)
         strategies = len(config.strategies)
+        # Formats 1 to 3 could store a tagger that also reads the sentences before and after.
+        self._reads_neighbours = getattr(config, "neighbours", False)
         self.encoder: Convolution | GRU | TransformerEncoder
         if config.sentence_encoder is not None and config.frozen_encoder:
             self.encoder = FrozenEncoder(config.sentence_encoder, config.cls_token_id)
@@ -45,7 +47,7 @@ class HierarchicalModel(PersuasionModel):
             # A convolution leaves the mixing of a sentence's words until they are pooled, where it costs far less.
             self.word_attention = AttentionPooling(width, 0 if convolves else config.attention_size)
             self.mixer = nn.Linear(width, width) if convolves else None
-            self.tagger = nn.Linear(3 * width if config.neighbours else width, strategies)
+            self.tagger = nn.Linear(3 * width if self._reads_neighbours else width, strategies)
 
         self.request_level = nn.ModuleDict()
         if config.attends:
@@ -77,7 +79,7 @@ class HierarchicalModel(PersuasionModel):
         vectors, word_attention = self.word_attention(words, batch.sentences)
         if self.mixer is not None:
             vectors = vectors + self.mixer(self.dropout(vectors)).relu_()
-        features = _with_neighbours(vectors, batch.requests) if config.neighbours else vectors
+        features = _with_neighbours(vectors, batch.requests) if self._reads_neighbours else vectors
         return SentenceStates(self.tagger(self.dropout(features)), vectors, word_attention, words)
 
     def _read_frozen(self, encoder: FrozenEncoder, batch: Batch) -> SentenceStates:

@@ -40,7 +40,7 @@ from .tagger import TaggerFit, fit_tagger
 from .tagger.choice import encoder_ruled_out, seconds_to_tag, try_encoder
 from .tagger.frozen import FrozenTagger
 from .tagger.texts import Texts, gather_texts
-from .teacher.pool import count_labels, count_sentences
+from .teacher.pool import count_labels, sizes
 
 UNTAGGED = "untagged"
 
@@ -171,7 +171,7 @@ def _texts(
 def _choose_tagger(
     texts: Texts, table: list[Request], codes: list[str], settings: Settings, workspace: Workspace
 ) -> tuple[FrozenTagger | None, dict[str, Any]]:
-    frozen, reason = None, encoder_ruled_out(texts, count_sentences(table), settings)
+    frozen, reason = None, encoder_ruled_out(texts, sum(sizes(table, texts.unit)), settings)
     workspace.stages.expect(tagger_costs(texts, table, reason is None, settings))
     if reason is None:
         frozen, choice = try_encoder(texts, codes, settings, workspace)
@@ -244,7 +244,7 @@ def _evidence(
     seed: int,
 ) -> dict[str, Any]:
     config = pipe.model.config
-    tags = by_request(tags_of(predictions.probabilities, config.strategies), train)
+    tags = by_request(tags_of(predictions.probabilities, config.strategies, config.thresholds), train)
     evidence = {
         "profile": profile(train, predictions, config),
         "advice": advice_evidence(train, tags, config.kind if outcome else None, seed),

@@ -1,10 +1,11 @@
 """The choices of a training run."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from ..errors import InputError
 from ..files import PathLike
+from ..models.configuration_persuasion import HierarchicalConfig, VaeConfig
 
 DEFAULT_TEACHER = "sentence-transformers/all-mpnet-base-v2"
 DEFAULT_BASE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -69,6 +70,8 @@ class Settings:
         for name, choices in _CHOICES.items():
             if (value := getattr(self, name)) not in choices:
                 raise InputError(f"{name} is {value!r}", f"choose {' or '.join(choices)}", name, choices)
+        if unknown := set(self.config) - {own.name for each in (HierarchicalConfig, VaeConfig) for own in fields(each)}:
+            raise ValueError(f"config has {min(unknown)!r}, which is no setting of either model; leave it out")
         fine_tunes = self.encoder not in WORD_LAYERS
         if fine_tunes and (self.arch == "vae" or self.preset == "paper"):
             raise ValueError("only the default hier model takes a pretrained encoder; drop --encoder")

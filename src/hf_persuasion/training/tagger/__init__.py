@@ -103,7 +103,6 @@ def _train_students(
         guesses = guess_by_folds(held, fresh[owners], courses, student, config, teacher_learns)
     student(TAGGER, whole, model).requires_grad_(True)
     if texts.multi_label:
-        own = np.r_[: len(texts.labelled), texts.real - len(texts.unlabelled) : texts.real]
-        logits = logits_of(model, whole.examples.select(own if len(own) else whole.rows))
+        logits = logits_of(model, whole.examples.select(texts.own if len(texts.own) else whole.rows))
         load_tagger(model, held.calibrated(trained_weights(model), logits)[1])
     return guesses

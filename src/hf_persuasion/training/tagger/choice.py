@@ -11,7 +11,7 @@ from ...errors import InputError
 from ...models.pipeline_persuasion import PersuasionPipeline
 from ...models.ragged import Batch, Segments
 from ..loop import Workspace
-from ..privacy import MIN_SOURCES, source_numbers
+from ..privacy import MIN_SOURCES
 from ..settings import Settings
 from ..teacher.pool import count_sentences
 from .frozen import FrozenTagger
@@ -29,7 +29,7 @@ def encoder_ruled_out(texts: Texts, sentences: int, settings: Settings) -> str |
     """Why the tagger will be a fast one, where that is known before any work. `sentences` counts the table's."""
     if settings.tag_model == "fast" or not settings.can_keep_encoder:
         return "settings"
-    if len(set(source_numbers(texts.labelled + texts.unlabelled))) < _FEWEST_SOURCES:
+    if len(set(texts.sources[texts.own])) < _FEWEST_SOURCES:
         if settings.tag_model == "encoder":
             cause = f"an encoder's weights would give away a table of under {_FEWEST_SOURCES} independent requests"
             raise InputError(cause, "add rows, or choose fast", "tag_model", ["fast"])

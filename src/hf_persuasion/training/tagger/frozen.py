@@ -19,7 +19,6 @@ from ...models.tokenization_persuasion import PersuasionTokenizer
 from ..building import frozen_model
 from ..loop import Workspace
 from ..pretrained import sentence_encoder
-from ..privacy import source_numbers
 from ..settings import Settings
 from ..teacher import learn
 from ..teacher.features import DEPTH, Features
@@ -53,7 +52,7 @@ class FrozenTagger:
         batch = features.tokenizer.encode_requests([request.sentences for request in requests])
         probe = Probe(features.of(batch), texts.sentences(texts.real))
         pool, sets = texts.label_sets(codes, texts.real)
-        pool.sources = source_numbers(requests)[batch.requests.owner]
+        pool.sources = texts.sources[batch.requests.owner]
         tagger = cls(texts, codes, features, probe, learn(probe, pool, sets, spelling=0, again=True))
         if texts.checked and settings.tag_model == "auto":
             by_spelling = learn(probe, pool, sets[1 : 1 + len(texts.checked)], spelling=1, again=False)

@@ -12,10 +12,11 @@ from ...judging.training_rows import NO_FOLD
 from ...labelling.matrix import LabelMatrix
 from ...models.markup import strip_markup
 from ..material import Material
+from ..privacy import source_numbers
 from ..settings import WORD_LAYERS, Settings
 from ..teacher import fine_tunes
 from ..teacher.learning import LabelSet, Pool
-from ..teacher.pool import count_labels, count_sentences, first_sentences, made_up
+from ..teacher.pool import count_labels, count_sentences, made_up, sizes
 
 FOLDS = 4
 # Short of this many sentences, made-up ones fill in.
@@ -45,6 +46,7 @@ class Texts:
     predicted: dict[int, np.ndarray]
     predicted_codes: list[str]
     multi_label: bool
+    unit: str
 
     @property
     def real(self) -> int:
@@ -57,6 +59,16 @@ class Texts:
     @property
     def sentence_folds(self) -> np.ndarray:
         return self.folds.repeat([len(request.sentences) for request in self.requests])
+
+    @cached_property
+    def sources(self) -> np.ndarray:
+        """Those of the `real` requests."""
+        return source_numbers(self.requests[: self.real])
+
+    @property
+    def own(self) -> np.ndarray:
+        """The places of the table's own requests among the `real` ones."""
+        return np.r_[: len(self.labelled), self.real - len(self.unlabelled) : self.real]
 
     @cached_property
     def checked(self) -> list[int]:
@@ -111,21 +123,27 @@ def gather_texts(
     def halves(requests: list[Request]) -> list[int]:
         return [half_of.get(id(request), NO_FOLD) for request in requests]
 
+    def size(requests: list[Request]) -> int:
+        return sum(sizes(requests, material.corpus.unit))
+
+    def first(requests: list[Request], room: int) -> list[Request]:
+        return requests[: np.searchsorted(np.cumsum(sizes(requests, material.corpus.unit)), room, side="right")]
+
     labelled = [request for request in train if request.labelled]
     rest = [train[row] for row in rng.permutation(len(train)) if not train[row].labelled]
     rest.sort(key=lambda request: id(request) not in predicted)
     requests, unlabelled = labelled + examples, list[Request]()
     if self_taught or settings.teacher is not None:
         # A codebook alone says nothing of how the table's sentences are spread, so some of them are always read.
-        unlabelled = first_sentences(rest, limit - count_sentences(requests)) or rest[: not labelled]
+        unlabelled = first(rest, limit - size(requests)) or rest[: not labelled]
         requests, rest = requests + unlabelled, rest[len(unlabelled) :]
         by_machine = sum(predicted[id(request)].any(1).sum() for request in unlabelled if id(request) in predicted)
         labels = count_labels(labelled) + by_machine
         # Where a fast teacher labels the rest, a fast student can have three times the text.
         plenty = settings.encoder in WORD_LAYERS and (self_taught or fine_tunes(labels, settings))
         more, total = (2 * limit, 3 * limit) if plenty else (limit, min(limit, _ENOUGH_SENTENCES))
-        added = first_sentences(rest + extra, more - count_sentences(requests))
-        invented = made_up(requests, halves(requests), total - count_sentences(requests + added), rng)
+        added = first(rest + extra, more - size(requests))
+        invented = made_up(requests, halves(requests), total - size(requests + added), rng)
         half_of |= {id(request): half for request, half in invented}
         requests, rest = requests + added + [request for request, _ in invented], rest[len(added) :]
     # Past the teacher's quota, a machine's labels are the only lessons.
@@ -135,7 +153,7 @@ def gather_texts(
     most = len(requests) // 8 if settings.encoder not in WORD_LAYERS else _MAX_UNTAUGHT_REQUESTS
     everything = requests + coded + untaught[: None if settings.preset == "paper" else most]
     parts = everything, labelled, examples, unlabelled, len(requests), self_taught, np.array(halves(everything))
-    return Texts(*parts, predicted, material.predicted_codes, material.corpus.multi_label)
+    return Texts(*parts, predicted, material.predicted_codes, material.corpus.multi_label, material.corpus.unit)
 
 
 def _halves(train: list[Request], seed: int) -> dict[int, int]:

@@ -9,7 +9,7 @@ import torch
 from accelerate.utils import gather_object
 
 from ...files import atomic_file
-from ...models.encoders import FrozenEncoder
+from ...models.encoders import FROZEN_WINDOW, FrozenEncoder
 from ...models.ragged import Batch, Segments
 from ..loop import Workspace
 from ..pretrained import described, sentence_encoder
@@ -18,7 +18,8 @@ from ..vocabulary import pretrained_tokenizer
 
 # Early layers tell how something is said, which suits a strategy better than the last layers' topic. Those are not run.
 DEPTH = 2 / 3
-_SENTENCES_AT_ONCE = 256
+# The features of this many windows stay on the device together. A short sentence is one window.
+_WINDOWS_AT_ONCE, _ACCELERATED_WINDOWS = 256, 4096
 
 
 class Features:
@@ -55,22 +56,31 @@ class Features:
 
     @cached_property
     def _encoder(self) -> FrozenEncoder:
-        capabilities, device = torch.cpu.get_capabilities(), self.workspace.device
-        quick = device.type == "cpu" and (capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
-        transformer = sentence_encoder(self.name, "teacher", DEPTH, torch.bfloat16 if quick else torch.float32)
+        device = self.workspace.device
+        transformer = sentence_encoder(self.name, "teacher", DEPTH, quickest_dtype(device))
         return FrozenEncoder(described(transformer), self.tokenizer.cls_token_id, transformer).to(device).eval()
 
     def _encode(self, sentences: list[np.ndarray]) -> list[np.ndarray]:
         rows: list[np.ndarray] = []
-        tokens = np.cumsum([len(ids) for ids in sentences])
-        advance = self.workspace.stages.part_of(READING, READING_COST * len(sentences))
-        for start in range(0, len(sentences), _SENTENCES_AT_ONCE):
-            chosen = sentences[start : start + _SENTENCES_AT_ONCE]
-            lengths = np.array([len(ids) for ids in chosen])
-            batch = Batch(np.concatenate(chosen), Segments(lengths), Segments(np.ones_like(lengths)))
+        lengths = np.array([len(ids) for ids in sentences], int)
+        tokens, windows = lengths.cumsum(), -(-lengths // FROZEN_WINDOW)
+        advance = self.workspace.stages.part_of(READING, READING_COST * windows.sum())
+        budget = _WINDOWS_AT_ONCE if self.workspace.device.type == "cpu" else _ACCELERATED_WINDOWS
+        for count in np.unique((windows.cumsum() - 1) // budget, return_counts=True)[1]:
+            chosen = slice(len(rows), len(rows) + count)
+            batch = Batch(np.concatenate(sentences[chosen]), Segments(lengths[chosen]), Segments(np.ones(count, int)))
             rows += list(self._encoder.read(batch)[0].half().cpu().numpy())
             advance(tokens[len(rows) - 1] / tokens[-1])
         return rows
+
+
+def quickest_dtype(device: torch.device) -> torch.dtype:
+    """For the encoder's layers alone: pooling and the regressions stay in full precision."""
+    if device.type == "cpu":
+        capabilities = torch.cpu.get_capabilities()
+        return torch.bfloat16 if capabilities.get("avx512_bf16") or capabilities.get("amx_bf16") else torch.float32
+    native = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.bfloat16 if native else torch.float16
 
 
 def sentence_features(encoder: str, sentences: list[str], workspace: Workspace) -> np.ndarray:

@@ -8,6 +8,7 @@ from ...data.request import Request
 
 _MADE_UP_PER_SENTENCE = 8
 _REWORDED = 0.1
+_SENTENCE_CHARACTERS = 150
 
 
 def count_sentences(requests: list[Request]) -> int:
@@ -18,9 +19,11 @@ def count_labels(requests: list[Request]) -> int:
     return sum(bool(label) for request in requests for label in request.strategies or ())
 
 
-def first_sentences(requests: list[Request], sentences: int) -> list[Request]:
-    """The first requests, as far as they hold no more than this many sentences."""
-    return requests[: np.searchsorted(np.cumsum([len(r.sentences) for r in requests]), sentences, side="right")]
+def sizes(requests: list[Request], unit: str) -> list[int]:
+    """In sentences. A long message counts as several, since it takes that much longer to read."""
+    if unit == "sentence":
+        return [len(request.sentences) for request in requests]
+    return [sum(len(text) // _SENTENCE_CHARACTERS or 1 for text in request.sentences) for request in requests]
 
 
 def made_up(
