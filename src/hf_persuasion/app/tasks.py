@@ -10,9 +10,11 @@ import hf_persuasion
 
 from ..analysis.report import render_report, summary, write_report
 from ..analysis.report.page import Page
+from ..analysis.scoring import options_for
 from ..analysis.tagging import describe_coverage
 from ..bundled import load_pipeline
 from ..data.context import context_kinds
+from ..data.dialogues import one_side
 from ..data.formats import file_format
 from ..data.formats.apostrophe import needs_apostrophe
 from ..data.reader import Reader, ReadOptions
@@ -117,8 +119,8 @@ def _check(order: Order, pipe: PersuasionPipeline) -> verdicts.Verdict:
         if isinstance(outcomes, InputError):
             raise outcomes
         alone = {"label_column": "none", "prediction_column": None, "context": (), "time": None}
-        reader = Reader(order.table, replace(outcomes, **alone))
-        return verdicts.on_table(pipe, reader.corpus(context_kinds=context_kinds(pipe.model.config)))
+        reader = Reader(order.table, options_for(pipe, replace(outcomes, **alone)))
+        return verdicts.on_table(pipe, one_side(reader.corpus(context_kinds=context_kinds(pipe.model.config))))
     except ValueError as error:
         return verdicts.Verdict("care", "Not checked against your outcomes", str(explain(error)["message"]), False)
 
@@ -174,7 +176,7 @@ def _sample(order: Order) -> dict[str, Any]:
     # A later round's sheet must not come back under the first's name.
     output = order.file("more-to-label.xlsx" if order.labels else "to-label.xlsx")
     drawn = hf_persuasion.sample(order.table, order.options["size"], output, order.read, **order.labelling)
-    announcement = f"Drew {drawn.draw.size:,} of {drawn.draw.eligible:,} requests at random."
+    announcement = f"Drew {drawn.draw.size:,} of {drawn.draw.eligible:,} {drawn.study.whole}s at random."
     return {"announcement": announcement, "drawn": drawn, "notes": map(plain, drawn.notes)}
 
 
@@ -182,7 +184,7 @@ def _agreement(order: Order) -> dict[str, Any]:
     sheets, output = order.labels or [order.table], order.output / "to-settle.xlsx"
     found = hf_persuasion.agreement(sheets, output, order.read, codebook=order.codebook)
     left = counted(len(found.disagreements), "disagreement") if found.disagreements else "nothing"
-    shown = {"verdict": verdicts.on_coders(found.summary), "with_range": verdicts.with_range, "found": found}
+    shown = {"verdict": verdicts.on_coders(found), "with_range": verdicts.with_range, "found": found}
     return shown | {"announcement": f"The coders have {left} to settle.", "notes": map(plain, found.notes)}
 
 

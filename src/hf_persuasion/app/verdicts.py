@@ -8,6 +8,7 @@ import numpy as np
 from ..data.request import Corpus, with_outcomes
 from ..judging.outcomes import Dependence, compare_scores
 from ..judging.training_rows import honest_results
+from ..labelling.coders import Agreement
 from ..models.pipeline_persuasion import PersuasionPipeline
 from ..phrasing import counted, listed
 
@@ -100,19 +101,24 @@ def on_table(pipe: PersuasionPipeline, corpus: Corpus) -> Verdict:
     return Verdict("care", "The scores do not clearly go with your outcomes", f"{reason} {advice}")
 
 
-def on_coders(summary: dict[str, Any]) -> Verdict:
-    alpha = summary["alpha"]
+def on_coders(found: Agreement) -> Verdict:
+    summary, study, alpha, about = found.summary, found.study, found.summary["alpha"], "that is"
+    measured = {code: own["alpha"] for code, own in summary["strategies"].items() if own["alpha"]["low"] is not None}
+    if study.multi_label and measured:
+        # Each of several codes is a variable of its own, and the usual bars are for those.
+        code, alpha = min(measured.items(), key=lambda item: item[1]["value"])
+        about = f"their weakest code, {code}, gets"
     reason = (
-        f"They agreed {summary['unanimous']:.0%} of the time, in {counted(summary['requests'], 'request')}. "
-        f"Allowing for chance, that is {with_range(alpha, 'z.2f')}."
+        f"They agreed on {summary['unanimous']:.0%} of {counted(summary['sentences'], study.noun)}. "
+        f"Allowing for chance, {about} {with_range(alpha, 'z.2f')}, where the usual bar is {_RELIABLE}."
     )
     if alpha["low"] is None:
         return Verdict("none", "Too little to judge by", reason)
     if alpha["value"] < _TENTATIVE:
         return Verdict("care", "They agree too little", f"{reason} Sharpen the definitions of the weakest codes.")
     if alpha["value"] < _RELIABLE:
-        return Verdict("care", "They agree enough for tentative findings", f"{reason} The usual bar is {_RELIABLE}.")
-    return Verdict("good", "They agree well", f"{reason} The usual bar is {_RELIABLE}.")
+        return Verdict("care", "They agree enough for tentative findings", reason)
+    return Verdict("good", "They agree well" if alpha["low"] >= _RELIABLE else "They probably agree well", reason)
 
 
 def _ranking(ranked: str, figure: dict[str, Any]) -> str:
