@@ -17,7 +17,7 @@ class Caches:
 
     def __init__(self, new_folder: Callable[[], Path]) -> None:
         self._new_folder = new_folder
-        self._folders: dict[str | None, Path] = {None: cached_assets_path("hf-persuasion") / "features"}
+        self._folders: dict[str | None, Path] = {None: cached_assets_path("hf-persuasion", "features")}
 
     def of(self, login: str | None) -> Path:
         if login not in self._folders:

@@ -1,5 +1,7 @@
 """The list of a user's own models, each with its verdict."""
 
+import re
+
 from fastapi import APIRouter
 
 from ..judging.summary import summarise
@@ -8,6 +10,8 @@ from .problems import plain
 from .rendering import render
 from .verdicts import on_outcome, on_tags
 from .workshop import Allowed, Login, Shop
+
+_COMMAND = re.compile("as --labels:$|^ *hf-persuasion sample ")
 
 routes = APIRouter()
 
@@ -31,5 +35,6 @@ def remove(token: str, shop: Shop, limits: Allowed, login: Login) -> None:
 def _entry(model: trained.Trained) -> str:
     report = model.report
     verdicts = {"Tags": on_tags(report), "Outcome": on_outcome(report)} if report else {}
-    figures = summarise(report | {"sample_command": "“Draw a sheet to label”, above"}) if report else []
-    return render("training/model.html", model=model, verdicts=verdicts, figures=map(plain, figures))
+    # How to draw a sheet by a command is of no use here.
+    figures = [plain(line) for line in summarise(report) if not _COMMAND.search(line)] if report else []
+    return render("training/model.html", model=model, verdicts=verdicts, figures=figures)

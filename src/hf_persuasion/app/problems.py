@@ -47,7 +47,7 @@ FIELDS = {
 }
 _SHARED_FIELDS = {"sentence_column": "text_column", "positive": "meanings", "negative": "meanings"}
 _FLAG = re.compile(r"(?<![\w'-])--([a-z][a-z-]+)")
-_CLAUSE_WITH_FLAG = re.compile(rf"; [^;]*{_FLAG.pattern}[^;]*")
+_CLAUSE_WITH_FLAG = re.compile(rf"; [^;]*{_FLAG.pattern}[^;]*?(?=;|\.?$)")
 
 Problem = dict[str, str | None]
 

@@ -202,8 +202,7 @@ def _train(order: Order) -> dict[str, Any]:
             cause, fix = "without labels, learning takes an encoder", "allow its download, or add filled sheets"
             raise InputError(cause, fix, "quick") from None
         raise InputError(error.cause, "check the network, or do without it", "quick") from None
-    announcement = f"“{name}” is trained, and is now your setting."
-    return {"announcement": announcement, "model": folder, "surest": report.get("surest", {})}
+    return {"announcement": f"“{name}” is trained.", "model": folder, "surest": report.get("surest", {})}
 
 
 class Task(NamedTuple):
