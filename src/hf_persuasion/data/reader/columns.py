@@ -266,7 +266,7 @@ class Columns:
             and ((is_id_name(name) and len(set(keys(name))) > 1) or comes_in_runs(keys(name)))
             and joins(name)
         ]
-        if self.speaker and not self.answer:
+        if self.speaker and rows and not self.answer:
             cause = f"{self.table.name}: no column is known to say which rows form a dialogue"
             raise InputError(cause, "name that column, or none,", "id_column", (*rivals, "none"))
         if rivals and not self.answer:

@@ -17,7 +17,7 @@ class Speakers:
             self._spellings.setdefault(folded(name), name)
         names = list(filter(None, self._spellings.values()))
         self.studied = self._spellings.get(folded(wanted)) if wanted else None
-        if wanted is not None and not self.studied:
+        if wanted is not None and names and not self.studied:
             cause = f"{table.name}: no speaker is named {wanted!r} (found {quoted(names)})"
             raise InputError(cause, "name one of those", "speaker", names)
 
