@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from sheets import read_sheet, save_csv
+from support import LABELS
 
-from hf_persuasion import InputError, ReadOptions, sample
+from hf_persuasion import InputError, PersuasionPipeline, ReadOptions, analyze, sample
 from hf_persuasion.data.dialogues import one_side
 from hf_persuasion.data.reader import Reader
 from hf_persuasion.labelling.joining import read_labelled
@@ -174,6 +175,8 @@ def test_a_column_a_code_is_one_predictor():
     for data, options in ((rows, {"prediction_column": ["gpt_need", "gpt_thanks"]}), (PLAIN, {"files": [rows]})):
         [predictor] = predictors(data, multi_label=True, unit="message", **options)
         assert sets(predictor) == ["need+thanks", "", None]
+    with pytest.raises(InputError, match="more than one column for a code"):
+        predictors(PLAIN, [[row | {"need": 1} for row in rows]], multi_label=True, unit="message")
 
 
 @pytest.mark.parametrize("cell", ["need; thanks", ["need", "thanks"]])
@@ -196,3 +199,19 @@ def test_one_side_gets_its_own_predictions_and_codes(unit, expected):
     for options, files in ((replace(read, prediction_column="prediction"), ()), (read, [rows])):
         [predictor] = read_predictors(one_side(Reader(rows, options).corpus()), files, (), options)
         assert (labels(predictor), predictor.tags.codes) == (expected, CODES)
+
+
+@pytest.mark.parametrize("rows", ["requests", "sentences"])
+@pytest.mark.parametrize("unit", ["sentence", "message"])
+def test_a_multi_label_models_output_is_a_machines_labels(make_model, tokenizer, tmp_path, rows, unit):
+    model = make_model(thresholds=[0, 2, 0, 2], unit=unit)
+    pipe = PersuasionPipeline(model=model, tokenizer=tokenizer, task="persuasion", device="cpu")
+    talk = [{"id": 1, "who": who, "text": text} for who, text in zip("aba", TEXTS, strict=True)]
+    options, output = {"speaker_column": "who", "speaker": "a", "multi_label": True, "unit": unit}, tmp_path / "a.csv"
+    analyze(talk, pipe, ReadOptions(**options), output=output, rows=rows)
+    [predictor] = predictors(talk, output, LABELS, **options)
+    assert predictor.ours
+    assert sets(predictor) == [f"{LABELS[0]}+{LABELS[2]}"] * (5 if unit == "sentence" else 2)
+    if rows == "sentences":
+        assert predictor.taken == [f"p_{label}" for label in LABELS]
+        assert not Reader(output, ReadOptions(multi_label=True)).requests()[0].labelled

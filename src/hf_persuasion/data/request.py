@@ -98,7 +98,8 @@ class Corpus:
     multi_label: bool = False
     # With "message", each of a request's `sentences` is a whole message or turn.
     unit: str = "sentence"
-    # The one side of the dialogues that is studied, if any.
+    # Where a table of dialogues says who spoke, and the one side that is studied, if any.
+    speaker_column: str | None = None
     speaker: str | None = None
     # Both sides of the dialogues, once the requests are cut to one.
     whole: "Corpus | None" = field(default=None, compare=False, repr=False)

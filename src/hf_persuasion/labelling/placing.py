@@ -26,7 +26,15 @@ from .sheets import KEY_COLUMN, sentence_cells, shown_sentence
 
 NOWHERE = -1
 
-_USUAL_NAMES = ("prediction", "predictions", "persuasion_sentences", *LABEL_NAMES, "label", "labels")
+_USUAL_NAMES = (
+    "prediction",
+    "predictions",
+    "persuasion_sentences",
+    *LABEL_NAMES,
+    "persuasion_strategy",
+    "label",
+    "labels",
+)
 
 
 def place_column(found: Predicted, corpus: Corpus) -> np.ndarray:
@@ -44,7 +52,7 @@ def place_column(found: Predicted, corpus: Corpus) -> np.ndarray:
 
 
 def open_predictions(source: Any, corpus: Corpus, read: ReadOptions) -> Corpus:
-    """Read a file with one prediction column. Its text may be in a column named like the table's own."""
+    """Read one predictor's file. Its text may be in a column named like the table's own."""
     named = column_key(read.sentence_column or read.text_column or "text")
     columns = Columns(open_table(source, {*TEXT_NAMES, named}), ReadOptions())
     refuse_other_study(columns, corpus)
@@ -55,11 +63,9 @@ def open_predictions(source: Any, corpus: Corpus, read: ReadOptions) -> Corpus:
     elif not columns.is_sentence_output:
         if columns.first(named):
             own = replace(own, text_column=read.text_column, sentence_column=read.sentence_column)
-        shared_id, speaker = (
-            name and columns.first(column_key(name)) for name in (read.id_column, read.speaker_column)
-        )
-        own = replace(own, id_column="none" if read.id_column == "none" else shared_id)
-        own = replace(own, speaker_column=speaker or (corpus.speaker and columns.first("speaker")))
+        shared = read.id_column, corpus.speaker_column
+        shared_id, speaker = (name and columns.first(column_key(name)) for name in shared)
+        own = replace(own, id_column="none" if read.id_column == "none" else shared_id, speaker_column=speaker)
     own = replace(own, prediction_column=_prediction_columns(columns, own, named))
     try:
         return read_requests(source, own)
@@ -81,7 +87,8 @@ def _prediction_columns(columns: Columns, read: ReadOptions, text: str) -> list[
     names = [name for name in columns.table.columns if column_key(name) not in known and not is_id_name(name)]
     beside = {column for sure, of_code in map(columns.beside_prediction, names) for column in (sure, *of_code.values())}
     names = [name for name in names if name not in beside]
-    if read.multi_label and (ticked := [name for name in names if holds_ticks([name], columns.sample)]):
+    ticked = [name for name in names if column_key(name) != "outcome" and holds_ticks([name], columns.sample)]
+    if read.multi_label and ticked:
         return ticked
     if len(names) != 1:
         cause = f"the predictions may be in any of {quoted(names)}" if names else "no column holds predictions"

@@ -93,6 +93,9 @@ def _ticks_as_codes(found: Predicted, codes: Sequence[str]) -> Predicted:
         name: max((code for code in codes if f" {folded(code)} " in f" {folded(name)} "), key=len, default=name)
         for name in found.ticked
     }
+    if twice := [name for name, code in meant.items() if list(meant.values()).count(code) > 1]:
+        cause = f"the predictions have more than one column for a code ({quoted(twice)})"
+        raise InputError(cause, "give each machine's columns in a file of their own, without people's")
     return replace(found, labels=[tuple(meant.get(x, x) for x in own) for own in found.labels]) if meant else found
 
 

@@ -83,7 +83,7 @@ class Reader:
         options, speaker = self.options, self.columns.speakers.studied
         corpus = Corpus(self.table.name, requests, None, _named(options.positive), _named(options.negative))
         corpus.multi_label, corpus.unit, corpus.speaker = options.multi_label, options.unit or corpus.unit, speaker
-        corpus.predicted = self.predicted
+        corpus.predicted, corpus.speaker_column = self.predicted, self.columns.speaker
         return corpus
 
     def corpus(self, outcome_kind: str | None = None, context_kinds: Mapping[str, str] | None = None) -> Corpus:

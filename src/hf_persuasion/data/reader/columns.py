@@ -29,6 +29,8 @@ _CODER_NAMES = ("coder", "annotator", "rater", "labeller", "labeler", "judge")
 _CODERS = (*(f"{name}{ending}" for ending in ("", "_id", "_name") for name in _CODER_NAMES), "completed_by")
 _CONFIDENCES = ("confidence", "conf", "probability", "prob", "score")
 _PROBABILITIES = ("p_", "prob_", "probability_")
+# Where `analyze` writes a sentence's one code, or its several.
+_OWN_TAGS = ("strategy", "persuasion_strategy")
 _SAMPLE_ROWS = 200
 # Many, since dialogues that ran side by side may be sorted by time. Not all, since a large table streams.
 _ROWS_TO_TELL_TURNS = 5_000
@@ -96,9 +98,8 @@ class Columns:
     @property
     def is_sentence_output(self) -> bool:
         """Whether `analyze` wrote this table, with a row a sentence."""
-        return {"position", "text", "strategy"} <= self.by_key.keys() and sum(
-            key[:2] == "p_" for key in self.by_key
-        ) > 1
+        shaped = {"position", "text"} <= self.by_key.keys() and self.first(*_OWN_TAGS)
+        return bool(shaped) and sum(key[:2] == "p_" for key in self.by_key) > 1
 
     @cached_property
     def predictions(self) -> list[str]:
@@ -109,7 +110,7 @@ class Columns:
     def beside_prediction(self, name: str) -> tuple[str | None, dict[str, str]]:
         """The columns of a predictor's confidence and probabilities. A lone one's need not bear its name."""
         own, alone = f"{column_key(name)}_", len(self.predictions) < 2 or self.is_sentence_output
-        alone &= not self.is_sentence_output or column_key(name) == "strategy"
+        alone &= not self.is_sentence_output or column_key(name) in _OWN_TAGS
         sure = self.first(*(own + word for word in _CONFIDENCES), *_CONFIDENCES[:1] * alone)
         for start in (*(own + word for word in _PROBABILITIES), *_PROBABILITIES * alone):
             if found := {

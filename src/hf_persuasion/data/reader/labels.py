@@ -1,7 +1,7 @@
 """Gives each sentence its label from each coder, and the majority's."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import product
 from typing import Any, NamedTuple
@@ -25,12 +25,10 @@ from .codes import (
 from .entries import Entry
 from .options import as_values
 from .spans import marked_sentences
-from .votes import REJECTED, ballots, is_vetoed
+from .votes import Tags, count_rejected_codes, count_rejections
 
 # So many texts may recur with another code by chance, as a share of all labels.
 _CHANCE_REPEATS = 0.02
-# Each coder's labels for a request's sentences.
-_Tags = dict[str, list[Any]]
 
 
 class _Coded(NamedTuple):
@@ -61,7 +59,7 @@ def add_labels(column: LabelColumn, entries: Sequence[Entry], requests: Sequence
     for coded in work:
         coded.coding.coder = names.setdefault(folded(coded.coding.coder), coded.coding.coder or "unnamed")
 
-    coders: dict[int, _Tags] = defaultdict(dict)
+    coders: dict[int, Tags] = defaultdict(dict)
     has_repeats = column.columns.coder and column.columns.sentence
     for coded, sentence, written in given:
         request, label = requests[coded.request], spellings[written]
@@ -84,7 +82,7 @@ def add_labels(column: LabelColumn, entries: Sequence[Entry], requests: Sequence
         if coded.coding.rejects:
             rejected[coded.request, sentence].setdefault(coded.coding.coder, set()).add(folded(written))
     for (index, sentence), by_rejecter in rejected.items():
-        count = _count_rejected_codes if multi_label else _count_rejections
+        count = count_rejected_codes if multi_label else count_rejections
         count(requests[index], coders.get(index, {}), sentence, by_rejecter)
 
     for index, by_coder in coders.items():
@@ -117,40 +115,6 @@ def _repeats(request: Request, sentence: int) -> bool:
     """Whether one speaker has just said the same."""
     said = (own for own in (request.sentences, request.speakers) if own)
     return sentence > 0 and all(own[sentence - 1] == own[sentence] for own in said)
-
-
-def _count_rejected_codes(request: Request, coders: _Tags, sentence: int, rejected: Mapping[str, set[str]]) -> None:
-    """A rejection is a vote on its own code alone, which stands only if more coders gave it."""
-
-    def without(label: Label | None, codes: Collection[str]) -> Label | None:
-        left = [code for code in codes_of(label) if folded(code) not in codes]
-        return several(left) if left else None if codes_of(label) else label
-
-    votes = {coder: without(tags[sentence], rejected.get(coder, ())) for coder, tags in coders.items()}
-    given = Counter(folded(code) for label in votes.values() for code in codes_of(label))
-    against = Counter(code for own in rejected.values() for code in own if code in given)
-    if against and request.ballots is None:
-        request.ballots = {coder: list(tags) for coder, tags in coders.items()}
-    if request.ballots is not None:
-        objections = {coder: several(()) for coder in rejected if against.keys() & rejected[coder]}
-        for coder in votes | objections:
-            cast = request.ballots.setdefault(coder, [None] * len(request.sentences))
-            cast[sentence] = votes.get(coder) or objections.get(coder)
-    for coder, tags in coders.items():
-        tags[sentence] = without(votes[coder], [code for code in against if against[code] >= given[code]])
-
-
-def _count_rejections(request: Request, coders: _Tags, sentence: int, rejected: Mapping[str, set[str]]) -> None:
-    """Outvoted labels are taken out of `coders`, so that nothing later counts them."""
-    votes = ballots({coder: tags[sentence] for coder, tags in coders.items()}, rejected)
-    if request.ballots is None and REJECTED in votes.values():
-        request.ballots = {coder: list(tags) for coder, tags in coders.items()}
-    if request.ballots is not None:
-        for coder, vote in votes.items():
-            request.ballots.setdefault(coder, [None] * len(request.sentences))[sentence] = vote
-    vetoed = is_vetoed(votes.values())
-    for coder, tags in coders.items():
-        tags[sentence] = None if vetoed else votes[coder]
 
 
 class _Labels:
