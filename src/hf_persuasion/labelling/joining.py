@@ -114,7 +114,7 @@ def read_labels(labels: Any, codebook: Any, read: ReadOptions | None) -> tuple[M
         raise InputError(error.cause, "mend that file: a sheet, or a table with text and strategy") from None
     refuse_accidents(found.marks)
     # A unit that nobody named is left open, for a model to bring its own.
-    return found, replace(read, **found.study._asdict() | {"unit": found.study.unit if found.marks else read.unit})
+    return found, replace(replace(read, **found.study._asdict()), unit=found.study.unit if found.marks else read.unit)
 
 
 def join(corpus: Corpus, found: Marks) -> Labelled:

@@ -68,6 +68,6 @@ class LabelMatrix:
         """A code that is not among these counts as their catch-all, or as none of them if they have none."""
         rest = None if self.multi_label else catch_all(codes)
         matching = np.array([[(own if own in codes else rest) == code for code in codes] for own in self.codes])
-        thresholds = np.where(matching.any(0), np.broadcast_to(self.thresholds, len(self.codes)) @ matching, 0.5)
-        thresholds = thresholds if self.multi_label else 0.5
+        matched = np.where(matching.any(0), np.broadcast_to(self.thresholds, len(self.codes)) @ matching, 0.5)
+        thresholds = matched if self.multi_label else 0.5
         return replace(self, codes=list(codes), values=self.values @ matching, thresholds=thresholds)

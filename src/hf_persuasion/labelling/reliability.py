@@ -14,7 +14,7 @@ from ..stats.agreement import cohen_kappa, exact_match, krippendorff_alpha, masi
 # A sentence's request, and each coder's label for it.
 Vote = tuple[Hashable, Mapping[str, Label | None]]
 # The codes that a coder's sheet had a column for, by request and coder. Without an entry, all of them.
-Asked = Mapping[tuple[Hashable, str], Collection[str]]
+Asked = Mapping[tuple[Any, str], Collection[str]]
 _Shared = list[tuple[Hashable, dict[str, Any]]]
 
 # Resampling fewer requests than this gives intervals that are too narrow.

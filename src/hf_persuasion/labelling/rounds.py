@@ -111,8 +111,7 @@ def _rounds(found: Marks) -> list[_Round]:
         if key not in rounds:
             # An export records no codes, and so may have offered any.
             added = found.carried.get(mark.file, ()) if mark.offered else found.codes or _used(found)
-            added = added if mark.asked is None else mark.asked
-            rounds[key] = _Round(mark.file, found.among_codes(mark.offered), found.among_codes(added))
+            rounds[key] = _Round(mark.file, found.among_codes(mark.offered), found.among_codes(mark.asked or added))
         rounds[key].requests.setdefault(mark.key.request, []).append(mark)
     return list(rounds.values())
 

@@ -123,4 +123,4 @@ def _implied_codebook(codes: list[str], corpus: Corpus) -> Codebook:
         built_in = built_in.for_multi_label()
     if len(codes) < (1 if corpus.multi_label else 2):
         codes = [*built_in.definitions, *codes]
-    return (built_in if set(codes) <= set(built_in.definitions) else Codebook({})).of_codes(codes)
+    return (built_in if set(codes) <= set(DEFINITIONS) else Codebook({})).of_codes(codes)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..data.reader import ReadOptions
 from ..data.reader.codes import folded
@@ -53,7 +53,7 @@ class Study(NamedTuple):
 
 def with_studies(read: ReadOptions, sheets: Mapping[str, Study]) -> ReadOptions:
     """Add what the sheets, by name, remember to what the user said. A sheet of both sides serves for either."""
-    said = {"multi_label": read.multi_label or None, "unit": read.unit, "speaker": read.speaker}
+    said: dict[str, Any] = {"multi_label": read.multi_label or None, "unit": read.unit, "speaker": read.speaker}
     for option in said:
         value, source = said[option], "this run"
         for name, study in sheets.items():
