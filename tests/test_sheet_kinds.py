@@ -3,6 +3,9 @@
 import json
 import random
 import re
+import subprocess
+import sys
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -119,6 +122,39 @@ def test_a_column_that_was_sorted_alone_is_refused(rows, saved):
         read_labelled(TEXTS, None, saved(rows))
 
 
+def test_ticks_that_were_pasted_a_column_to_the_right_are_refused(rows, saved):
+    columns = [*CODES, "none", "whole_request"]
+    moved = [row | dict(zip(columns, [None, *map(row.get, columns[:-1])], strict=True)) for row in rows]
+    # Where "thanks" stands beside another code, the move makes a contradiction too.
+    moved = [row for row in moved if not row["none"]]
+    with pytest.raises(InputError, match="the only tick is under 'whole_request'"):
+        read_labelled(TEXTS, None, saved(moved))
+
+
+def test_sheets_of_the_first_release_are_read_and_settled():
+    texts = ["We need a roof. Thanks for reading.", "The fund closes on Friday!\n\nWe need $80.", "Thanks, Zoë."]
+    sheets = sorted((Path(__file__).parent / "first_sheets").iterdir())
+    labelled = read_labelled(texts, None, sheets, comparable=True)
+    assert [request.tags for request in labelled.corpus.requests] == [
+        ["need", "thanks"],
+        ["urgent", "need"],
+        ["thanks"],
+    ]
+    assert (labelled.codebook, labelled.settled, labelled.agreement["unanimous"]) == (CODEBOOK, 1, 0.8)
+    assert not agreement(sheets).disagreements
+
+
+def test_drawing_and_comparing_load_no_heavy_library(disputed, saved):
+    saved(TEXTS, "texts.csv")
+    script = (
+        "import sys; from hf_persuasion.cli import main\n"
+        "assert not main('sample texts.csv --labels ana.csv --size 2 --output next.csv'.split())\n"
+        "assert not main('agreement ana.csv ben.csv'.split())\n"
+        "assert not {'torch', 'transformers', 'scipy', 'pandas', 'openpyxl'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
 def test_a_flag_or_a_sheet_of_another_kind_is_refused(rows, saved):
     sample(TEXTS, 5, "one.csv", codebook=CODEBOOK)
     saved(rows)
@@ -136,10 +172,8 @@ def test_codes_may_have_the_names_of_the_sheets_columns(name):
     codes = [*map(str.title, sorted(OWN_COLUMNS)), "by proxy", "continued 2", "code: id", "=x", "1.10", "text", "label"]
     sample(["One."], 1, name, SEVERAL, codebook=Codebook(dict.fromkeys(codes, "")))
     if name.endswith("csv"):
-        with open(name, encoding="utf-8-sig") as file:  # noqa: PTH123
-            head, row = file.read().splitlines()
-        with open(name, "w") as file:  # noqa: PTH123
-            file.write(f"{head}\n{row.replace(',' * len(codes), ',x' * len(codes))}\n")
+        head, row = Path(name).read_text("utf-8-sig").splitlines()
+        Path(name).write_text(f"{head}\n{row.replace(',' * len(codes), ',x' * len(codes))}\n")
     else:
         book = openpyxl.load_workbook(name)
         for column in range(len(codes)):
@@ -252,6 +286,16 @@ def test_a_sheet_that_was_labelled_in_a_tool_gives_its_choices(rows, tmp_path):
     assert is_true(read_labelled(TEXTS, None, "export.jsonl"), 40)
 
 
+def test_an_export_of_several_codes_is_measured_and_settled(saved):
+    given = [("ana", "need; urgent"), ("ben", "need")]
+    saved([{"text": "Now, please.", "coder": coder, "strategy": codes} for coder, codes in given], "export.csv")
+    [row] = agreement("export.csv", "settle.xlsx", SEVERAL).disagreements
+    assert (row["by ana"], row["agreed"], row["disputed"]) == ("need | urgent", "need", "urgent")
+    saved([row | {"urgent": "x"} for row in read_sheet("settle.xlsx")])
+    for data, sheets in [("export.csv", ["a.csv"]), (["Now, please."], ["export.csv", "a.csv"])]:
+        assert read_labelled(data, None, sheets).corpus.requests[0].tags == [("need", "urgent")]
+
+
 def test_a_row_holds_a_whole_message(cli, saved):
     saved(TEXTS, "texts.csv")
     saved([{"code": code, "definition": text} for code, text in CODEBOOK.definitions.items()], "codes.csv")
@@ -300,7 +344,7 @@ def test_one_side_is_coded_and_the_other_is_there_to_read(saved, options, each):
     said = [row for row in TALKS if str(row["id"]) == first[0]["id"]]
     assert " ".join(row.get("turn") or row["sentence"] for row in first) == " ".join(row["text"] for row in said)
     assert all((row["none"] == "n/a") == (row["speaker"] == "donor") for row in rows)
-    assert first[-1]["talk_so_far"].endswith(f"{said[2]['text']}\nZoë: {said[3]['text']}")
+    assert first[-1]["talk_so_far"].endswith(f"{said[2]['text']} ¶ Zoë: {said[3]['text']}")
     for kept in (rows, [row for row in rows if row["speaker"] == "Zoë"]):
         labelled = read_labelled(TALKS, None, saved(kept, encoding="cp1252"))
         assert is_true(labelled, 15)

@@ -102,9 +102,9 @@ def _question(votes: Collection[Mark], settled: list[Mark], study: Study) -> Row
     closed = {code for mark in settled for code in mark.asked or ()}
     agreed: list[str] = []
     disputed: list[str] = []
-    for code in in_label_order(mark.label for mark in votes):
-        if code not in closed:
-            answers = (code in codes_of(mark.label) for mark in votes if code in (mark.asked or [code]))
+    for code in in_label_order(map(_vote, votes)):
+        if code not in (*closed, REJECTED):
+            answers = (code in codes_of(_vote(mark)) for mark in votes if code in (mark.asked or [code]))
             (agreed if all(answers) else disputed).append(code)
     return {"agreed": written(tuple(agreed)) or None, "disputed": written(tuple(disputed))} if disputed else None
 

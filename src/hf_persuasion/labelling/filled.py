@@ -11,12 +11,13 @@ from typing import Any
 
 from ..data.formats import Table, column_key, file_format
 from ..data.reader import ReadOptions
+from ..data.request import NO_CODE
 from ..data.tables import open_table
 from ..data.values import cell_key
 from ..errors import InputError
 from .answers import as_filled_in
 from .codebook import CODE_SEPARATOR, Codebook, codebook_in
-from .sheets import CODEBOOK_TAB, CONTEXT, KEY_COLUMN, NOT_TO_CODE, OWN_COLUMNS, TALK_COLUMN, TEXT_COLUMNS
+from .sheets import CODEBOOK_TAB, CONTEXT, KEY_COLUMN, NOT_TO_CODE, TALK_COLUMN, TEXT_COLUMNS, is_own_column
 from .study import STUDY_COLUMN, Study
 
 _SIGNS = {KEY_COLUMN, "whole_request"}
@@ -31,14 +32,12 @@ class FilledSheet:
         columns = set(map(column_key, table.columns))
         self.study = self._study()
         needed = {KEY_COLUMN, self.study.noun, "codes" if self.study.multi_label else "strategy"}
-        if self.study.speaker:
-            needed.add("drawn")
-        if STUDY_COLUMN not in columns and (columns & {"none", "message", "turn"} and needed - columns):
-            needed = {STUDY_COLUMN}
-        if lost := needed - columns:
+        lost = (needed | {"drawn"} if self.study.speaker else needed) - columns
+        other_kind = lost and columns & {NO_CODE, "disputed", "message", "turn"}
+        if not self.study.cell and (other_kind or any(cells.get("drawn") == CONTEXT for _, cells in self.rows)):
+            lost = {STUDY_COLUMN}
+        if lost:
             raise InputError(f"{table.name} has lost its column {min(lost)!r}", "put it back under that name")
-        if not self.study.speaker and any(cells.get("drawn") == CONTEXT for _, cells in self.rows):
-            raise InputError(f"{table.name} has lost its column {STUDY_COLUMN!r}", "put it back under that name")
 
         more = sorted((int(found[1]), found[0]) for found in map(_CONTINUED.fullmatch, columns) if found)
         parts = [self.study.noun, *(name for _, name in more)]
@@ -99,8 +98,7 @@ def is_filled_sheet(path: Path) -> bool:
         if not columns & {"strategy", STUDY_COLUMN} or not columns.intersection(TEXT_COLUMNS):
             # Where a column was renamed, we cannot tell.
             return True
-        ours = OWN_COLUMNS - {"strategy", "comment"}
-        typed = [name for name in columns - ours if not name.startswith(("by_", "continued_"))]
+        typed = ["strategy", "comment", *(key for key in columns if not is_own_column(key))]
         if any(cells.get(name, "") not in ("", NOT_TO_CODE) for _, cells in _sheet_rows(table) for name in typed):
             return True
     return False

@@ -62,17 +62,20 @@ def _lay_out(rows: Sequence[Row], codebook: Codebook, study: Study, votes: Seque
     alone = study.noun == "message"
     first = "number" if alone else study.whole
     around = [] if alone else [TALK_COLUMN if study.speaker_column else "whole_request"]
+    # On a coder's sheet, the rows above show the talk so far. It is kept for the sheet of disagreements.
+    rest = ["comment", *around] if study.speaker_column and not settles else [*around, "comment"]
     known = [name for name in ("id", "position", "speaker") if any(row.get(name) for row in rows)]
     if alone and all(row["position"] == 1 for row in rows):
         known.remove("position")
-    columns = [first, *known, texts[0], *votes, *answers, *texts[1:], *around, "comment", *FOR_JOINING]
+    columns = [first, *known, texts[0], *votes, *answers, *texts[1:], *rest, *FOR_JOINING]
     if not study.cell:
         columns.remove(STUDY_COLUMN)
 
     shared = {"codes": f" {CODE_SEPARATOR} ".join(codebook.definitions), STUDY_COLUMN: study.cell}
     laid = []
     for row, own in zip(rows, parts, strict=True):
-        cells = row | shared | {first: row["request"], TALK_COLUMN: row["whole_request"]}
+        talk = row["whole_request"] or ""
+        cells = row | shared | {first: row["request"], TALK_COLUMN: talk.replace(" ¶ ", "\n") if settles else talk}
         cells |= dict(zip(texts, own, strict=False))
         cells |= dict.fromkeys(answers, NOT_TO_CODE if row["drawn"] == CONTEXT else None)
         laid.append({name: cells.get(name) for name in columns})

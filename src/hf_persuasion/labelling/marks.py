@@ -193,6 +193,8 @@ class _SheetReader:
                 f"the {noun} has a label, and {self.sheet.study.speaker!r} did not say it; check that the labels have "
                 "not slipped by a row, and clear those of the other side"
             )
+        if self.ticks:
+            self.ticks.refuse_slipped(cells)
         shown, name = {name: cells.get(name) for name in _SHOWN}, cells.get("coder")
         place = self.sheet.table.name, number
         mark = Mark(key, None, name or coder, *place, shown.copy, read_pick(drawn), drawn == TO_SETTLE)

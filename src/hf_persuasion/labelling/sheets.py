@@ -80,6 +80,11 @@ def read_pick(cell: str) -> Pick | None:
     return Pick(number, Draw(*draw))
 
 
+def is_own_column(key: str) -> bool:
+    """Also those that show a coder's votes, and the rest of a long text."""
+    return key in OWN_COLUMNS or key.startswith(("by_", "continued_"))
+
+
 def sentence_cells(request: Request, position: int, key: Key) -> Row:
     """The cells that show a sentence and tie it to the table."""
     shown = shown_sentence(request.sentences[position])
@@ -107,7 +112,7 @@ def _talk_so_far(request: Request, position: int) -> str:
     start = max(position - _AROUND, 0)
     said = zip((request.speakers or [])[start : position + 1], request.sentences[start : position + 1], strict=True)
     turns = [f"{who}: {' '.join(text for _, text in own)}" for who, own in groupby(said, itemgetter(0))]
-    text = "\n".join(map(_one_line, turns[-_TURNS_SHOWN:]))
+    text = " ¶ ".join(map(_one_line, turns[-_TURNS_SHOWN:]))
     return "…" * (len(text) > _AROUND) + text[-_AROUND:]
 
 

@@ -1,6 +1,5 @@
 """The column for each code on a multi-label sheet, and what a row's ticks come to."""
 
-import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -9,18 +8,17 @@ from ..data.reader.codes import folded
 from ..data.reader.ticks import read_tick
 from ..data.request import NO_CODE
 from ..errors import InputError
-from .sheets import OWN_COLUMNS
+from .sheets import is_own_column
 
 # Stands for the column `none` on a sheet of disagreements, where the agreed codes hold whatever is ticked.
 NONE_DISPUTED = "none of the disputed"
-
-_TAKEN = re.compile(rf"(by|continued|code:|{NONE_DISPUTED})( .*)?")
 
 
 def title_of(code: str) -> str:
     """The heading of a code's column. Sheets store it, so it must never change."""
     name = folded(code)
-    return f"code: {code}" if column_key(name) in OWN_COLUMNS or _TAKEN.fullmatch(name) else code
+    taken = is_own_column(column_key(name)) or name == NONE_DISPUTED or name.startswith("code:")
+    return f"code: {code}" if taken else code
 
 
 def tick_in(cell: str) -> bool | None:
@@ -63,13 +61,22 @@ class TickColumns:
         # A column among the codes, or beside them, is meant as one.
         places = [keys.index(key) for key in (*self.columns.values(), self.none)]
         near = keys[max(min(places) - 1, 0) : max(places) + 2]
-        self._unknown = [key for key in near if key not in (*OWN_COLUMNS, *self.columns.values(), self.none)]
-        self._unknown = [key for key in self._unknown if not key.startswith("by_")]
+        self._unknown = [key for key in near if not (key in self.keys or is_own_column(key))]
+        self._next = near[-1] if near[-1] in ("whole_request", "comment") else ""
         self._names = dict(zip(keys, table.columns, strict=True))
 
     @property
     def keys(self) -> list[str]:
         return [*self.columns.values(), self.none]
+
+    def refuse_slipped(self, cells: Mapping[str, str]) -> None:
+        """Ticks that were typed or pasted one column too far right give themselves away where none was meant."""
+        cell = cells.get(self._next, "")
+        if tick_in(cell) and cell != cells["sentence"] and not any(tick_in(cells.get(key, "")) for key in self.keys):
+            raise ValueError(
+                f"the only tick is under {self._names[self._next]!r}; check that the ticks have not slipped to the "
+                "right, and clear it"
+            )
 
     def of_coder(self, cells: Mapping[str, str]) -> Answer | None:
         """None if the row is not done. Raises `ValueError` with the cause and the fix, as `of_settler` does."""

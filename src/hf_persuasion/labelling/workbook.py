@@ -21,12 +21,12 @@ from ..printable import printable
 from .built_in import BORDERS, TIES
 from .filled import listed_codes
 from .layout import FOR_JOINING, Layout, text_width, wrapped
-from .sheets import CODEBOOK_TAB, CONTEXT, NOT_TO_CODE, TALK_COLUMN
+from .sheets import CODEBOOK_TAB, CONTEXT, NOT_TO_CODE, TALK_COLUMN, TEXT_COLUMNS
 from .strategies import DEFINITIONS
 from .ticks import NONE_DISPUTED, title_of
 
 _WIDTHS = {"request": 10, "dialogue": 11, "number": 10, "id": 9, "position": 10, "speaker": 13, "strategy": 20}
-_WIDTHS |= {"whole_request": 75, TALK_COLUMN: 75, "comment": 25}
+_WIDTHS |= {"whole_request": 75, "comment": 25}
 _MOST_ROWS, _TALLEST_ROW = 1_048_576, 409
 # Past this width in all, the codes' headings are turned upright, so that the codes stay on the screen with the text.
 _ROOM_FOR_CODES, _UPRIGHT_LETTERS = 70, 18
@@ -91,6 +91,8 @@ def _advice(layout: Layout) -> Iterator[str]:
 def _add_rows(book: Workbook, layout: Layout) -> None:
     study, columns = layout.study, layout.columns
     widths = {name: _WIDTHS.get(name, 18) for name in columns} | dict.fromkeys(layout.texts, text_width(study))
+    if layout.settles and TALK_COLUMN in widths:
+        widths[TALK_COLUMN] = _WIDTHS["whole_request"]
     upright: list[str] = []
     if study.multi_label:
         widths |= {name: len(name) + 4 for name in layout.answers}
@@ -137,10 +139,10 @@ def _looks(layout: Layout, row: Row, shade: str) -> list["_Look"]:
     special = dict.fromkeys(layout.answers, shut if context or (several and layout.settles) else to_fill)
     if several and layout.settles:
         special |= dict.fromkeys((*map(title_of, listed_codes(row["disputed"])), NONE_DISPUTED), to_fill)
-    special |= dict.fromkeys(FOR_JOINING, _Look(shade, _FAINT, 9, wrap=False))
-    special["whole_request"] = _Look(shade, "555B63", 9)
-    # On a coder's sheet, the rows above show the same.
-    special[TALK_COLUMN] = _Look(shade, "555B63", 9, wrap=layout.settles)
+    special |= dict.fromkeys((*FOR_JOINING, TALK_COLUMN), _Look(shade, _FAINT, 9, wrap=False))
+    special[TALK_COLUMN if layout.settles and layout.study.speaker_column else "whole_request"] = _Look(
+        shade, "555B63", 9
+    )
     plain = _Look(shade, "555B63", italic=True) if context else _Look(shade)
     return [special.get(name, plain) for name in layout.columns]
 
@@ -167,7 +169,10 @@ class _Tab:
     def __init__(self, book: Workbook, title: str, widths: dict[str, int], upright: Sequence[str] = ()) -> None:
         self.sheet, self.widths, self.rows = book.create_sheet(title), list(widths.values()), 0
         self.styles: dict[_Look, Any] = {}
-        self.sheet.freeze_panes = "A2"
+        # Where even upright headings run off the screen, the text stays while the codes scroll.
+        scrolls = sum(widths[name] for name in upright) > _ROOM_FOR_CODES
+        text = next((number for number, name in enumerate(widths, 1) if name in TEXT_COLUMNS), 0)
+        self.sheet.freeze_panes = f"{get_column_letter(1 + text * scrolls)}2"
         for number, width in enumerate(self.widths, 1):
             self.sheet.column_dimensions[get_column_letter(number)].width = width
         heading = _Look("33475F", "FFFFFF", wrap=False)
