@@ -204,7 +204,7 @@ def test_one_code_each_gives_the_same_figures_as_sets_of_one():
     codes, clusters = simulate(40, 2, np.random.default_rng(1))
     plain = summary_of(codes, clusters)
     as_sets = summarise((c, {"c0": (str(a),), "c1": (str(b),)}) for c, a, b in zip(clusters, *codes, strict=True))
-    assert {key: as_sets[key] for key in plain if key != "confusions"} == {
-        k: plain[k] for k in plain if k != "confusions"
-    }
+    for figure in ("alpha", "kappa"):
+        assert as_sets[figure] == pytest.approx(plain[figure], abs=1e-5)
+    assert as_sets["strategies"] == plain["strategies"]
     assert sorted(map(str, as_sets["confusions"])) == sorted(map(str, plain["confusions"]))

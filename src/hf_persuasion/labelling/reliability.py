@@ -3,18 +3,19 @@
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from itertools import chain, permutations, product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..data.reader.votes import REJECTED
 from ..data.request import Label, codes_of, several
-from ..stats.agreement import cohen_kappa, exact_match, krippendorff_alpha, masi_distances
+from ..stats.agreement import cohen_kappa, exact_match, krippendorff_alpha, of_sets
 
 # A sentence's request, and each coder's label for it.
 Vote = tuple[Hashable, Mapping[str, Label | None]]
 # The codes that a coder's sheet had a column for, by request and coder. Without an entry, all of them.
 Asked = Mapping[tuple[Any, str], Collection[str]]
+_Figure = dict[str, Any]
 _Shared = list[tuple[Hashable, dict[str, Any]]]
 
 # Resampling fewer requests than this gives intervals that are too narrow.
@@ -39,11 +40,11 @@ def summarise(votes: Iterable[Vote], codes: Sequence[str] = (), asked: Asked | N
     names = [code for code in codes if code in used] + sorted(used - set(codes))
     if any(isinstance(label, tuple) for label in labels):
         return _of_sets(shared, [name for name in names if name != REJECTED], asked or {})
-    tally = _Tally(shared, names)
-    together = np.triu(tally.present.T.astype(float) @ tally.present, 1)
+    overall, strategies, present = _Panel(shared).nominal(names)
+    together = np.triu(present.T.astype(float) @ present, 1)
     pairs = sorted(zip(*np.nonzero(together), strict=True), key=lambda pair: -together[pair])
-    return tally.overall() | {
-        "strategies": {name: tally.of_label(name) for name in names},
+    return overall | {
+        "strategies": dict(zip(names, strategies, strict=True)),
         "confusions": [{"strategies": [names[a], names[b]], "sentences": int(together[a, b])} for a, b in pairs],
     }
 
@@ -63,8 +64,9 @@ def _of_sets(shared: _Shared, names: list[str], asked: Asked) -> dict[str, Any]:
         swaps = chain(*(product(one - two, two - one) for one, two in permutations(own.values(), 2)))
         confused.update({tuple(sorted(pair, key=names.index)) for pair in swaps})
     distinct = sorted({label for _, labels in sets for label in labels.values()})
-    members = sorted(set(chain(*distinct)))
-    tally = _Tally(sets, distinct, masi_distances(np.array([np.isin(members, own) for own in distinct], float)))
+    members, panel = sorted(set(chain(*distinct))), _Panel(sets)
+    table = np.array([[code in own for code in members] for own in distinct])
+    alpha, kappa = of_sets(panel.numbered(distinct), table, panel.clusters, len(panel.coders) == 2)
 
     strategies = {}
     for name in names:
@@ -76,47 +78,61 @@ def _of_sets(shared: _Shared, names: list[str], asked: Asked) -> dict[str, Any]:
             for request, labels in shared
         )
         if answers:
-            strategies[name] = _Tally(answers, [True, False]).of_label(True)
+            strategies[name] = _Panel(answers).nominal([True, False]).by_label[0]
     pairs = sorted(confused, key=lambda pair: (-confused[pair], pair))
-    return tally.overall() | {
+    return panel.overall(alpha, kappa) | {
         "distance": "MASI",
-        "exact_match": exact_match(tally.unanimous, tally.clusters) | tally.hidden,
+        "exact_match": exact_match(panel.unanimous, panel.clusters) | panel.hidden,
         "strategies": strategies,
         "confusions": [{"strategies": list(pair), "sentences": confused[pair]} for pair in pairs],
     }
 
 
-class _Tally:
-    def __init__(self, shared: _Shared, labels: Sequence[Hashable], distances: np.ndarray | None = None) -> None:
-        self.coders = sorted({coder for _, own in shared for coder in own})
-        self.number = number = {label: index for index, label in enumerate(labels)}
+class _Panel:
+    """The sentences that coders share."""
+
+    def __init__(self, shared: _Shared) -> None:
+        self.labels = [own for _, own in shared]
+        self.coders = sorted({coder for own in self.labels for coder in own})
         # Sorted, so that the order of the rows does not move an interval.
         self.clusters = np.unique([str(request) for request, _ in shared], return_inverse=True)[1]
-        counts = np.zeros((len(shared), len(labels)))
-        cells = [(unit, number[label]) for unit, (_, own) in enumerate(shared) for label in own.values()]
-        np.add.at(counts, tuple(np.transpose(cells)), 1)
-        self.present = counts > 0
-        self.unanimous = self.present.sum(axis=1) == 1
-
-        self.alphas = krippendorff_alpha(counts, self.clusters, distances)
-        self.kappas: Sequence[dict[str, Any] | None] = [None] * len(self.alphas)
-        if len(self.coders) == 2:
-            first, second = (np.array([number[own[coder]] for _, own in shared]) for coder in self.coders)
-            self.kappas = cohen_kappa(first, second, len(labels), self.clusters, distances)
+        self.unanimous = np.array([len(set(own.values())) == 1 for own in self.labels])
         self.hidden = {"low": None, "high": None} if self.clusters.max() + 1 < _FEWEST_REQUESTS else {}
 
-    def overall(self) -> dict[str, Any]:
-        figures = self._figures(0, np.ones(len(self.present), bool))
+    def numbered(self, labels: Sequence[Hashable]) -> list[list[int]]:
+        """Each sentence's votes, in the order of the coders."""
+        number = {label: index for index, label in enumerate(labels)}
+        return [[number[own[coder]] for coder in sorted(own)] for own in self.labels]
+
+    def nominal(self, labels: Sequence[Hashable]) -> "_Nominal":
+        votes = self.numbered(labels)
+        counts = np.zeros((len(votes), len(labels)))
+        np.add.at(counts, tuple(np.transpose([(unit, vote) for unit, own in enumerate(votes) for vote in own])), 1)
+        alphas = krippendorff_alpha(counts, self.clusters)
+        kappas: Sequence[_Figure | None] = [None] * len(alphas)
+        if len(self.coders) == 2:
+            first, second = np.transpose(votes)
+            kappas = cohen_kappa(first, second, len(labels), self.clusters)
+        present = counts > 0
+        return _Nominal(
+            self.overall(alphas[0], kappas[0]), list(map(self._figures, present.T, alphas[1:], kappas[1:])), present
+        )
+
+    def overall(self, alpha: _Figure, kappa: _Figure | None) -> dict[str, Any]:
+        figures = self._figures(np.ones(len(self.labels), bool), alpha, kappa)
         return {"coders": len(self.coders), **figures, "unanimous": float(self.unanimous.mean())}
 
-    def of_label(self, label: Hashable) -> dict[str, Any]:
-        return self._figures(self.number[label] + 1, self.present[:, self.number[label]])
-
-    def _figures(self, index: int, sentences: np.ndarray) -> dict[str, Any]:
-        kappa = self.kappas[index]
+    def _figures(self, sentences: np.ndarray, alpha: _Figure, kappa: _Figure | None) -> dict[str, Any]:
         return {
             "requests": len(np.unique(self.clusters[sentences])),
             "sentences": int(sentences.sum()),
-            "alpha": self.alphas[index] | self.hidden,
+            "alpha": alpha | self.hidden,
             "kappa": kappa and kappa | self.hidden,
         }
+
+
+class _Nominal(NamedTuple):
+    overall: dict[str, Any]
+    by_label: list[dict[str, Any]]
+    # Whether any coder gave a label to a sentence.
+    present: np.ndarray

@@ -1,10 +1,10 @@
 """Agreement between coders on nominal codes: Krippendorff's alpha and Cohen's kappa, with 95% intervals.
 
-Each gives the figure for all codes together, then one for each code against the rest. With `distances`, the
-codes are sets that may differ in part, and only the first figure has a meaning.
+Each gives the figure for all codes together, then one for each code against the rest. For sets of codes there is one.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import permutations
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,27 +16,58 @@ if TYPE_CHECKING:
 _DRAWS, _BATCH = 2000, 50
 
 
-def krippendorff_alpha(counts: np.ndarray, clusters: np.ndarray, distances: np.ndarray | None = None) -> list["Figure"]:
+def krippendorff_alpha(counts: np.ndarray, clusters: np.ndarray) -> list["Figure"]:
     """`counts[unit, code]` is how many coders gave that code. Every unit has at least two."""
-    apart = 1 - np.eye(counts.shape[1]) if distances is None else distances
 
-    def unmatched(used: np.ndarray) -> np.ndarray:
-        return used * (used @ apart) / (used.sum(axis=-1, keepdims=True) - 1)
+    def by_chance(used: np.ndarray) -> np.ndarray:
+        total = used.sum(axis=-1, keepdims=True)
+        return used * (total - used) / (total - 1)
 
-    return _beyond_chance(unmatched(counts), [counts], unmatched, clusters)
+    matched = counts * (counts - 1) / (counts.sum(axis=1, keepdims=True) - 1)
+    return _beyond_chance(counts - matched, [counts], by_chance, clusters)
 
 
-def cohen_kappa(
-    first: np.ndarray, second: np.ndarray, codes: int, clusters: np.ndarray, distances: np.ndarray | None = None
-) -> list["Figure"]:
+def cohen_kappa(first: np.ndarray, second: np.ndarray, codes: int, clusters: np.ndarray) -> list["Figure"]:
     """`first` and `second` are the two coders' code numbers for each unit."""
-    apart = 1 - np.eye(codes) if distances is None else distances
 
-    def unmatched(one: np.ndarray, two: np.ndarray) -> np.ndarray:
-        return (one * (two @ apart) + two * (one @ apart)) / one.sum(axis=-1, keepdims=True)
+    def by_chance(one: np.ndarray, two: np.ndarray) -> np.ndarray:
+        return one + two - 2 * one * two / one.sum(axis=-1, keepdims=True)
 
     ones, twos = np.eye(codes)[first], np.eye(codes)[second]
-    return _beyond_chance(unmatched(ones, twos), [ones, twos], unmatched, clusters)
+    return _beyond_chance(ones != twos, [ones, twos], by_chance, clusters)
+
+
+def of_sets(
+    votes: Sequence[Sequence[int]], sets: np.ndarray, clusters: np.ndarray, two_coders: bool
+) -> tuple["Figure", "Figure | None"]:
+    """Alpha and, for two coders, kappa, by the MASI distance. Each unit's `votes` are rows of the 0/1 matrix `sets`."""
+    apart = _masi_distances(sets.astype(np.float32))
+    pairs = [(*pair, unit) for unit, own in enumerate(votes) for pair in permutations(own, 2)]
+    ones, twos, units = np.transpose(pairs)
+    weights = 1 / (np.array(list(map(len, votes)))[units] - 1)
+
+    # There may be thousands of different sets, so nothing is held for each unit and set.
+    def by_cluster(values: np.ndarray) -> np.ndarray:
+        totals = np.zeros((clusters.max() + 1, len(sets)))
+        np.add.at(totals, (clusters[units], ones), values)
+        return totals
+
+    def against(one: np.ndarray, two: np.ndarray) -> np.ndarray:
+        return one * (two.astype(np.float32) @ apart)
+
+    def alpha_by_chance(used: np.ndarray) -> np.ndarray:
+        return against(used, used) / (used.sum(axis=-1, keepdims=True) - 1)
+
+    def kappa_by_chance(one: np.ndarray, two: np.ndarray) -> np.ndarray:
+        return 2 * against(one, two) / one.sum(axis=-1, keepdims=True)
+
+    unmatched, each = by_cluster(weights * apart[ones, twos]), np.arange(clusters.max() + 1)
+    alpha = _beyond_chance(unmatched, [by_cluster(weights)], alpha_by_chance, each)[0]
+    if not two_coders:
+        return alpha, None
+    # A unit's two pairs begin with the first coder, and then with the second.
+    coders = [by_cluster(np.arange(len(pairs)) % 2 == coder) for coder in (0, 1)]
+    return alpha, _beyond_chance(unmatched, coders, kappa_by_chance, each)[0]
 
 
 def exact_match(unanimous: np.ndarray, clusters: np.ndarray) -> "Figure":
@@ -45,14 +76,14 @@ def exact_match(unanimous: np.ndarray, clusters: np.ndarray) -> "Figure":
     return _beyond_chance(uses * ~unanimous[:, None], [uses], lambda used: used, clusters)[0]
 
 
-def masi_distances(sets: np.ndarray) -> np.ndarray:
-    """Between the rows of a 0/1 matrix, none of them empty (Passonneau 2006).
+def _masi_distances(sets: np.ndarray) -> np.ndarray:
+    """One minus Jaccard's overlap, which counts 2/3 where one set holds the other and 1/3 where neither does.
 
-    It is one minus Jaccard's overlap, which counts 2/3 where one set holds the other and 1/3 where neither does.
+    From Passonneau (2006). No set may be empty.
     """
     shared, sizes = sets @ sets.T, sets.sum(axis=1)
-    nested = 1.0 + (shared == sizes) + (shared == sizes[:, None])
-    return 1 - shared / (sizes + sizes[:, None] - shared) * nested / 3
+    thirds = np.float32(1) + (shared == sizes) + (shared == sizes[:, None])
+    return 1 - shared / (sizes + sizes[:, None] - shared) * thirds / 3
 
 
 def _beyond_chance(
