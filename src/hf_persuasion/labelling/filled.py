@@ -36,7 +36,7 @@ class FilledSheet:
         other_kind = lost and columns & {NO_CODE, "disputed", "message", "turn"}
         if not self.study.cell and (other_kind or any(cells.get("drawn") == CONTEXT for _, cells in self.rows)):
             lost = {STUDY_COLUMN}
-        if lost:
+        if lost and self.rows:
             raise InputError(f"{table.name} has lost its column {min(lost)!r}", "put it back under that name")
 
         more = sorted((int(found[1]), found[0]) for found in map(_CONTINUED.fullmatch, columns) if found)

@@ -48,7 +48,7 @@ def _describe(result: "Agreement") -> Iterator[str]:
     names, units = ", ".join(coders[:6]) + ", …" * (len(coders) > 6), f"{study.noun}s"
     match = summary.get("exact_match", {})
     interval = "" if match.get("low") is None else f" ({match['low']:.0%} to {match['high']:.0%})"
-    among = "" if study.whole == study.noun else f", in {summary['requests']:,} {study.whole}s"
+    among = "" if study.whole == study.noun else f", in {counted(summary['requests'], study.whole)}"
     yield (
         f"{len(coders)} coders ({names}) gave the same {'set of codes' if match else 'label'} to "
         f"{summary['unanimous']:.0%}{interval} of {summary['sentences']:,} {units}{among}."
