@@ -326,6 +326,12 @@ def test_a_message_too_long_for_a_cell_is_shown_to_its_end(saved, text):
     assert read_labelled([text], None, ["a.csv", "b.csv", settled]).corpus.requests[0].tags == ["thanks"]
 
 
+def test_a_label_for_a_whole_dialogue_does_not_join_its_turns(saved):
+    whole = saved([{"text": " ".join(row["text"] for row in TALKS[:4]), "strategy": "need"}])
+    with pytest.raises(InputError, match="row 2 labels more or less text than one message or turn"):
+        read_labelled(TALKS, ReadOptions(unit="message", speaker_column="who"), whole)
+
+
 @given(st.text("ab 長\n-", max_size=200), st.integers(2, 20))
 def test_wrapping_loses_nothing(text, width):
     assert "".join(wrapped(text, width)) == text
@@ -382,6 +388,8 @@ def test_speakers_follow_the_sentences_that_the_coders_saw(saved):
     saved(talk_sheet(None))
     found, read = joining.read_labels("a.csv", None, ReadOptions())
     corpus = joining.Reader(TALKS, ReadOptions(speaker_column="who", unit="message", multi_label=True)).corpus()
+    # As if today's splitter left each turn whole.
+    corpus.unit = "sentence"
     labelled = joining.join(corpus, found)
     assert read.speaker_column == "who" and is_true(labelled, 15)
     done = next(request for request in labelled.corpus.requests if request.labelled)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..data.request import Label, Request, codes_of
 from ..errors import InputError
-from .keys import Identity, Key
+from .keys import Identity, Key, spans_of
 from .marks import Mark
 from .ticks import title_of
 
@@ -94,6 +94,16 @@ def refuse_settled_alone(marks: Sequence[Mark], requests: Sequence[Request], ind
                     "give the coders' own sheets too",
                     "labels",
                 )
+
+
+def refuse_other_units(marks: Sequence[Mark], request: Request) -> None:
+    """Messages and turns are never split or joined anew, as sentences may be."""
+    spans = set(spans_of(request))
+    if part := next((mark for mark in marks if mark.label and mark.key.span not in spans), None):
+        raise InputError(
+            f"{part.place} labels more or less text than one message or turn of the table",
+            "give that file the table's rows, and its column of speakers if it has one",
+        )
 
 
 def refuse_disputed_table(name: str, verdicts: Sequence[bool]) -> None:

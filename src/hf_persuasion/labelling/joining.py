@@ -15,7 +15,7 @@ from ..data.request import Corpus, Label, Request, codes_of, several
 from ..errors import InputError
 from ..models.splitter import Span
 from ..progress import log
-from .accidents import refuse_accidents, refuse_disputed_table, refuse_settled_alone
+from .accidents import refuse_accidents, refuse_disputed_table, refuse_other_units, refuse_settled_alone
 from .codebook import Codebook, Speller
 from .drawn import Drawn, describe_draws
 from .keys import identities, sentences_at, spans_of
@@ -130,6 +130,8 @@ def join(corpus: Corpus, found: Marks) -> Labelled:
             by_request.setdefault(index_of[mark.key.request], []).append(mark)
     for index, marks in by_request.items():
         if any(mark.label or mark.ballot for mark in marks):
+            if corpus.unit == "message":
+                refuse_other_units(marks, corpus.requests[index])
             _join_request(corpus.requests[index], marks)
     studied = one_side(corpus)
     if corpus.speaker:
