@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from experiments.simulation import ranked
+from sheets import read_sheet, save_csv
 from support import LABELS, run_python
 
-from hf_persuasion import InputError, PersuasionPipeline, ReadOptions, estimate, orderings
+from hf_persuasion import InputError, PersuasionPipeline, ReadOptions, estimate, orderings, sample
 from hf_persuasion.analysis.estimates.labels import Labels
 from hf_persuasion.analysis.estimates.tables import Tagged, share_tables
 from hf_persuasion.analysis.report import render_report, summary
@@ -169,6 +170,17 @@ def test_speakers_are_compared_within_their_dialogues(model_of):
     assert paired.sem() < 0.6 * np.hypot(*sides.sem())
     assert result.shares["requests"].eq(150).all()
     assert result.sentence_table()["speaker"].tolist() == table["who"].tolist()
+
+
+def test_sheets_remember_which_column_has_the_speakers(model_of, tmp_path):
+    table = dialogues_of(60, 0).drop(columns="strategy")
+    truth, codebook = dict(zip(table["sentence"], table["truth"], strict=True)), tmp_path / "codes.csv"
+    codebook.write_text("strategy,definition\n" + "".join(f"{code},Means {code}.\n" for code in LABELS))
+    sample(table, 30, tmp_path / "a.xlsx", ReadOptions(multi_label=True, speaker_column="who"), codebook=codebook)
+    rows = [row | dict.fromkeys(truth[row["sentence"]].split("; "), "x") for row in read_sheet(tmp_path / "a.xlsx")]
+    result = estimate(table, model_of(), labels=save_csv(tmp_path / "filled.csv", rows), by="who")
+    assert result.shares["group"].unique().tolist() == ["all", "buyer", "seller"]
+    assert holds(result.shares.query("group == 'buyer'"), table.query("who == 'buyer'")["truth"].str.get_dummies("; "))
 
 
 @pytest.mark.parametrize("extra_codes", [0, 14])

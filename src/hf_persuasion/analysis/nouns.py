@@ -13,13 +13,13 @@ class Nouns:
     unit: str = "sentence"
     whole: str = "request"
     side: str | None = None
+    has_speakers: bool = False
 
     @classmethod
     def of(cls, corpus: Corpus) -> "Nouns":
-        if corpus.speaker or any(request.speakers for request in corpus.requests):
-            return cls("turn" if corpus.unit == "message" else corpus.unit, "dialogue", corpus.speaker)
-        alone = corpus.unit == "message" and all(len(request.sentences) < 2 for request in corpus.requests)
-        return cls(corpus.unit, "message" if alone else "request")
+        unit, speakers = corpus.noun, any(request.speakers for request in corpus.requests)
+        whole = "dialogue" if speakers or unit == "turn" else "message" if unit == "message" else "request"
+        return cls(unit, whole, corpus.speaker, speakers)
 
     @property
     def units(self) -> str:

@@ -33,7 +33,7 @@ def unlike_the_labels(config: "PersuasionConfig", multi_label: bool, nouns: Noun
     """Why a model's tags are another kind of thing than the labels, if so. They can then only be a hint to those."""
     if config.unit == "sentence" and nouns.unit != "sentence":
         return f"tags sentences, not whole {nouns.units}"
-    if config.speaker and nouns.dialogues and config.speaker.casefold() != (nouns.side or "").casefold():
+    if config.speaker and nouns.has_speakers and config.speaker.casefold() != (nouns.side or "").casefold():
         return f"learned only what “{config.speaker}” says"
     return f"gives a {nouns.unit} one strategy, not several" if multi_label and not config.multi_label else None
 

@@ -14,7 +14,7 @@ from ...data.reader import ReadOptions, with_corpus_context
 from ...data.request import Corpus
 from ...errors import InputError
 from ...files import PathLike
-from ...labelling.joining import Labelled, read_labelled
+from ...labelling.joining import Labelled, read_labelled, read_labels
 from ...labelling.marks import as_list
 from ...labelling.predictions import Predictor, read_predictors
 from ...phrasing import counted, listed
@@ -70,7 +70,7 @@ def estimate(
         raise InputError(
             "the sentences are tagged either by a model or by predictions", "name no model, or no predictions"
         )
-    by_speaker = bool(by and read.speaker_column and column_key(by) == column_key(read.speaker_column))
+    by_speaker = bool(by) and column_key(by) == column_key(_speaker_column(read, labels, codebook) or "")
     if model is not None:
         from ...bundled import as_pipeline
         from ...judging.remembered import as_labelled
@@ -147,6 +147,12 @@ def estimate(
     if output is not None:
         write_report(result, output, overwrite)
     return result
+
+
+def _speaker_column(read: ReadOptions, labels: Any, codebook: Any) -> str | None:
+    if as_list(labels) and not read.speaker_column:
+        read = read_labels(labels, codebook, read)[1]
+    return read.speaker_column or (read.speaker and "speaker")
 
 
 def _labels_of(labelled: Labelled) -> Labels:

@@ -45,9 +45,9 @@ def page(result: "Estimates") -> Page:
     add_groups(report, result)
     if result.trends:
         add_trends(report, result.trends, columns, caption)
-    add_together(report, result)
     add_effects(report, result)
     add_phrases(report, result)
+    add_together(report, result)
     report.findings += advice(result.shares, result.width, result.skipped_sentences, nouns)
     report.reading_aid = _reading_aid(report, result)
     report.uncorrected += [figure.name for figure in report.figures if result.doubt]
@@ -78,7 +78,7 @@ def _used(result: "Estimates") -> list[str]:
             f"Set against the outcome: {counted(len(result.outcomes), nouns.whole)}; "
             f"{words.overall(result.outcomes)}. {words.outcome(result.source)} {result.comparison.held_equal}"
         )
-        if nouns.dialogues and not nouns.side:
+        if nouns.has_speakers and not nouns.side:
             lines.append("A dialogue uses a strategy if any speaker does. For one side's strategies, give --speaker.")
     if result.unfit_model:
         lines.append(

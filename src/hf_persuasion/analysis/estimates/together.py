@@ -83,10 +83,10 @@ def add_together(report: Page, result: "Estimates") -> None:
     if (pairs := pairs.dropna(subset="q_value")).empty:
         return
     report.findings += _findings(pairs, result)
-    ranked = pairs.sort_values("excess", ascending=False, kind="stable")
-    if len(ranked) > _PLOTTED:
-        ranked = pd.concat((ranked.head(_PLOTTED // 2), ranked.tail(_PLOTTED // 2)))
-        caption += f" Shown: the {_PLOTTED // 2} pairs furthest above chance and below it; the table has all."
+    if not pairs["confirmed"].any():
+        return
+    ranked = pairs.head(_PLOTTED).sort_values("excess", ascending=False, kind="stable")
+    caption += f" Shown: the {_PLOTTED} pairs with the strongest evidence; the table has all." * (len(pairs) > _PLOTTED)
     drawn = [
         Point(
             named(row),

@@ -130,7 +130,7 @@ def _meaning(result: "Orderings") -> list[str]:
         )
     if nouns.side:
         lines.append(f"Orderings are of the {nouns.units}{nouns.by_side}, passing over what others say in between.")
-    elif nouns.dialogues:
+    elif nouns.has_speakers:
         named = "and each step names its side" if has_sides(result.requests) else "whoever speaks"
         lines.append(f"Orderings run across speakers, {named}. For one side's own orderings, give --speaker.")
     return lines
