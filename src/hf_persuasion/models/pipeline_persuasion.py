@@ -189,7 +189,7 @@ class PersuasionPipeline(Pipeline):
         for index in {bisect_right(bounds, row) - 1 for row in model_outputs.afterword.nonzero()[0].tolist()}:
             if not reasons[index]:
                 late = model_outputs.afterword[bounds[index] : bounds[index + 1]]
-                results[index]["note"] = afterword_note(late.tolist())
+                results[index]["note"] = afterword_note(tuple(late.tolist()))
         if model_outputs.explanations is not None:
             self._explain(results, model_outputs.explanations)
         return results

@@ -1,5 +1,6 @@
 """Why a request has no score, as a number and in words, and what to know of a score that it has."""
 
+from functools import lru_cache
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -30,7 +31,8 @@ def notes(config: "PersuasionConfig") -> dict[int, str | None]:
     }
 
 
-def afterword_note(afterword: list[bool]) -> str:
+@lru_cache(maxsize=64)
+def afterword_note(afterword: tuple[bool, ...]) -> str:
     """Name the sentences, counted from one."""
     runs = [list(run) for late, run in groupby(range(1, len(afterword) + 1), lambda n: afterword[n - 1]) if late]
     named = " and ".join(f"{run[0]} to {run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)

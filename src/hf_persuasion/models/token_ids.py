@@ -17,7 +17,8 @@ from .word_table import MISSING, WordTable
 # BERT drops control characters, so one of them can end a sentence once the text's own are gone.
 _END = "\0"
 _CONTROLS = bytes(byte for byte in (*range(1, 32), 127) if byte not in b"\t\n\r")
-_FOREIGN = re.compile(r"[^\0-\x7f][^\0-\x7f]*+")
+# A run of characters outside ASCII, with any spaces among them.
+_FOREIGN = re.compile(r"[^\0-\x7f][^!-~]*+")
 _SPACES, _ALONE = b" \t\n\r", (string.punctuation + _END).encode()
 _SPACE, _SIGN, _LETTER = range(3)
 _KINDS = bytes(_SPACE if byte in _SPACES else _SIGN if byte in _ALONE else _LETTER for byte in range(256))
