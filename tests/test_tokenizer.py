@@ -11,6 +11,7 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 from transformers import AutoTokenizer, DataCollatorWithPadding
 
 from hf_persuasion import PersuasionTokenizer
+from hf_persuasion.models.afterwords import afterword_mask
 from hf_persuasion.models.markup import strip_markup
 from hf_persuasion.models.token_ids import BertEncoder, SentenceEncoder, SpacedEncoder
 from hf_persuasion.models.word_table import MISSING, WordTable
@@ -68,6 +69,24 @@ def test_every_shortcut_gives_the_backends_ids(scheme, requests, long):
     assert batch.ids.tolist() == [token for ids in expected for token in ids]
     assert batch.sentences.lengths.tolist() == list(map(len, expected))
     assert batch.requests.lengths.tolist() == list(map(len, requests))
+
+
+@given(st.lists(st.text("abé", min_size=1, max_size=4), max_size=12), st.lists(st.text("abÉ’ ", max_size=40)))
+def test_a_large_batch_is_spelled_as_the_backend_spells_it(pieces, texts):
+    tokens = dict.fromkeys([*SPECIAL.values(), *pieces[::2], *(f"##{piece}" for piece in pieces[1:])])
+    backend = Tokenizer(models.WordPiece({token: id_ for id_, token in enumerate(tokens)}, max_input_chars_per_word=9))
+    backend.normalizer = normalizers.BertNormalizer(strip_accents=False)
+    backend.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    texts = ["ab " * 700, *texts]
+    expected = [token for text in texts for token in (*backend.encode(text).ids, 0)]
+    assert PersuasionTokenizer.from_backend(backend, **SPECIAL).encode_requests([texts]).ids.tolist() == expected
+
+
+@given(st.lists(st.lists(st.sampled_from(["I need é rent.", "", "EDIT: paid", "Update:", "ETA: paid", "credit"]))))
+def test_a_large_batch_finds_each_requests_afterwords(tokenizer, requests):
+    requests = [*requests, *[["Thanks."]] * 30, *requests]
+    flags = tokenizer.encode_requests(requests).afterword
+    assert flags.tolist() == [flag for request in requests for flag in afterword_mask(request)]
 
 
 def test_the_word_table_finds_nearly_every_word_and_never_a_wrong_one():

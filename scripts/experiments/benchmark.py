@@ -30,6 +30,7 @@ def steps() -> dict[str, Callable[[], Any]]:
         # First, because a child process inherits its parent's peak memory.
         **{f"command-{name}-{n}": partial(timings.whole_command, name, n) for name, n in COMMANDS},
         "headline": headline,
+        "other-lists": timings.other_lists,
         "start-up": timings.start_up,
         "vae-training": latents.training_speed,
         **{f"one-{c}-{m}": partial(timings.one_request, c, m) for c, m in PAIRS},
@@ -57,15 +58,23 @@ def tables() -> dict[str, str | None]:
         rows = [[*labels, *(f"{r[c]:,.{digits}f}" if c in r else "" for c in columns)] for labels, r in found]
         return markdown_table([*header, *columns], rows) if rows else None
 
-    first = start_up = None
+    first = others = start_up = None
     if systems := stored("speed", "headline"):
         header = ["System", "Requests a second", "Our speed against it", "Test macro-F1"]
         first = markdown_table(header, [[name, *row] for name, row in systems.items()])
+    if lists := stored("speed", "other-lists"):
+        header = ["Texts", "Requests a second", "Against fastText on cleaned text", "On the text as it is"]
+        rows = [
+            [name, f"{r['pipeline']:,.0f}", *(f"{r['pipeline'] / r[peer]:.2f}x" for peer in ("cleaned", "raw"))]
+            for name, r in lists.items()
+        ]
+        others = markdown_table(header, rows)
     if times := stored("speed", "start-up"):
         header = ["`--help`", "`analyze --text`, start to end", "Importing `pipeline` alone"]
         start_up = markdown_table(header, [[f"{times[name]:.2f} s" for name in ("help", "command", "import")]])
     return {
         "headline": first,
+        "other-lists": others,
         "start-up": start_up,
         "one": grid(["Texts", "Model"], {f"one-{c}-{m}": [c, m] for c, m in PAIRS}, 2),
         "many": grid(

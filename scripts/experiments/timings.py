@@ -21,18 +21,20 @@ from hf_persuasion.analysis.suggestions import suggest, suggest_to_file
 from hf_persuasion.analysis.tagging import analyze_to_file
 from hf_persuasion.data.corpora import load_corpus
 from hf_persuasion.data.writers import chunks, write_rows
-from hf_persuasion.models.splitter import split_sentences
+from hf_persuasion.models.splitter import UNITS
 
 from .baselines import fasttext_tagger
-from .common import Figures, splits_of
+from .common import Figures, shared_table, splits_of
 
+# As many requests as the headline has.
+_LIST = 400
 # The slow calls get this many requests, whatever the others get.
 _SAMPLE = 10_000
 _SLOW_CALLS = ("analyze to XLSX", "suggest")
 
 
 def texts_of(corpus: str, count: int) -> Iterator[str]:
-    """A corpus repeats only after more requests than a batch holds, and nothing is kept between batches."""
+    """A corpus repeats only after more requests than a batch holds, and no text is kept between batches."""
     return itertools.islice(itertools.cycle(_texts(corpus)), count)
 
 
@@ -42,11 +44,10 @@ def _texts(corpus: str) -> list[str]:
     return [texts[index] for index in np.random.default_rng(0).permutation(len(texts))]
 
 
-def _peer(texts: list[str], cleans: bool = False) -> list[str]:
+def _peer(texts: list[str], cleans: bool = False, unit: str = "sentence") -> list[str]:
     """fastText only tags, and gives bare labels."""
-    return fasttext_tagger("borrow", cleans)(
-        [text[start:end] for text in texts for start, end in split_sentences(text)]
-    )
+    split = UNITS[unit]
+    return fasttext_tagger("borrow", cleans)([text[start:end] for text in texts for start, end in split(text)])
 
 
 def seconds(calls: dict[str, Callable[[], Any]], rounds: int) -> dict[str, float]:
@@ -61,10 +62,38 @@ def seconds(calls: dict[str, Callable[[], Any]], rounds: int) -> dict[str, float
 
 
 def headline() -> Figures:
-    """Requests a second. The first turn, which trains the peers, does not move a median."""
-    pipe, texts = load_pipeline(), [request.text for request in splits_of("borrow").test]
-    calls = {"pipeline": partial(pipe, texts), "raw": partial(_peer, texts), "cleaned": partial(_peer, texts, True)}
-    return {name: len(texts) / value for name, value in seconds(calls, 41).items()}
+    return _against_peers(load_pipeline(), [request.text for request in splits_of("borrow").test], 41)
+
+
+def other_lists() -> dict[str, Figures]:
+    """As the headline, on other text and other kinds of model.
+
+    Speed does not depend on what the weights learned, so the other models are the bundled one with a setting changed.
+    """
+    pipe, several, whole = (load_pipeline() for _ in range(3))
+    several.model.config.thresholds = [0.3] * len(several.model.config.strategies)
+    whole.model.config.unit = "message"
+    borrow, stories = list(texts_of("borrow", _LIST)), _sample_of("crowdfunding_stories")
+    cases = {
+        "Kiva": (pipe, list(texts_of("kiva", _LIST))),
+        "Crowdfunding stories": (pipe, stories),
+        "The same, twenty to a request": (pipe, [" ".join(chunk) for chunk in chunks(stories, 20)]),
+        "Spanish, French and Hindi": (pipe, _sample_of("tydip")),
+        "Borrow, several codes a sentence": (several, borrow),
+        "Borrow, a code a message": (whole, borrow),
+    }
+    return {name: _against_peers(*case, 15) for name, case in cases.items()}
+
+
+def _sample_of(table: str) -> list[str]:
+    return shared_table(f"tables/{table}")["text"].sample(_LIST, random_state=0).tolist()
+
+
+def _against_peers(pipe: Any, texts: list[str], rounds: int) -> Figures:
+    """Requests a second. The first turn, which trains the peers and builds our tables, does not move a median."""
+    peer = partial(_peer, texts, unit=pipe.model.config.unit)
+    calls = {"pipeline": partial(pipe, texts), "raw": peer, "cleaned": partial(peer, cleans=True)}
+    return {name: len(texts) / value for name, value in seconds(calls, rounds).items()}
 
 
 def one_request(corpus: str, model: str) -> Figures:
