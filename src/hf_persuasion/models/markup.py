@@ -47,7 +47,7 @@ _MARKUP = re.compile(
 _REPLACEMENTS = {"line": "\n", "escape": "\n", "block": "\n\n", "tab": " ", None: ""}
 _HIDDEN = re.compile(f"[{_INVISIBLE}]")
 _DECORATIONS = frozenset(DECORATION)
-_DECORATED_LINE = re.compile(f"^[{re.escape(DECORATION)}]++$", re.MULTILINE)
+_DECORATED_LINE = re.compile(f"\n[{re.escape(DECORATION)}]++$", re.MULTILINE)
 _OPENING_TAG = re.compile(rf"<(?:{_INLINE_TAGS})\b[^<>]*+>", re.IGNORECASE)
 _CLOSING_TAG = re.compile(rf"</(?:{_INLINE_TAGS})>", re.IGNORECASE)
 
@@ -56,7 +56,7 @@ def strip_markup(text: str) -> str:
     """The text as a reader sees it: entities decoded, and no tags, invisible characters or bare bullets."""
     if has_markup(text):
         text = _MARKUP.sub(_replacement, text)
-    return _DECORATED_LINE.sub("", text) if "\n" in text or text[-1:] in _DECORATIONS else text
+    return _DECORATED_LINE.sub("\n", "\n" + text)[1:] if "\n" in text or text[-1:] in _DECORATIONS else text
 
 
 def has_markup(text: str) -> bool:

@@ -41,28 +41,24 @@ class _Table:
     """The whole vocabulary, projected. It never changes, so threads can share it."""
 
     def __init__(self, projection: nn.Module, vectors: Tensor) -> None:
-        self.rows, self._vectors, self._response = projection(vectors), vectors.clone(), _response(projection, vectors)
+        self.rows, self._vectors = projection(vectors), vectors.clone()
+        # Unequal, so that no swap of two rows cancels out.
+        self._mixture = 2 + torch.arange(len(vectors)).cos()
+        # The answer to this depends on every weight of the projection, and on any adapter or autocast around it.
+        self._probe = torch.linspace(1, 2, vectors.shape[1], dtype=vectors.dtype)[None]
+        self._answer = projection(self._probe)
 
     def holds(self, projection: nn.Module, vectors: Tensor, tokens: np.ndarray) -> bool:
         """Whether these tokens' rows are still right. Values are compared, as a write to `.data` leaves no trace."""
-        if not _same(_response(projection, vectors), self._response) or vectors.shape != self._vectors.shape:
+        if (vectors.shape, vectors.dtype) != (self._vectors.shape, self._vectors.dtype):
             return False
-        rows, start = on_device(tokens, vectors), np.zeros(1, np.int64)
-        weights = torch.linspace(1, 2, len(tokens))
-        return _same(bag_sums(vectors, rows, start, weights), bag_sums(self._vectors, rows, start, weights))
+        bag = on_device(tokens, vectors), np.zeros(1, np.int64), self._mixture[: len(tokens)]
+        same_vectors = bag_sums(vectors, *bag).equal(bag_sums(self._vectors, *bag))
+        return same_vectors and projection(self._probe).equal(self._answer)
 
 
 # Not an attribute, which would be copied, pickled and hashed with the model.
 _TABLES: WeakKeyDictionary[nn.Module, _Table] = WeakKeyDictionary()
-
-
-def _response(projection: nn.Module, vectors: Tensor) -> Tensor:
-    """An output that depends on every weight of the projection, and on any adapter or autocast around it."""
-    return projection(torch.linspace(1, 2, vectors.shape[1], dtype=vectors.dtype)[None])
-
-
-def _same(one: Tensor, other: Tensor) -> bool:
-    return one.dtype == other.dtype and one.equal(other)
 
 
 def _distinct(embedding: nn.Embedding, ids: np.ndarray) -> np.ndarray:
