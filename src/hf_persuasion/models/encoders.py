@@ -35,7 +35,7 @@ class Convolution(nn.Module):
         places = np.empty((len(middle), 3), np.int32)
         places[1:, 0], places[:, 1], places[:-1, 2] = middle[:-1], middle + 1, middle[1:] + 2
         places[sentences.starts, 0], places[sentences.ends - 1, 2] = beyond, beyond + 2
-        table, starts = projected.view(-1, self.output_size), np.arange(0, places.size, 3, np.int32)
+        table, starts = projected.view(-1, self.output_size), np.arange(0, places.size, 3, dtype=np.int32)
         return bag_sums(table, on_device(places.ravel(), table), starts).relu_()
 
 
