@@ -207,7 +207,7 @@ def _serve(tasks: IO[bytes], answers: IO[bytes], function: Function) -> None:
     # The thread pools of torch and tokenizers do not survive a fork.
     torch.set_num_threads(1)
     os.environ["TOKENIZERS_PARALLELISM"] = "false"
-    # Or each full collection would walk, and so copy, all that the parent had loaded.
+    # Or each full collection would walk, and so copy, all that has been loaded.
     gc.freeze()
     while True:
         task, answer = _receive(tasks), b""

@@ -1,5 +1,6 @@
 """Gives a table's requests to a model, and makes rows of its results. A large table is spread over the cores."""
 
+import gc
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -23,6 +24,7 @@ from ..workers import spread, usable_cores
 
 # A worker's task is one of the pipeline's batches, so that its numbers are those of one process to the last digit.
 _TASK_REQUESTS, _TASK_CHARACTERS = 1024, 240_000
+_RARELY = 1000
 
 
 class ScoringJob(NamedTuple):
@@ -79,7 +81,7 @@ class Scoring:
         """`blank` with its rows, which are made as they are read. No worker outlives the block."""
         own: Any = shard.share(jobs(reader, self.pipe.model.config))
         own = progress(own, stage, unit=" requests")
-        with ExitStack() as stack:
+        with _few_full_collections(), ExitStack() as stack:
             stack.callback(own.close)
 
             def rendered(render: Render) -> Iterator[Any]:
@@ -104,6 +106,19 @@ class Scoring:
         """An encoder keeps every core busy by itself."""
         has_encoder = any(isinstance(part, TransformerEncoder) for part in self.pipe.model.modules())
         return 1 if has_encoder or self.pipe.device.type != "cpu" else usable_cores()
+
+
+@contextmanager
+def _few_full_collections() -> Iterator[None]:
+    """Each walks all that torch has loaded, which took a sixth of the time, and results hold no cycles to free."""
+    young, middle, old = gc.get_threshold()
+    gc.set_threshold(young, middle, max(old, _RARELY))
+    try:
+        yield
+    finally:
+        # Of two threads at work, only the first knows the usual value.
+        if old < _RARELY:
+            gc.set_threshold(young, middle, old)
 
 
 def _tasks(own: Iterable[ScoringJob]) -> Iterator[list[tuple[Any, ...]]]:

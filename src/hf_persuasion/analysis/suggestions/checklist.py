@@ -10,7 +10,8 @@ from ...data.request import Row
 from . import points, wording
 from .draft import Draft
 from .elements import BLANK, Test, is_denied
-from .wording import OPENING, Words
+from .wording import OPENING
+from .words import Words
 
 # A tag this likely meets a point alone, and one this likely does so with a word that hints at it.
 _LIKELY, _POSSIBLE = 0.7, 0.15

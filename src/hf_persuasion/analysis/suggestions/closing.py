@@ -6,8 +6,9 @@ from ...models.afterwords import afterword_mask
 from ...models.lexicon import CONNECTIVES
 from ...models.splitter import Span, split_sentences
 from . import wording
+from .words import alternatives
 
-_FAREWELL = wording.alternatives(
+_FAREWELL = alternatives(
     r"(?:(?:lots_of|with|much|all_my)_)?love (?:all_the_|very_)?best(?:_wishes|_regards)? "
     r"(?:(?:kind|warm)(?:est)?_)?regards (?:yours_)?(?:sincerely|faithfully|truly)(?:_yours)? yours warmly "
     r"respectfully gratefully cheers take_care god_bless blessings hugs xo(?:xo)* from signed "
@@ -31,9 +32,12 @@ def is_greeting(sentence: str) -> bool:
     return _GREETING.match(sentence) is not None
 
 
-def body_sentences(text: str, with_thanks: bool) -> list[Span]:
-    """The sentences from the top to the end of the body. Its first sentence always stays, whatever it looks like."""
-    whole = spans = split_sentences(text)
+def body_sentences(text: str, with_thanks: bool, split: list[Span] | None = None) -> list[Span]:
+    """The sentences from the top to the end of the body. Its first sentence always stays, whatever it looks like.
+
+    `split` is all the text's sentences, where they are at hand.
+    """
+    whole = spans = split or split_sentences(text)
     later = afterword_mask([text[start:end] for start, end in spans])
     first = later.index(False) if False in later else 0
     for index in range(first + 1, len(spans)):

@@ -14,6 +14,7 @@ from ..result_columns import codes_of_sentence
 from .closing import body_sentences
 from .edits import added, apply_edit, is_new, new_edit
 from .elements import in_voice
+from .glance import glanced
 from .patterns import Pattern
 
 # A sentence this likely to be a strategy may well be one, so its writer is not asked for another.
@@ -30,14 +31,17 @@ class Draft:
 
     def __init__(self, text: str, sentences: Sequence[Result], voice_is_usual: bool = True) -> None:
         own = list(compress(sentences, [not later for later in afterword_mask([s["text"] for s in sentences])]))
-        self.text, self.voice_is_usual = text, voice_is_usual
+        self.voice_is_usual = voice_is_usual
         self.sentences: list[str] = [sentence["text"] for sentence in own]
         self.codes = [codes_of_sentence(sentence) for sentence in own]
         # All the codes in order. Findings about order are only for models that give each sentence one.
         self.tags = [code for codes in self.codes for code in codes]
         self.chances: list[dict[str, float]] = [s.get("probabilities") or {s["label"]: 1.0} for s in own]
-        self.lines = [strip_markup(sentence).replace("\n", " ") for sentence in self.sentences]
-        self.words = "\n".join(self.lines)
+        self._spans = [(s["start"], s["end"]) for s in sentences if "start" in s]
+        lines = [strip_markup(sentence).replace("\n", " ") for sentence in self.sentences]
+        words = "\n".join(lines)
+        whole = text if lines == self.sentences else f"{text} {words}"
+        self.text, self.words, *self.lines = glanced([text, words, *lines], whole)
 
     @cached_property
     def maybe_tags(self) -> set[str]:
@@ -45,7 +49,7 @@ class Draft:
 
     @cached_property
     def _body(self) -> list[Span]:
-        return body_sentences(self.text, with_thanks=False)
+        return body_sentences(self.text, with_thanks=False, split=self._spans)
 
     def addition(
         self, name: str, sentence: str, subject: str, reason: str, finding: Row | None = None, before: str | None = None

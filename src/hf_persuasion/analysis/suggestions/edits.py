@@ -17,12 +17,13 @@ from ...models.splitter import MAX_CHARACTERS, Span, split_sentences
 from . import wording
 from .closing import ENDS_SENTENCE, body_sentences, is_greeting, runs_on
 from .elements import BLANK, is_settled
+from .words import alternatives
 
 _LIST_ITEM = re.compile(r"\s*(?:\\?[-*+•–>#|]|\d{1,2}[.)]\s)")
 _REFERS_BACK = re.compile(
     r"^\W{0,5}(?:and|but|so|or|because|since|plus|now|yet|still|though|anyway|finally|next|first\w*|second\w*|the)\b|^\(|"
     + r"\b"
-    + wording.alternatives(
+    + alternatives(
         "it its this(?!_(?:week|month|year|morning|evening)) that these those they them their he him his she her hers "
         "there then also too either both such same however therefore otherwise instead which above again else another "
         "other others former latter rest remainder afterwards besides unfortunately result"

@@ -5,7 +5,8 @@ from collections.abc import Collection
 from . import wording
 from .draft import Draft
 from .points import DONATION, FAVOUR, LOAN, PETITION, VOLUNTEERS
-from .wording import OPENING, Words
+from .wording import OPENING
+from .words import Words
 
 _NEEDS_A_SUM = Words(r"(?:i|we)_(?:\w+_)?need_(?:\w+_){0,2}(?:[$€£¥₹]_?\d+|\d\S*_(?:dollars|euros|pounds|bucks|for))")
 _MONEY = wording.SUM | Words(
@@ -74,7 +75,7 @@ def genre_of(draft: Draft, loans_are_usual: bool, trusted: Collection[str]) -> s
     Where loans are usual, being short of money is enough for one. A word of donations always rules a loan out.
     """
     text = draft.words
-    counts = {genre: len(list(words.each(text))) for genre, words in _SIGNS.items()}
+    counts = {genre: len(words.each(text)) for genre, words in _SIGNS.items()}
     borrows = _BORROWS(text) or (loans_are_usual and not counts[DONATION] and _SHORTFALL(text))
     given = counts[DONATION] >= _MANY or (counts[DONATION] and _GIFTS(text))
     if borrows and not given and asks_for_money(text) and not _NO_LOAN(text) and (loans_are_usual or _PERSONAL(text)):
@@ -97,7 +98,7 @@ def genre_of(draft: Draft, loans_are_usual: bool, trusted: Collection[str]) -> s
 def _pleads(draft: Draft, signs: int, trusted: Collection[str]) -> bool:
     """Whether a draft with no plain request is an appeal all the same. A recipe has asks too, so words must agree."""
     strategies = {tag for tag in draft.tags if tag in trusted} - _TELLING
-    signs += len(list(_PLEAS.each(draft.words))) + bool(_CAMPAIGN(draft.words))
+    signs += len(_PLEAS.each(draft.words)) + bool(_CAMPAIGN(draft.words))
     enough = ("impact" in strategies and len(strategies - {"ask"}) >= _MANY) or (
         signs > 0 and signs + len(strategies) > 1
     )

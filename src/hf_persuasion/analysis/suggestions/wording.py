@@ -1,41 +1,8 @@
 """English word lists that tell what a draft already says, and what it rules out."""
 
 import re
-from collections.abc import Iterator
 
-_FIRST_CHOICE = re.compile(r"(?<!\S)\(\?:([^()\s]+)\)(?![?*+{])(\S*)")
-
-
-def alternatives(words: str) -> str:
-    """`words` are patterns between spaces; `_` stands for a space inside one."""
-    # `re` skips a pattern at a glance only if it starts with a letter, so "(?:a|b)c" becomes "ac bc".
-    words = _FIRST_CHOICE.sub(lambda found: " ".join(own + found[2] for own in found[1].split("|")), words)
-    return f"(?:{'|'.join(words.split())})".replace("_", " ")
-
-
-class Words:
-    """Finds any of some lower-case words or phrases. `signs` is a pattern that needs no word boundary."""
-
-    def __init__(self, words: str, signs: str = "") -> None:
-        self.words, self.signs = words, signs
-        # IGNORECASE, or a leading \b, would make `re` try every word at every character.
-        self._words = re.compile(rf"[^a-z0-9]{alternatives(words)}\b")
-        self._signs = re.compile(signs) if signs else None
-
-    def __or__(self, other: "Words") -> "Words":
-        return Words(f"{self.words} {other.words}", "|".join(filter(None, (self.signs, other.signs))))
-
-    def __call__(self, text: str) -> re.Match[str] | None:
-        text = _folded(text)
-        return (self._signs and self._signs.search(text)) or self._words.search(text)
-
-    def each(self, text: str) -> Iterator[re.Match[str]]:
-        return self._words.finditer(_folded(text))
-
-
-def _folded(text: str) -> str:
-    return "\n" + text.lower().replace("’", "'")
-
+from .words import Words
 
 # Begins a phrase that must open its sentence, in a text with a sentence a line.
 OPENING = r"(?<=\n)"
@@ -133,6 +100,7 @@ _ENGLISH = frozenset(
     "thanks thank your but from any some not get if until pay repay back loan money rent".split()
 )
 _ENGLISH_SHARE = 0.15
+_WORD, _ASCII_WORD = re.compile(r"[^\W\d_]+"), re.compile("[a-z]+")
 
 
 def speaks_as_one(text: str) -> bool:
@@ -144,8 +112,8 @@ def is_own_request(text: str) -> bool:
 
 
 def is_english(text: str) -> bool:
-    words = re.findall(r"[^\W\d_]+", text.lower())
-    return bool(words) and sum(word in _ENGLISH for word in words) >= _ENGLISH_SHARE * len(words)
+    words = (_ASCII_WORD if text.isascii() else _WORD).findall(text.lower())
+    return bool(words) and sum(map(_ENGLISH.__contains__, words)) >= _ENGLISH_SHARE * len(words)
 
 
 def says_when_repaid(text: str) -> re.Match[str] | None:

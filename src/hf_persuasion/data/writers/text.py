@@ -51,7 +51,7 @@ def _csv_lines(lines: Iterable[Iterable[Any]], separator: str, decimal_comma: bo
         if value is None:
             return ""
         if isinstance(value, str):
-            if needs_apostrophe(value):
+            if not value[:1].isalnum() and needs_apostrophe(value):
                 value = f"'{value}"
         elif isinstance(value, int):
             return str(value)
@@ -61,7 +61,7 @@ def _csv_lines(lines: Iterable[Iterable[Any]], separator: str, decimal_comma: bo
                 return number
             value = number.replace(".", ",")
         else:
-            value = to_json(value) if isinstance(value, list | dict) else str(value)
+            value = to_json(value) if isinstance(value, (list, dict)) else str(value)
         # Always quoted, so that no other separator can split it.
         return '"' + value.replace('"', '""') + '"'
 
