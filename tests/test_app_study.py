@@ -8,9 +8,11 @@ import re
 import shutil
 import time
 import zipfile
+from functools import partial
 from pathlib import Path
 
 import httpx2
+import pandas as pd
 import pytest
 from app_support import PROXIED, serving, workshop_of, write_messages
 from hypothesis import given
@@ -20,7 +22,8 @@ from sheets import save_csv
 from study_support import JARGON, store_as_before
 from support import ROOT, made_up_rows
 
-from hf_persuasion.app import caches, trained, verdicts
+import hf_persuasion
+from hf_persuasion.app import caches, tasks, trained, verdicts
 from hf_persuasion.app import workshop as limits
 from hf_persuasion.app.choices import Choices
 from hf_persuasion.app.problems import FIELDS, explain, plain
@@ -318,15 +321,16 @@ def test_a_model_that_lost_a_file_breaks_nothing_and_can_be_deleted(http, stored
     assert stored in settings_of(http)
     (trained.find(stored).folder / lost).unlink()
     assert len(settings_of(http)) == 3 + (lost == "training.json")
-    assert f'data-remove="{stored}"' in http.get("/app/models").json()
+    assert f'data-remove="{stored}"' in http.post("/app/models").json()
     http.delete(f"/app/models/{stored}")
-    assert http.get("/app/models").json() == ""
+    assert http.post("/app/models").json() == ""
 
 
-def test_a_visitor_from_elsewhere_sees_and_deletes_no_model(http, stored):
-    assert stored not in settings_of(http, [stored], headers=PROXIED)
-    http.delete(f"/app/models/{stored}", headers=PROXIED)
-    assert [http.get("/app/models", headers=headers).json().count("<li") for headers in (PROXIED, {})] == [0, 1]
+@pytest.mark.parametrize("visitor", [PROXIED, {"Origin": "https://lab.example"}], ids=["proxy", "silent proxy"])
+def test_a_visitor_from_elsewhere_sees_and_deletes_no_model(http, stored, visitor):
+    assert stored not in settings_of(http, [stored], headers=visitor)
+    http.delete(f"/app/models/{stored}", headers=visitor)
+    assert [http.post("/app/models", headers=headers).json().count("<li") for headers in (visitor, {})] == [0, 1]
 
 
 def test_behind_a_login_each_user_has_their_own_models_and_cache(stored, tmp_path):
@@ -347,3 +351,57 @@ def test_behind_a_login_each_user_has_their_own_models_and_cache(stored, tmp_pat
         os.utime(others, (0, time.time() - caches.SHARED_SECONDS - 1))
         shop.sweep()
         assert not others.exists()
+
+
+def test_a_codebook_alone_trains_a_tagger_and_retraining_reads_no_sentence_again(app, http, tiny_encoder, monkeypatch):
+    codebook = send(http, STUDY / "codes.csv")
+    started, form = [], {"outcome_column": [""]}
+    asked = {"task": "train", "setting": "Any appeal", "labels": [], "codebook": codebook, "form": form}
+    monkeypatch.setattr(workshop_of(app.server).jobs, "start", lambda job: started.append(job) or "")
+    tiny = partial(hf_persuasion.Settings, teacher=tiny_encoder, base_model=None, epochs=1)
+    monkeypatch.setattr(hf_persuasion, "Settings", tiny)
+    for _ in range(2):
+        http.post("/app/runs", json=asked | {"table": send(http, STUDY / "messages.csv")})
+        token = started[-1].keep(*tasks.carry_out(started[-1].order, {})["model"])
+        monkeypatch.setattr("hf_persuasion.training.teacher.features.Features._encode", None)
+    listed = http.post("/app/models").json()
+    assert (listed.count("Tags: not measured"), "--" in listed, "hf-persuasion sample" in listed) == (2, False, False)
+    assert any(trained.find(token).note["surest"].values())
+    for model in trained.owned_by(None):
+        http.delete(f"/app/models/{model.token}")
+    assert not trained.assets("features").exists()
+
+
+def test_dialogues_with_several_codes_are_drawn_and_reported_on_one_side(http, tmp_path):
+    said = [
+        ("Ann", "Hello. Will you give {}?", "greets; asks"),
+        ("Bo", "Not {}.", "refuses"),
+        ("Ann", "Bye {}.", "greets"),
+    ]
+    rows = [
+        {"chat": n, "who": who, "text": text.format(n), "codes": codes, "day": f"2024-{n % 12 + 1:02}-01"}
+        for n in range(36)
+        for who, text, codes in said
+    ]
+    table, form = save_csv(tmp_path / "chats.csv", rows), {"row_holds": "turn", "unit": "message"}
+    assert run(http, "sample", table, form | {"size": "5"})["problem"]["field"] == "speaker_column"
+    form |= {"speaker_column": "who", "speaker": "Ann"}
+    assert "10 turns to label" in run(http, "sample", table, form | {"size": "5"})["text"]
+    form |= {"label_column": "codes", "multi_label": "on", "time": "day"}
+    files = run(http, "estimate", table, form)["files"]
+    archive = zipfile.ZipFile(io.BytesIO(files["chats-strategies-by-Any appeal.zip"]))
+    shares = pd.read_csv(archive.open("chats-strategies-by-Any appeal/shares.csv")).set_index("strategy")
+    assert (shares.share["greets"], shares.share["asks"], "refuses" in shares.index) == (1, 0.5, False)
+    assert "chats-strategies-by-Any appeal/trends.csv" in archive.namelist()
+
+
+def test_a_machines_labels_take_the_settings_place(http, tmp_path):
+    table, form = table_of(tmp_path, gpt=["plea", "plea", "offer"]), {"prediction_column": "gpt"}
+    assert run(http, "estimate", table, form)["problem"]["field"] == "unit"
+    page = run(http, "estimate", table, form | {"unit": "message"})["files"]["table-strategies-by-machine.html"]
+    assert "67% as “plea”" in page.decode()
+
+
+@pytest.mark.parametrize("task", ["estimate", "orderings"])
+def test_a_report_does_without_the_models_context(http, stored, task):
+    assert "The report is ready" in run(http, task, STUDY / "messages.csv", {"by": "region"}, setting=stored)["text"]

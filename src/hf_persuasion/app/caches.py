@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from huggingface_hub import cached_assets_path
+from .trained import assets
 
 _DAY = 86_400
 # How long a cache is kept after a training last began with it.
@@ -17,13 +17,13 @@ class Caches:
 
     def __init__(self, new_folder: Callable[[], Path]) -> None:
         self._new_folder = new_folder
-        self._folders: dict[str | None, Path] = {None: cached_assets_path("hf-persuasion", "features")}
+        self._folders: dict[str | None, Path] = {None: assets("features")}
 
     def of(self, login: str | None) -> Path:
         if login not in self._folders:
             self._folders[login] = self._new_folder()
         folder = self._folders[login]
-        folder.mkdir(0o700, exist_ok=True)
+        folder.mkdir(0o700, parents=True, exist_ok=True)
         folder.touch()
         return folder
 

@@ -52,6 +52,8 @@ class Choices:
         try:
             if self.text is None:
                 raise InputError(f"{upload.path}: no column looks like requests", "choose one", "text_column")
+            if self.row_holds == "turn" and not (self.read.speaker_column or self.read.id_column):
+                raise InputError("nothing says whose turn each row is", "choose that column", "speaker_column")
             upload.once(("readable", self.read), lambda: bool(Reader(upload.path, self.read)))
             self._choose_meanings()
         except ValueError as error:

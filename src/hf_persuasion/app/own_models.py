@@ -16,7 +16,7 @@ _COMMAND = re.compile("as --labels:$|^ *hf-persuasion sample ")
 routes = APIRouter()
 
 
-@routes.get("/models")
+@routes.post("/models")
 def listing(limits: Allowed, login: Login) -> str:
     models = trained.owned_by(login) if limits.may_train else []
     return "".join(map(_entry, reversed(models)))

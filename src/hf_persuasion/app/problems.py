@@ -46,6 +46,7 @@ FIELDS = {
     "quick": "Train without downloads",
 }
 _SHARED_FIELDS = {"sentence_column": "text_column", "positive": "meanings", "negative": "meanings"}
+_COMMANDS = {"`train`": "“Train a model”", "`estimate`": "“Report on strategies”"}
 _FLAG = re.compile(r"(?<![\w'-])--([a-z][a-z-]+)")
 _CLAUSE_WITH_FLAG = re.compile(rf"; [^;]*{_FLAG.pattern}[^;]*?(?=;|\.?$)")
 
@@ -70,6 +71,8 @@ def explain(error: Exception) -> Problem:
 
 def plain(text: str) -> str:
     """A line of the package's log, fit for the page."""
+    for command, button in _COMMANDS.items():
+        text = text.replace(command, button)
     return printable(without_folders(_without_flags(text)))
 
 

@@ -165,7 +165,10 @@ def _orderings(order: Order) -> dict[str, Any]:
 def _report(order: Order, result: Any, by_model: bool) -> dict[str, Any]:
     report: Any = _OwnReport(result, order, by_model)
     subject = "strategies" if order.task == "estimate" else "orderings"
-    folder, page = order.file(f"{subject}-by-{safe_name(result.source.model)}"), render_report(report)
+    folder, page = (
+        order.file(f"{subject}-by-{safe_name(order.setting) if by_model else 'machine'}"),
+        render_report(report),
+    )
     write_report(report, folder)
     shutil.make_archive(str(folder), "zip", order.output, folder.name)
     Path(f"{folder}.html").write_text(page, encoding="utf-8")

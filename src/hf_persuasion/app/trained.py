@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import cached_assets_path
+from huggingface_hub import constants
 from transformers import AutoConfig
 
 from ..models.configuration_persuasion import PersuasionConfig
@@ -65,7 +65,7 @@ def find(token: str) -> Trained | None:
 
 def owned_by(owner: str | None) -> list[Trained]:
     """The oldest first. The `owner` is a login, or None where the app asks for none."""
-    found = filter(None, (find(folder.name) for folder in _home().iterdir()))
+    found = filter(None, (find(folder.name) for folder in _home().glob("*")))
     return sorted((model for model in found if model.note.get("owner") == owner), key=lambda model: model.date)
 
 
@@ -79,14 +79,19 @@ def keep(folder: Path, note: dict[str, Any], owner: str | None) -> str:
     """Move a newly trained model to where it outlasts the server, and give its token."""
     # Nobody's list has it until it is whole and has its owner.
     token = secrets.token_hex(16)
-    (staged := _home() / f"{token}.partial").mkdir(0o700)
+    (staged := _home() / f"{token}.partial").mkdir(0o700, parents=True)
     Trained(Path(shutil.move(folder, staged))).add_to_note(owner=owner, **note)
     staged.rename(_home() / token)
     return token
 
 
+def assets(kind: str) -> Path:
+    """As the Hub's `cached_assets_path`, which would make the folder even on a server that may not write there."""
+    return Path(constants.HF_ASSETS_CACHE, "hf-persuasion", kind, "default").expanduser()
+
+
 def _home() -> Path:
-    return cached_assets_path("hf-persuasion", "trained")
+    return assets("trained")
 
 
 def _read(path: Path) -> dict[str, Any]:

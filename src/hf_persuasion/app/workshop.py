@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 from typing import Annotated, Any, NamedTuple
+from urllib.parse import urlsplit
 
 from fastapi import Depends, Request
 
@@ -36,8 +37,9 @@ class Workshop:
         self.caches = Caches(self.uploads.new_folder)
 
     def limits(self, request: Request) -> Limits:
-        """A visitor who came through a proxy is not on this machine."""
-        direct = request.url.hostname in LOOPBACK and "x-forwarded-for" not in request.headers
+        """A visitor through a proxy is not on this machine. A browser's POST tells, if the proxy does not."""
+        hosts = {request.url.hostname, urlsplit(request.headers.get("origin", "")).hostname or LOOPBACK[0]}
+        direct = hosts <= set(LOOPBACK) and "x-forwarded-for" not in request.headers
         return OWN_MACHINE if self.on_loopback and direct else PUBLIC
 
     def choices(self, token: str, form: Form, limits: Limits) -> Choices:

@@ -1,6 +1,6 @@
 // The list of the user's own models.
 
-import { discard, get } from "./server.js";
+import { ask, discard } from "./server.js";
 import { choose, load, ready } from "./settings.js";
 import { $, showProblem } from "./view.js";
 
@@ -8,7 +8,7 @@ const box = $("#own-models");
 const complain = (problem) => showProblem($("#page-problem"), problem);
 
 async function list() {
-  box.hidden = !($("ul", box).innerHTML = await get("models"));
+  box.hidden = !($("ul", box).innerHTML = await ask("models", {}));
 }
 
 // After a model has come or gone. The `wanted` one becomes the setting.

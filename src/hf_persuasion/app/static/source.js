@@ -64,6 +64,7 @@ picker.onchange = () => {
   // A file that comes again, mended, keeps its choices.
   if (files.table?.name !== picker.files[0].name) {
     form.reset();
+    $("#trust_labels").checked = false;
     picked = {};
   }
   files.table?.release();
