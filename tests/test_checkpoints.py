@@ -55,7 +55,7 @@ print(json.dumps(results))
     assert results == close_to([load_pipeline(tmp_path / kind)(TEXTS) for kind in kinds])
 
 
-@pytest.mark.parametrize("name", ["format_1/hier", "format_1/vae", "format_2/hier", "format_3/hier"])
+@pytest.mark.parametrize("name", ["format_1/hier", "format_1/vae", "format_2/hier", "format_3/hier", "format_4/hier"])
 def test_every_released_format_gives_its_stored_results_and_saves_again(name, tmp_path):
     stored = json.loads((ROOT / "tests" / name / "expected.json").read_text())
     pipe = load_pipeline(ROOT / "tests" / name)
