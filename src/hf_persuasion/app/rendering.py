@@ -1,11 +1,12 @@
 """Fills the templates. Every value is escaped here, so users' text stays text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from ..analysis.result_columns import codes_of_sentence
 from ..analysis.score_parts import HOW_TO_READ, describe_parts
 from ..judging.summary import describe_certainty
 from ..labelling.strategies import DEFINITIONS, colours
@@ -38,12 +39,12 @@ def in_plain_words(note: str, offered: dict[str, str]) -> str:
     return note
 
 
-def pieces(text: str, sentences: list[Result]) -> Iterator[tuple[str, list[str] | None]]:
+def pieces(text: str, sentences: list[Result]) -> Iterator[tuple[str, Sequence[str] | None]]:
     """The whole text, as sentences with their strategies and whatever lies between them."""
     end = 0
     for sentence in sentences:
         yield text[end : sentence["start"]], None
-        yield sentence["text"], sentence.get("labels", [sentence["label"]])
+        yield sentence["text"], codes_of_sentence(sentence)
         end = sentence["end"]
     yield text[end:], None
 

@@ -1,7 +1,7 @@
 // The model that every screen uses, with its context fields and its legend.
 
 import { EVERY_TAB, THIS_TAB, recall, remember } from "./memory.js";
-import { post } from "./server.js";
+import { ask } from "./server.js";
 import { $, $$, showProblem } from "./view.js";
 
 const [choices, context] = [$("#settings"), $("#context")];
@@ -33,7 +33,7 @@ export function choose(wanted, stores) {
 }
 
 export async function load() {
-  known = await post("settings", recall("trained", [], EVERY_TAB));
+  known = await ask("settings", recall("trained", [], EVERY_TAB));
   choices.innerHTML = known.map((own) => own.choice).join("");
   showProblem($("#page-problem"), null);
   choose(recall("setting", null), THIS_TAB);
