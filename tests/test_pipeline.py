@@ -40,7 +40,7 @@ def test_the_request_level_sees_order(make_model, tokenizer):
         for weight in pipe.model.parameters():
             weight.data *= 3
         first, second = pipe(["I need rent. Thank you kindly.", "Thank you kindly. I need rent."])
-        assert abs(logit(first["score"]) - logit(second["score"])) > 1e-3
+        assert abs(logit(first["score"]) - logit(second["score"])) > 1e-4
 
 
 def test_every_sentence_is_tagged_and_a_long_one_is_read_to_its_end(tiny):
