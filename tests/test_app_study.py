@@ -405,3 +405,20 @@ def test_a_machines_labels_take_the_settings_place(http, tmp_path):
 @pytest.mark.parametrize("task", ["estimate", "orderings"])
 def test_a_report_does_without_the_models_context(http, stored, task):
     assert "The report is ready" in run(http, task, STUDY / "messages.csv", {"by": "region"}, setting=stored)["text"]
+
+
+def test_a_report_on_orderings_names_the_setting(http):
+    page = run(http, "orderings", STUDY / "messages.csv")["files"]["messages-orderings-by-Any appeal.html"]
+    assert (b"Any appeal" in page, b"persuasion-appeals" in page) == (True, False)
+
+
+def test_coders_of_several_codes_are_compared_without_a_table_and_judged_by_the_weakest_code(http, tmp_path):
+    def sheet(coder, every):
+        codes = ["plea; " * (n % 2) + ("offer" if n % every == 0 else "thanks") for n in range(60)]
+        return save_csv(tmp_path / f"{coder}.csv", [{"text": f"Line {n}.", "strategy": c} for n, c in enumerate(codes)])
+
+    sheets = [sheet("ada", 3), sheet("bo", 4)]
+    found = run(http, "agreement", None, {"multi_label": "on"}, sheets)
+    assert re.search("They agree too little.*their weakest code, (offer|thanks)", found["text"])
+    assert list(found["files"]) == ["to-settle.xlsx"]
+    assert run(http, "agreement", None, labels=sheets)["problem"]["field"] == "multi_label"

@@ -13,6 +13,7 @@ from ..analysis.report.page import Page
 from ..analysis.scoring import options_for
 from ..analysis.tagging import describe_coverage
 from ..bundled import load_pipeline
+from ..checkpoints import BUNDLED_MODELS
 from ..data.context import context_kinds
 from ..data.dialogues import one_side
 from ..data.formats import file_format
@@ -138,11 +139,14 @@ class _OwnReport:
     def __init__(self, result: Any, order: Order, by_model: bool) -> None:
         model = result.source.model
         result.source.model = order.setting if by_model else model
+
+        def own(line: str) -> str:
+            return plain(line.replace(model, order.setting) if model in BUNDLED_MODELS else line)
+
         page = result.page()
-        used, findings = list(map(order.reworded, page.used)), list(map(plain, page.findings))
-        warning = page.warning and plain(page.warning)
-        methods = plain(page.methods.replace(f"“{model}”", f"“{result.source.model}”"))
-        self._page = replace(page, used=used, findings=findings, warning=warning, methods=methods)
+        used, findings = [own(order.reworded(line)) for line in page.used], list(map(own, page.findings))
+        warning = page.warning and own(page.warning)
+        self._page = replace(page, used=used, findings=findings, warning=warning, methods=own(page.methods))
 
     def page(self) -> Page:
         return self._page
