@@ -10,8 +10,14 @@ from huggingface_hub import cached_assets_path
 from support import ROOT
 
 from hf_persuasion import checkpoint
+from hf_persuasion.progress import progress
 
 JARGON = re.compile(r"(?i)held[- ]out|base rate|\bAUC\b|Brier|\bfold\b|\bepoch|cross-valid|macro-F1")
+
+
+def count_with_a_bar():
+    """For a worker, which must be able to import it."""
+    return sum(progress(range(4), "Counting"))
 
 
 @contextmanager

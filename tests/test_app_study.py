@@ -19,7 +19,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl import Workbook
 from sheets import save_csv
-from study_support import JARGON, store_as_before
+from study_support import JARGON, count_with_a_bar, store_as_before
 from support import ROOT, made_up_rows
 
 import hf_persuasion
@@ -292,7 +292,9 @@ def test_a_problem_in_the_middle_of_scoring_leaves_the_worker_fit_for_use(app, h
         ]
     for _ in range(2):
         assert "Tagged 660 requests" in run(http, "score", table)["text"]
-    assert len(workshop_of(app.server).jobs._idle) == 1
+    jobs = workshop_of(app.server).jobs
+    # A bar that speaks outside a job, as one that a problem left open does, must not be taken for a reply.
+    assert (jobs.call(count_with_a_bar), len(jobs._idle)) == (6, 1)
 
 
 def test_tags_and_outcome_are_judged_apart_in_plain_words():
