@@ -117,7 +117,13 @@ class _Pool(ExitStack):
         return self._threads.submit(self._ask, _pickled(task))
 
     def _fork(self) -> Pipes:
+        import fcntl
+
         (tasks, to_worker), (from_worker, answers) = os.pipe(), os.pipe()
+        # With room for a whole message, neither side waits for the other to wake.
+        with suppress(OSError):
+            for pipe in (tasks, answers):
+                fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 2**20)
         if not (process := os.fork()):
             try:
                 os.close(to_worker)
