@@ -79,8 +79,13 @@ def test_a_message_model_never_splits_and_another_unit_is_refused(pipe_of):
     for data in ([TEXTS[0]], [{"sentences": pieces}], [{"id": 1, "sentence": piece} for piece in pieces]):
         assert [row["text"] for row in analyze(data, whole, rows="sentences")] == [TEXTS[0]]
     for pipe, unit in ((whole, "sentence"), (pipe_of(), "message")):
-        with pytest.raises(InputError, match=f"not .*{unit}s"):
+        with pytest.raises(InputError, match="whole messages"):
             analyze(TEXTS, pipe, ReadOptions(unit=unit))
+
+
+def test_the_side_that_a_model_did_not_learn_is_refused(pipe_of):
+    with pytest.raises(InputError, match="only what 'Ann' says"):
+        analyze(TALK, pipe_of(speaker="Ann"), ReadOptions(**SPEAKERS, speaker="Bo"))
 
 
 @pytest.mark.parametrize("unit", ["sentence", "message"])
