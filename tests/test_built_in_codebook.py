@@ -13,7 +13,7 @@ DRAFTS = [{"text": "Our roof leaks. Will you give $10?"}, {"text": "Please sign 
 
 
 def test_the_manual_gives_the_same_codebook():
-    page = (ROOT / "docs" / "codebook.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "reference" / "codebook.md").read_text(encoding="utf-8")
     rows = [line.replace("`", "")[2:-2].split(" | ") for line in page.splitlines() if line.startswith("| `")]
     codes = {code: (f"{meaning}.", examples.split(" / ")) for code, meaning, examples in rows[: len(STRATEGIES)]}
     assert codes == {code: (DEFINITIONS[code], EXAMPLES[code]) for code in STRATEGIES}

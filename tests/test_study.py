@@ -1,8 +1,6 @@
-"""Runs the commands of docs/study.md, with a tiny encoder in place of the pretrained ones."""
+"""Runs the example study, with a tiny encoder in place of the pretrained ones."""
 
 import csv
-import re
-import shlex
 import shutil
 from pathlib import Path
 
@@ -11,19 +9,20 @@ from support import ROOT
 
 from hf_persuasion.labelling.codebook import read_codebook
 
-PAGE = (ROOT / "docs" / "study.md").read_text()
+DATA, CODES = "examples/study/messages.csv", "examples/study/codes.csv"
+SHEETS = [f"examples/study/{name}.xlsx" for name in ("sheet-a", "sheet-b", "settled")]
 
 
-def test_the_page_leads_from_a_codebook_to_its_findings(cli, tiny_encoder, tmp_path, monkeypatch):
+def test_the_example_leads_from_a_codebook_to_its_findings(cli, tiny_encoder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     example = shutil.copytree(ROOT / "examples" / "study", Path("examples/study"))
     offline = ["--teacher", tiny_encoder, "--base-model", tiny_encoder, "--outcome-model", "fast", "--epochs", 2]
-    shown = {}
-    for block in re.findall(r"^```sh\n(.*?)^```", PAGE, re.DOTALL | re.MULTILINE):
-        _, command, *arguments = shlex.split(block.replace("\\\n", ""))
-        shown[command] = cli(command, *arguments, *(offline if command == "train" else ()))
-    assert list(shown) == ["sample", "agreement", "train", "estimate"]
-    assert re.search(r"```text\n(.*?)```", PAGE, re.DOTALL)[1] in shown["agreement"]
+    labels = [f"--labels={sheet}" for sheet in SHEETS]
+    cli("sample", DATA, "--size", 100, "--codebook", CODES, "--output", "sheet.xlsx")
+    cli("sample", DATA, "--size", 50, labels[0], "--output", "round-2.xlsx")
+    assert "85% of 321 sentences, in 100 requests" in cli("agreement", *SHEETS[:2], "--output", "settle.xlsx")
+    cli("train", DATA, "--output", "model", *labels, *offline)
+    cli("estimate", DATA, "--model", "model", "--by", "region", "--output", "study", *labels)
 
     # The example's sheets are the ones that the commands write, filled in.
     for written, filled in (("sheet.xlsx", "sheet-a.xlsx"), ("settle.xlsx", "settled.xlsx")):

@@ -2,6 +2,7 @@
 
 Gradio is the server and gives the `/analyze` endpoint. The page is our own, because only the browser knows what the
 user has typed since it last asked: it holds the words, and the server answers questions about them.
+A screen has one Python file, one script in static/ and one folder in templates/, and there is no build step.
 """
 
 import os

@@ -1,4 +1,7 @@
-"""Sentence boundaries as character offsets, in time linear in the text."""
+"""Sentence boundaries as character offsets, in time linear in the text.
+
+These are rules rather than a library, which every published model would then require.
+"""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,8 @@
-"""The Kiva team-forum corpus of Yang et al., for those who have it."""
+"""The Kiva team-forum corpus of Yang et al., for those who have it.
+
+labeled.csv has the id in column 0 and six (sentence, label) pairs in columns 2 to 13. unlabeled.csv has id and text,
+and lenders.pkl maps ids to lenders.
+"""
 
 import csv
 from pathlib import Path

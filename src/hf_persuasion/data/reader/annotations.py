@@ -1,4 +1,7 @@
-"""Reads a cell of labels, as a person types it or as doccano, Label Studio, Prodigy and Argilla export it."""
+"""Reads a cell of labels, as a person types it or as doccano, Label Studio, Prodigy and Argilla export it.
+
+The first two follow the export code of doccano 1.8.4 and label-studio-sdk 2.1.6.
+"""
 
 import json
 from collections.abc import Iterator, Sequence
