@@ -77,5 +77,8 @@ def test_what_cannot_be_measured_is_none():
 def test_the_evaluate_modules_load_offline():
     tags = {"references": [["a", None], ["b"]], "predictions": [["a", "b"], ["a"]]}
     assert evaluate.load(metric_path("persuasion_sentences")).compute(**tags) == sentence_metrics(*tags.values())
+    sets = {"references": [[["a"], [], None, ["a", "b"]]], "predictions": [[["b", "a"], [], ["a"], ["b", "a"]]]}
+    figures = evaluate.load(metric_path("persuasion_sentences"), "multilabel").compute(**sets)
+    assert (figures["sentences"], figures["micro_f1"]["value"]) == (3, pytest.approx(6 / 7))
     amounts = {"references": [3, 0, 8], "predictions": [2.5, 1, 7], "kind": "amount"}
     assert evaluate.load(metric_path("persuasion_outcome")).compute(**amounts) == outcome_metrics(*amounts.values())

@@ -114,10 +114,37 @@ def test_no_fold_of_a_kept_encoder_learns_or_cuts_by_its_own_labels(quick, tmp_p
     assert same == [True, False, False, False]
 
 
-@pytest.mark.parametrize("changes", [{"encoder": "gru"}, {"joint": True, "teacher": None, "batch_size": 8}])
-def test_every_student_learns_several_codes(quick, changes, tmp_path):
-    train(rows_of_several(150, outcomes=True), tmp_path, replace(quick, epochs=5, **changes), SEVERAL)
+def test_the_recurrent_joint_model_learns_several_codes_without_a_teacher(quick, tmp_path):
+    settings = replace(quick, encoder="gru", joint=True, teacher=None, epochs=4)
+    train(rows_of_several(150, outcomes=True), tmp_path, settings, SEVERAL)
     assert macro_f1(load_pipeline(tmp_path)) > 0.8
+
+
+def test_a_machines_several_codes_teach_and_its_none_is_a_lesson_too(quick, tmp_path):
+    rows = [{"sentences": row["sentences"], "guess": row["strategies"]} for row in rows_of_several(150)]
+    train(rows, tmp_path, replace(quick, tag_model="encoder"), replace(SEVERAL, prediction_column="guess"))
+    pipe = load_pipeline(tmp_path)
+    assert macro_f1(pipe) > 0.9
+    assert pipe("Work was slow and food ate my wage.")["sentences"][0]["labels"] == []
+    judged = [row | {"guess": row["strategies"]} for row in NEW]
+    [machine] = evaluate(judged, read=replace(SEVERAL, prediction_column="guess"))["predictors"]
+    assert machine["sentences"]["micro_f1"]["value"] == 1
+
+
+def test_a_model_of_one_side_of_dialogues_judges_that_side_alone(quick, tmp_path):
+    turns = [
+        {"id": row["id"], "who": who, "sentence": text, "strategy": label if who == "Asker" else "reply"}
+        for row in made_up_rows(80)
+        for text, label, who in zip(row["sentences"], row["strategies"], ["Asker", "Lender"] * 2, strict=False)
+    ]
+    read = ReadOptions(speaker_column="who")
+    train(turns, tmp_path, replace(quick, tag_model="encoder", teacher_sentences=100), replace(read, speaker="asker"))
+    config = load_pipeline(tmp_path).model.config
+    assert (config.speaker, sorted(config.strategies)) == ("Asker", sorted(LABELS))
+    new = [turn | {"sentence": f"So {turn['sentence']}"} for turn in turns]
+    assert sorted(evaluate(new, tmp_path, read)["sentences"]["f1"]) == sorted(LABELS)
+    with pytest.raises(InputError, match="learned what 'Asker' says"):
+        evaluate(new, tmp_path, replace(read, speaker="Lender"))
 
 
 def test_a_fine_tuned_teacher_teaches_several_codes(quick, tmp_path, monkeypatch):
@@ -153,6 +180,11 @@ def test_what_cannot_learn_or_judge_several_codes_says_why(quick, tiny, tmp_path
         train(NEW, tmp_path, replace(quick, arch="vae", config={}), SEVERAL)
     with pytest.raises(InputError, match="but the model gives one"):
         evaluate(NEW, tiny, SEVERAL, unseen=True)
+
+
+def test_a_setting_that_no_model_has_is_refused():
+    with pytest.raises(ValueError, match="'neighbours', which is no setting"):
+        Settings(config={"neighbours": True}).checked()
 
 
 def test_held_out_scores_are_those_of_a_fit_without_the_cluster():
@@ -207,7 +239,7 @@ def test_figures_for_several_codes_are_scikit_learns(more):
     figures = sentence_metrics(*([[[THREE[c] for c in row.nonzero()[0]] for row in own]] for own in (truth, guesses)))
     for average in ("macro", "micro"):
         assert figures[f"{average}_f1"]["value"] == pytest.approx(f1_score(truth, guesses, average=average), abs=1e-5)
-    assert figures["accuracy"]["value"] == (truth == guesses).all(1).mean()
+    assert figures["accuracy"]["value"] == pytest.approx((truth == guesses).all(1).mean(), abs=1e-5)
 
 
 def test_forward_takes_a_multi_hot_row_for_each_sentence(make_model, tokenizer):

@@ -60,7 +60,7 @@ class PersuasionModel(PreTrainedModel):
         super().__init__(config)
         if config.num_labels != len(config.classes):
             raise ValueError(
-                f"num_labels is {config.num_labels}, but this model's outcome is {' or '.join(config.classes)}; "
+                f"num_labels is {config.num_labels}, but this model's classes are {', '.join(config.classes)}; "
                 "leave num_labels out. For other sentence labels, or an amount, use `hf-persuasion train --from`"
             )
         self.dropout_rate = config.dropout
@@ -141,7 +141,10 @@ class PersuasionModel(PreTrainedModel):
         return known * self.config.kind.losses(predictions, targets, self.config.outcome_scale)
 
     def soft_tag_loss(self, logits: Tensor, probabilities: Tensor, weights: Tensor) -> Tensor:
-        """The summed cross-entropy: among the strategies, or for each on its own if a sentence has any number."""
+        """The summed cross-entropy: among the strategies, or for each on its own if a sentence has any number.
+
+        Only then does it read `weights`, since a row of zeros is then a label too.
+        """
         if self.config.multi_label:
             weights = weights.to(probabilities)
             return functional.binary_cross_entropy_with_logits(logits.float(), probabilities, weights, reduction="sum")
@@ -216,7 +219,7 @@ class PersuasionModel(PreTrainedModel):
             logits = functional.pad(predictions[:, None], (len(self.config.kind.labels) - 1, 0))
         elif self.config.classifies_messages:
             logits = batch.requests.sum(sentences.logits) / sentence_mask.sum(1, keepdim=True).clamp(min=1)
-        if labels is not None and self.config.classifies_messages:
+        if labels is not None and logits is not None and self.config.classifies_messages:
             targets = labels.float() if self.config.multi_label else labels
             loss = ForSequenceClassificationLoss(targets, logits, self.config)
         elif labels is not None or strategies is not None:

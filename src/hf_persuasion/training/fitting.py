@@ -160,7 +160,8 @@ def _texts(
             "a codebook with no labels can only be learned by a teacher", "label some, or name one", "teacher"
         )
     # The checkpoint's tags may bear the codebook's names and mean something else.
-    self_taught = previous is not None and same_tags(previous, changes) and not material.codebook_alone
+    alike = previous is not None and same_tags(previous, changes) and previous.unit == material.corpus.unit
+    self_taught = alike and not material.codebook_alone
     reconstructs = isinstance(previous, VaeConfig) if previous else settings.arch == "vae"
     if reconstructs and material.corpus.multi_label:
         cause = "the VAE draws one strategy for each sentence, so it cannot learn several"

@@ -90,7 +90,7 @@ def _add_predictions(material: Material, predictors: list[Predictor]) -> None:
     requests, training = material.corpus.requests, set(map(id, material.splits.train))
     votes = np.sum([predictor.matrix.values for predictor in predictors], 0, np.float32)
     if multi_label := material.corpus.multi_label:
-        voters = np.sum([predictor.matrix.judged for predictor in predictors], 0, np.float32)[:, None]
+        voters = np.array([predictor.matrix.judged for predictor in predictors], np.float32).sum(0)[:, None]
         means = (votes / voters.clip(1)).clip(_TRACE) * (voters > 0)
     else:
         means = votes / votes.sum(1, keepdims=True).clip(1e-9)

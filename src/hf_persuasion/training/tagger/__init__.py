@@ -104,5 +104,5 @@ def _train_students(
     student(TAGGER, whole, model).requires_grad_(True)
     if texts.multi_label:
         logits = logits_of(model, whole.examples.select(texts.own if len(texts.own) else whole.rows))
-        load_tagger(model, held.calibrated(trained_weights(model), logits)[1])
+        load_tagger(model, held.calibrated(trained_weights(model), logits)[0])
     return guesses

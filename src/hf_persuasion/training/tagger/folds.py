@@ -49,18 +49,19 @@ class HeldOut:
     logits: np.ndarray
     usable: np.ndarray
 
-    def calibrated(self, weights: Weights, own_logits: np.ndarray, among: Any = True) -> tuple[Platt, Weights]:
-        """Give a tagger of several codes its last layer and its thresholds, from the sentences in the mask `among`.
+    def calibrated(self, weights: Weights, own_logits: np.ndarray, among: Any = True) -> tuple[Weights, np.ndarray]:
+        """Give a tagger of several codes its last layer and thresholds, from the sentences in the mask `among`.
 
-        With none there, its `own_logits` on any of the table's text give the thresholds.
+        Also give the probabilities for its `own_logits`. With no such sentences, those set the thresholds.
         """
         rows = self.usable & among
         platt = Platt.of(self.logits[rows], self.examples.strategies[rows])
-        return platt, weights | {
+        own = expit(platt(own_logits))
+        return weights | {
             "tagger.weight": platt.slope[:, None] * weights["tagger.weight"],
             "tagger.bias": platt(weights["tagger.bias"]),
-            THRESHOLDS: best_thresholds(expit(platt(self.logits[rows] if rows.any() else own_logits))),
-        }
+            THRESHOLDS: best_thresholds(expit(platt(self.logits[rows])) if rows.any() else own),
+        }, own
 
 
 def guess_by_folds(
@@ -85,29 +86,30 @@ def guess_by_folds(
 
     guesses, quick = Guesses(*np.full((3, len(held.folds)), None)), convolves(config)
     for fold, (without, halved) in courses.items():
-        own = np.flatnonzero(held.folds == fold)
+        own = held.folds == fold
         if quick or not guesses.weights:
             model = student(fold_stage(fold), without)
-            held.logits[own], held.usable[own] = (
-                logits_of(model, held.examples)[own],
-                (held.examples.labelled & fresh)[own],
-            )
+            held.logits[own] = logits_of(model, held.examples)[own]
+            held.usable |= own & fresh & held.examples.labelled
             guesses.tagger[own] = tags_from(held.logits[own])
             guesses.weights.append(trained_weights(model))
         if teacher_learns:
-            guesses.full[own], guesses.halved[own] = (tags(c.examples.lessons[own]) for c in (without, halved))
+            lessons = (course.examples.lessons[: len(own)][own] for course in (without, halved))
+            guesses.full[own], guesses.halved[own] = map(tags, lessons)
         elif quick and halved.examples.labelled.any():
+            model = student(f"half of {fold_stage(fold)}", halved)
             guesses.full[own] = guesses.tagger[own]
-            guesses.halved[own] = tags_from(
-                logits_of(student(f"half of {fold_stage(fold)}", halved), held.examples)[own]
-            )
-    for number, fold in enumerate(list(courses)[: len(guesses.weights)] if config.multi_label else ()):
-        own = held.folds == fold
-        platt, guesses.weights[number] = held.calibrated(guesses.weights[number], held.logits[own], ~own)
-        guesses.tagger[own] = tags_of(
-            expit(platt(held.logits[own])), config.strategies, guesses.weights[number][THRESHOLDS]
-        )
+            guesses.halved[own] = tags_from(logits_of(model, held.examples)[own])
+    if config.multi_label:
+        _cut_by_other_folds(guesses, held, list(courses), config.strategies)
     return guesses
+
+
+def _cut_by_other_folds(guesses: Guesses, held: HeldOut, folds: list[int], codes: list[str]) -> None:
+    for number, weights in enumerate(guesses.weights):
+        own = held.folds == folds[number]
+        guesses.weights[number], probabilities = held.calibrated(weights, held.logits[own], ~own)
+        guesses.tagger[own] = tags_of(probabilities, codes, guesses.weights[number][THRESHOLDS])
 
 
 def judge_guesses(guesses: Guesses, labelled: list[Request], fresh: np.ndarray) -> dict[str, Any] | None:

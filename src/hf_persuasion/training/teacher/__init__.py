@@ -48,7 +48,7 @@ def teach(
 ) -> Lessons:
     """The table's own sentences and the codebook's come first. The first set has every label, and the others fewer."""
     assert settings.teacher is not None
-    labelled = np.count_nonzero(sets[0].weights)
+    labelled = int(np.count_nonzero(sets[0].weights))
     log.info("Teacher: learning from all %d labelled sentences, labelling %d", labelled, len(sentences))
     tunes, real = fine_tunes(labelled, settings), (pool.own | pool.lines.any(1)).sum()
     # The large encoder is slow, so it leaves the practice text to the small one if there is one.
