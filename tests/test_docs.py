@@ -1,46 +1,76 @@
-"""The manual's `python` and `bash` blocks run here. Blocks marked `py` or `sh` need a server, a token or a launcher."""
+"""The manual's `python` and `bash` blocks run here, and must print the `text` block that follows them.
+
+Blocks marked `py` or `sh` need a download, a server, a token or a launcher. Output marked `txt` may vary with the CPU.
+"""
 
 import ast
+import io
 import re
 import shlex
 import shutil
+from pathlib import Path
 
 import pytest
-from support import ROOT, made_up_rows
+from support import ROOT
 
-from hf_persuasion.data.writers import write_rows
-
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), ROOT / "examples" / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 LAYERS = ["stats", "models", "data", "labelling", "coding", "judging", "analysis", "hub", "training", "app", "cli"]
+EXAMPLE = re.compile(r"^```(python|bash)\n(.*?)^```\n(?:\n```text\n(.*?)^```)?", re.DOTALL | re.MULTILINE)
 
 
-def blocks(page):
-    return re.findall(r"^```(python|bash)\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+def name(page):
+    return str(page.relative_to(ROOT))
 
 
-@pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.name)
-def test_examples_run(page, cli, tmp_path, monkeypatch):
+def examples(page):
+    return EXAMPLE.findall(page.read_text())
+
+
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.DOTALL | re.MULTILINE)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def not_printed(shown, printed):
+    """The manual wraps long lines, and shortens output with an ellipsis."""
+    printed = " ".join(printed.split())
+    return [piece for piece in re.split("[…\n]", shown) if " ".join(piece.split()) not in printed]
+
+
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=name)
+def test_examples_print_what_is_shown(page, cli, capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(ROOT / "examples", "examples")
-    rows = [row | {"text": " ".join(row["sentences"]), "amount": index} for index, row in enumerate(made_up_rows(80))]
-    write_rows("messages.csv", ["id", "text", "outcome", "amount"], rows)
-    for language, code in blocks(page):
+
+    def run(line):
+        program, *arguments = shlex.split(line)
+        assert program == "hf-persuasion"
+        if "<" in arguments:
+            *arguments, _, file = arguments
+            monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(Path(file).read_bytes())))
+        return cli(*arguments)
+
+    for language, code, shown in examples(page):
         if language == "python":
             exec(code, {})
+            printed = capsys.readouterr().out
         else:
-            for line in code.splitlines():
-                assert cli(*shlex.split(line)[1:])
+            printed = "".join(map(run, code.replace("\\\n", "").splitlines()))
+        assert not_printed(shown, printed) == [], printed
 
 
-def test_the_readme_shows_real_output(cli):
-    shown = re.search(r"```text\n(.*?)```", PAGES[0].read_text(), re.DOTALL)[1]
-    assert shown in cli("analyze", "--text", (ROOT / "examples" / "food-bank-email.txt").read_text())
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    def leads_somewhere(link):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        return target.exists() and (not anchor or anchor in anchors(target))
+
+    assert [link for link in re.findall(r"\]\((?!http)([^)]+)\)", prose(page)) if not leads_somewhere(link)] == []
 
 
 @pytest.mark.parametrize("layer", LAYERS)

@@ -8,7 +8,7 @@ from .extras import require
 from .hooks import register_with_transformers
 from .keywords import exported
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Each name's place, and the extra that it needs. They load on first use, because torch takes seconds.
 _EXPORTS = {
