@@ -284,8 +284,10 @@ def test_a_failed_upload_can_be_tried_again_and_choices_outlast_the_encoding(pag
     expect(page.get_by_role("alert")).to_have_count(0)
     page.get_by_text("More about the columns").click()
     for encoding, shows in (("no such", page.get_by_role("alert")), ("cp1252", page.get_by_label("PayÃ©"))):
-        page.get_by_label("Encoding").fill(encoding)
-        page.get_by_label("Encoding").press("Tab")
+        # Firefox reports no change for text that a script filled in.
+        page.get_by_label("Encoding").select_text()
+        page.keyboard.type(encoding)
+        page.keyboard.press("Tab")
         expect(shows).to_be_visible()
     expect(page.get_by_label("PayÃ©")).to_have_value("success")
     expect(page.get_by_label("Left empty")).to_have_value("failure")
