@@ -272,3 +272,16 @@ def test_a_model_of_several_codes_tags_the_rest_for_orderings_and_a_model_of_one
 def test_whole_messages_have_no_orderings(model_of):
     with pytest.raises(InputError, match="has no order"):
         orderings(messages_of(60, 60)[0], model_of(), MESSAGES)
+
+
+@pytest.mark.parametrize(("count", "labelled"), [(2, 2), (12, 0), (14, 11), (60, 30), (60, 60)])
+@pytest.mark.parametrize("people", [1, 5])
+def test_any_size_of_dialogues_gives_a_clean_page(model_of, tmp_path, count, labelled, people):
+    table, rng = dialogues_of(count, labelled), np.random.default_rng(0)
+    table["outcome"] = table["id"] % 2
+    table["who"] += (table["id"] % people).astype(str)
+    table.loc[rng.random(len(table)) < 0.02, "strategy"] = None
+    model, read = model_of(thresholds=[0.5] * 4), ReadOptions(speaker_column="who")
+    for result in (estimate(table, model, read, by="who", output=tmp_path), orderings(table, model, read)):
+        assert not re.search(r"\bnan\b|\binf\b|n/a", words_of(result))
+        assert f"Used: {count} of {count} dialogues" in summary(result)[0]
