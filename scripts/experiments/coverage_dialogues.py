@@ -38,7 +38,7 @@ TRIALS = {
     "casino-fixed": Trial("CaSiNo, fixed tagger", "casino", "fixed"),
     "casino-useless": Trial("CaSiNo, useless tagger", "casino", "useless"),
     "turns-fixed": Trial("CaSiNo, a turn a message, grouped by dialogue", "turns", "fixed"),
-    "fundraiser-words": Trial("Charity's fundraiser, word tagger", "fundraiser", "words", 25),
+    "fundraiser-words": Trial("Charity's fundraiser, word tagger", "fundraiser", "words", 100),
     "fundraiser-fixed": Trial("Charity's fundraiser, fixed tagger", "fundraiser", "fixed"),
     "fundraiser-shuffled": Trial("... with shuffled outcomes", "fundraiser", "fixed", 100, shuffled=True),
     "charity-fixed": Trial("Charity by speaker, fixed tagger", "charity", "fixed", 100),
@@ -54,7 +54,8 @@ def labelled(corpus: str) -> Labels:
     if corpus == "casino":
         turns = shared_table("tables/casino").rename(columns={"doc": "dialogue", "text": "sentence"})
     else:
-        turns = shared_table("tables/charity_dialogues").query("speaker == @corpus or @corpus == 'charity'")
+        turns = shared_table("tables/charity_dialogues")
+        turns = turns if corpus == "charity" else turns[turns["speaker"] == corpus]
     requests = [
         Request(
             own["sentence"].tolist(),
