@@ -4,15 +4,11 @@ import argparse
 import os
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import torch
 
-from hf_persuasion import checkpoint
-from hf_persuasion.judging.summary import format_figure
-
-from . import baselines, latents, studies, timings
+from . import cores, latents, timings
 from .common import fill_manual, markdown_table, run_once, speak_plainly, stored
 
 PAIRS = (("borrow", "persuasion-hier"), ("kiva", "persuasion-hier"), ("borrow", "persuasion-vae"))
@@ -23,31 +19,24 @@ COMMANDS = (
     ("orderings", 50_000),
     ("train", 50_000),
 )
+_SYSTEMS = {
+    "pipeline": "`pipeline`, with the score",
+    "raw": "fastText, on the text as it is",
+    "cleaned": "fastText, on cleaned text",
+}
 
 
 def steps() -> dict[str, Callable[[], Any]]:
     return {
         # First, because a child process inherits its parent's peak memory.
         **{f"command-{name}-{n}": partial(timings.whole_command, name, n) for name, n in COMMANDS},
-        "headline": headline,
+        "headline": timings.headline,
+        **cores.steps(),
         "other-lists": timings.other_lists,
         "start-up": timings.start_up,
         "vae-training": latents.training_speed,
         **{f"one-{c}-{m}": partial(timings.one_request, c, m) for c, m in PAIRS},
         **{f"many-{n}-{c}-{m}": partial(timings.many_requests, c, m, n) for n in COUNTS for c, m in PAIRS},
-    }
-
-
-def headline() -> dict[str, Any]:
-    rates = timings.headline()
-    systems = {
-        "`pipeline`, with the score": (rates["pipeline"], studies.model_figures(Path(checkpoint()), "borrow")),
-        "fastText, on the text as it is": (rates["raw"], baselines.fasttext_figures("borrow", cleans=False)),
-        "fastText, on cleaned text": (rates["cleaned"], baselines.fasttext_figures("borrow")),
-    }
-    return {
-        name: [f"{rate:,.0f}", f"{rates['pipeline'] / rate:.2f}x", format_figure(run["test"]["sentences"]["macro_f1"])]
-        for name, (rate, run) in systems.items()
     }
 
 
@@ -59,9 +48,9 @@ def tables() -> dict[str, str | None]:
         return markdown_table([*header, *columns], rows) if rows else None
 
     first = others = start_up = None
-    if systems := stored("speed", "headline"):
-        header = ["System", "Requests a second", "Our speed against it", "Test macro-F1"]
-        first = markdown_table(header, [[name, *row] for name, row in systems.items()])
+    if rates := stored("speed", "headline"):
+        rows = [[_SYSTEMS[name], f"{rate:,.0f}", f"{rates['pipeline'] / rate:.2f}x"] for name, rate in rates.items()]
+        first = markdown_table(["System", "Requests a second", "Our speed against it"], rows)
     if lists := stored("speed", "other-lists"):
         header = ["Texts", "Requests a second", "Against fastText on cleaned text", "On the text as it is"]
         rows = [
@@ -75,6 +64,7 @@ def tables() -> dict[str, str | None]:
     return {
         "headline": first,
         "other-lists": others,
+        **cores.tables(),
         "start-up": start_up,
         "one": grid(["Texts", "Model"], {f"one-{c}-{m}": [c, m] for c, m in PAIRS}, 2),
         "many": grid(

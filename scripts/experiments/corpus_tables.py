@@ -1,10 +1,12 @@
 """The tables on the papers' corpora: our models beside the baselines, ablations, seeds and simulations."""
 
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from hf_persuasion import checkpoint
 from hf_persuasion.judging.summary import format_figure
 
 from . import baselines, latents, neural_baselines, simulation, studies
@@ -22,6 +24,8 @@ HEADLINES = ("persuasion-appeals", "persuasion-hier")
 
 def steps() -> Steps:
     plan: Steps = {"baseline-borrow-BERT": partial(neural_baselines.bert_outcome, "borrow"), "kiva": studies.kiva}
+    plan["baseline-borrow-raw-fastText"] = partial(baselines.fasttext_figures, "borrow", cleans=False)
+    plan["bundled-appeals"] = partial(studies.model_figures, Path(checkpoint()), "borrow")
     for corpus in ("borrow", "raop"):
         plan |= {f"baseline-{corpus}-{name}": partial(baselines.classical, corpus, name) for name in CLASSICAL}
         plan[f"baseline-{corpus}-fastText"] = partial(baselines.fasttext_figures, corpus)
@@ -43,7 +47,11 @@ def steps() -> Steps:
 
 def tables() -> Tables:
     borrow = {name: f"model-{name}" for name, (corpus, _) in RECIPES.items() if corpus == "borrow"}
-    borrow |= {"BERT-base": "baseline-borrow-BERT"} | _baselines("borrow")
+    borrow |= {"BERT-base": "baseline-borrow-BERT", "fastText, uncleaned": "baseline-borrow-raw-fastText"}
+    borrow |= _baselines("borrow")
+    # The fine-tuned encoders are here for their tags.
+    scorers = {"persuasion-appeals": "bundled-appeals"}
+    scorers |= {name: step for name, step in borrow.items() if not name.startswith("fine-tuned")}
     raop = {"persuasion-hier-raop": "model-persuasion-hier-raop"} | _baselines("raop")
     published = [
         ["Published: VAE + LSTM", "0.61", "0.61"],
@@ -54,12 +62,10 @@ def tables() -> Tables:
         "borrow-tags": _halves(
             borrow, "sentences", "macro_f1", [["Published: VAE", "", "0.75"], ["Published: LSTM", "", "0.74"]]
         ),
-        "borrow-classes": _classes(borrow),
-        "borrow-auc": _halves(borrow, "outcome", "auc"),
-        "borrow-brier": _halves(borrow, "outcome", "brier"),
-        "borrow-f1": _halves(borrow, "outcome", "macro_f1", published),
+        "borrow-auc": _halves(scorers, "outcome", "auc"),
+        "borrow-brier": _halves(scorers, "outcome", "brier"),
+        "borrow-f1": _halves(scorers, "outcome", "macro_f1", published),
         "raop-tags": _halves(raop, "sentences", "macro_f1"),
-        "raop-classes": _classes(raop),
         "raop-auc": _halves(raop, "outcome", "auc"),
         "kiva": _kiva(),
         "seeds": _seeds(),
@@ -89,20 +95,6 @@ def _halves(systems: dict[str, str], level: str, metric: str, published: Any = (
         if (run := stored("results", step)) and run["test"][level]
     ]
     return markdown_table(["System", "Validation", "Test"], [*rows, *published])
-
-
-def _classes(systems: dict[str, str]) -> str:
-    scores = {
-        name: run["test"]["sentences"]["f1"]
-        for name, step in systems.items()
-        if name.startswith(("persuasion-hier", "persuasion-vae", "TF-IDF")) and (run := stored("results", step))
-    }
-    classes = next(iter(scores.values()), {})
-    rows = [
-        [name, f1["sentences"], *(format_figure(system[name]) for system in scores.values())]
-        for name, f1 in classes.items()
-    ]
-    return markdown_table(["Strategy", "Sentences", *scores], rows)
 
 
 def _kiva() -> str:

@@ -9,8 +9,9 @@ from .common import fill_manual, run_once, speak_plainly, stored
 EXPERIMENTS = [
     import_module(f".{name}", __package__)
     for name in (
-        *("corpus_tables", "appeals_figures", "few_labels", "outcomes", "declining", "findings"),
-        *("checklist", "advising", "comparing", "coverage", "confirming", "trends", "predictions"),
+        *("corpus_tables", "appeals_figures", "few_labels", "several_codes", "outcomes", "declining", "findings"),
+        *("checklist", "advising", "comparing"),
+        *("coverage", "coverage_dialogues", "confirming", "trends", "predictions"),
     )
 ]
 
