@@ -13,7 +13,7 @@ import torch
 from accelerate import Accelerator
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import cross_val_predict
+from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.multiclass import OneVsRestClassifier
 
 from hf_persuasion import ReadOptions, Settings, load_pipeline, train
@@ -102,7 +102,9 @@ def tfidf(given: Task, labelled: np.ndarray) -> Guessed:
 
     def guessed(strength: float) -> Guessed:
         classifier = OneVsRestClassifier(LogisticRegression(C=strength, class_weight="balanced", solver="liblinear"))
-        unseen = cross_val_predict(classifier, known, truth, cv=4, method="decision_function")
+        unseen = cross_val_predict(
+            classifier, known, truth, cv=KFold(4, shuffle=True, random_state=0), method="decision_function"
+        )
         platt = Platt.of(unseen, truth)
         return expit(platt(classifier.fit(known, truth).decision_function(held))), best_thresholds(expit(platt(unseen)))
 
