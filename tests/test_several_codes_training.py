@@ -25,6 +25,7 @@ from hf_persuasion.judging.tags import predicted_tags
 from hf_persuasion.judging.training_rows import fold_taggers
 from hf_persuasion.training import recipes, teacher
 from hf_persuasion.training.accelerating import own_accelerator
+from hf_persuasion.training.examples import Examples
 from hf_persuasion.training.loop import Schedule, Workspace
 from hf_persuasion.training.teacher.features import sentence_features
 from hf_persuasion.training.teacher.learning import LabelSet, Pool
@@ -262,6 +263,15 @@ def long_messages(count):
     words = ["".join(rng.choices("qxzjv", k=6)) for _ in range(5000)]
     labels = [*endings] * (count // 2)
     return [{"text": f"{' '.join(rng.choices(words, k=1000))}. {endings[label]}", "label": label} for label in labels]
+
+
+def test_only_a_student_of_long_messages_goes_without_hints(make_model, tokenizer):
+    def hint_weight(unit, words):
+        config = make_model(unit=unit).config
+        examples = Examples.encode([Request(["rent " * words])], tokenizer, config)
+        return recipes.recipe_for(config, examples, Settings()).hint_weight
+
+    assert hint_weight("message", 300) == 0 < hint_weight("message", 30) == hint_weight("sentence", 300)
 
 
 def test_the_teacher_reads_the_last_words_of_a_long_message(tiny_encoder, tmp_path):

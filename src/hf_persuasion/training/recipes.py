@@ -49,6 +49,7 @@ _WIDE_ENCODER = replace(_ENCODER, schedule=replace(_ENCODER.schedule, learning_r
 _NOISY = {"token_dropout": 0.12, "dropout": 0.25, "taught_label_weight": 1.0}
 _AS_PUBLISHED = {"token_dropout": 0.0, "class_weight_power": 0.0}
 _MANY_SENTENCES = 12_000
+_LONG_MESSAGE_TOKENS = 100
 
 
 def convolves(config: PersuasionConfig) -> bool:
@@ -70,6 +71,10 @@ def recipe_for(config: PersuasionConfig, train: Examples, settings: Settings) ->
             recipe = replace(recipe, **_AS_PUBLISHED)  # type: ignore[arg-type]
         elif train.lessons.any() and train.labelled.sum() < SCARCE_SENTENCES:
             recipe = replace(recipe, **_NOISY)  # type: ignore[arg-type]
+    lengths = train.batch.sentences.lengths
+    if config.unit == "message" and np.average(lengths > _LONG_MESSAGE_TOKENS, weights=lengths) > 0.5:
+        # To copy the features of a long message keeps a student from finding the few words that decide its code.
+        recipe = replace(recipe, hint_weight=0.0)
     chosen = {key: value for key in ("epochs", "batch_size", "learning_rate") if (value := getattr(settings, key))}
     return replace(recipe, schedule=replace(recipe.schedule, **chosen))
 
