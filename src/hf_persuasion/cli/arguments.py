@@ -41,7 +41,7 @@ def add_model(parser: ArgumentParser, default: str | None, described: str = "") 
 
 
 def add_device(parser: ArgumentParser) -> None:
-    parser.add_argument("--device", help="cpu, cuda, cuda:1 or mps (default: cuda if present, or else cpu)")
+    parser.add_argument("--device", help="cpu, cuda, cuda:1 or mps (default: cuda where that is faster)")
 
 
 def add_overwrite(parser: ArgumentParser) -> None:
