@@ -6,7 +6,6 @@ import signal
 import threading
 import time
 import traceback
-from argparse import Namespace
 from datetime import UTC, date, datetime
 from email.utils import formatdate
 from functools import partial
@@ -24,7 +23,6 @@ from support import LABELS, made_up_rows, write_jsonl
 
 import hf_persuasion
 from hf_persuasion import InputError, ReadOptions
-from hf_persuasion.cli.table_flags import read_options
 from hf_persuasion.coding.prompt import Prompt
 from hf_persuasion.data.request import Corpus, Request
 from hf_persuasion.data.tables import open_table
@@ -33,7 +31,6 @@ from hf_persuasion.labelling.joining import read_labelled
 from hf_persuasion.labelling.keys import read_key
 from hf_persuasion.labelling.predictions import read_predictors
 from hf_persuasion.labelling.record import Record, read_record
-from hf_persuasion.labelling.study import Study
 
 CODEBOOK = [{"strategy": label, "definition": f"It is {label}.", "example": f'A "{label}"; é'} for label in LABELS]
 ROWS = [{"id": row["id"], "text": f"Case {row['id']}. {' '.join(row['sentences'])}"} for row in made_up_rows(20)]
@@ -413,13 +410,22 @@ def test_the_prompt_for_one_code_a_sentence_still_finds_its_saved_answers():
 def test_every_kind_of_study_is_coded_and_read_back_without_flags(code, options, expected, ending):
     coded = code(data=TALK, read=ReadOptions(**options), output=f"coded.{ending}")
     assert [row["prediction"] for row in coded.rows] == expected * 3
-    recorded = read_options(Namespace(predictions=[f"coded.{ending}"]))
-    assert Study.of(recorded) == Study(**options)
-    tags = read_predictors(read_labelled(TALK, recorded).corpus, f"coded.{ending}", LABELS)[0].tags
+    file = f"coded.{ending}"
+    tags = read_predictors(read_labelled(TALK, predictions=file).corpus, file, LABELS)[0].tags
     assert tags.judged.all()
     assert ["|".join(sorted(compress(tags.codes, row))) or "none" for row in tags.values] == expected * 3
-    with pytest.raises(InputError, match=r"was coded with.* --(multi-label|unit|speaker)$"):
-        read_predictors(read_labelled(TALK).corpus, f"coded.{ending}", LABELS)
+    other = ReadOptions(unit="sentence" if "unit" in options else "message")
+    with pytest.raises(InputError, match=r"coded.* is for .*leave out --unit"):
+        read_labelled(TALK, other, predictions=file)
+
+
+def test_in_python_too_a_coded_file_says_how_to_read_the_table(code):
+    table = [{"doc": row["dialogue"], "text": row["text"]} for row in TALK]
+    code(data=table, read=ReadOptions(id_column="doc", speaker_column="none", unit="message", multi_label=True))
+    labelled = [row | {"strategy": "ask; offer" if "need" in row["text"] else "thanks"} for row in table]
+    report = hf_persuasion.evaluate(labelled, predictions="coded.csv")
+    assert (report["requests"], report["unit"]) == (3, "message")
+    assert report["predictors"][0]["sentences"]["macro_f1"]["value"] == 1
 
 
 def test_the_other_side_is_shown_and_not_coded(code, server):

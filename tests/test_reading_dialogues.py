@@ -50,16 +50,23 @@ def test_every_shape_of_a_dialogue_reads_alike():
 
 
 def test_turns_need_no_speakers():
-    first, _ = read(TURNS, id_column="dialogue")
+    first, _ = read(TURNS, speaker_column="none")
     assert (first.sentences, first.speakers, first.tags[1]) == (LINES, None, "ask")
-    assert len(read(TURNS, id_column="dialogue", unit="message", label_column="none")[0].sentences) == 3
+    assert len(read(TURNS, speaker_column="none", unit="message", label_column="none")[0].sentences) == 3
 
 
-def test_a_stray_repeat_of_an_id_makes_no_dialogue():
-    assert (
-        len(read([{"key": min(number, 8), "text": f"Request {number}."} for number in range(10)], id_column="key"))
-        == 10
-    )
+def test_ids_that_repeat_only_name_the_requests(caplog):
+    rows = [{"sender": number % 2, "text": f"Request {number}."} for number in range(10)]
+    with caplog.at_level("INFO", "hf_persuasion"):
+        assert [request.id for request in read(rows, id_column="sender")] == ["0", "1"] * 5
+    assert "--speaker-column" in caplog.text
+
+
+def test_none_turns_a_column_off_beside_the_ticks_for_no_code():
+    rows = [{"id": 1, "text": f"Turn {n}.", "need": n % 2, "none": 1 - n % 2} for n in range(4)]
+    off = dict.fromkeys(("speaker_column", "coder_column", "outcome_column"), "none")
+    [talk] = read(rows, label_column=["none", "need"], multi_label=True, **off)
+    assert (talk.tags, talk.speakers, talk.coders, talk.outcome) == ([("none",), ("need",)] * 2, None, None, None)
 
 
 def test_spans_count_from_the_start_of_their_turn():
@@ -110,6 +117,7 @@ def test_a_dialogue_is_dated_by_its_start_and_its_speakers_are_no_context():
     [
         (TURNS, {"speaker": "donor"}, r"no speaker is named 'donor' \(found 'Asker', 'giver'\).*--speaker$"),
         (TURNS, {"speaker": "giver", "speaker_column": None}, "no column is named 'speaker'.*--speaker-column"),
+        (TURNS, {"speaker": "giver", "speaker_column": "none"}, "which rows are by 'giver'.*--speaker-column"),
         (with_column("who", "", "giver", "giver", "asker"), {}, "row 1: the dialogue starts without a speaker"),
         ([{"pair": 1, "who": "asker", "text": line} for line in LINES], {}, "which rows form a dialogue.*--id-column"),
         ([{"sentences": LINES, "who": ["asker"]}], {}, "row 1: 1 speakers for 4 sentences"),

@@ -215,3 +215,10 @@ def test_a_multi_label_models_output_is_a_machines_labels(make_model, tokenizer,
     if rows == "sentences":
         assert predictor.taken == [f"p_{label}" for label in LABELS]
         assert not Reader(output, ReadOptions(multi_label=True)).requests()[0].labelled
+
+
+@pytest.mark.parametrize("prefix", ["", "gpt_"])
+def test_a_machines_tick_for_no_code_is_an_answer(tmp_path, prefix):
+    ticks = {f"{prefix}need": [1, 0, 0], f"{prefix}thanks": [1, 1, 0], f"{prefix}none": [0, 0, 1]}
+    [found] = predictors(PLAIN, save_csv(tmp_path / "ticks.csv", table(**ticks)), multi_label=True, unit="message")
+    assert (found.tags.values.tolist(), found.tags.judged.all()) == ([[1, 1], [0, 1], [0, 0]], True)

@@ -20,6 +20,7 @@ from hf_persuasion.labelling import joining
 from hf_persuasion.labelling.codebook import Codebook
 from hf_persuasion.labelling.joining import read_labelled
 from hf_persuasion.labelling.layout import wrapped
+from hf_persuasion.labelling.predictions import read_predictors
 from hf_persuasion.labelling.sheets import OWN_COLUMNS
 from hf_persuasion.labelling.strategies import DEFINITIONS
 
@@ -78,7 +79,7 @@ def test_a_csv_remembers_its_study_for_every_later_step(rows, saved):
     assert list(rows[0])[3:9] == ["sentence", *CODES, "none", "whole_request"]
     labelled = read_labelled(TEXTS, None, saved(rows[::-1], delimiter=";"))
     assert is_true(labelled, 40)
-    assert (labelled.corpus.multi_label, labelled.read.multi_label, labelled.codes) == (True, True, CODES)
+    assert (labelled.corpus.multi_label, labelled.codes) == (True, CODES)
     assert (labelled.drawn.sentences, labelled.drawn.unfilled, labelled.drawn.doubts) == (80, 0, [])
     sample(TEXTS, 5, "next.xlsx", labels="a.csv")
     assert is_true(read_labelled(TEXTS, None, ["a.csv", saved(ticked("next.xlsx"), "b.csv")]), 45)
@@ -294,6 +295,41 @@ def test_an_export_of_several_codes_is_measured_and_settled(saved):
     saved([row | {"urgent": "x"} for row in read_sheet("settle.xlsx")])
     for data, sheets in [("export.csv", ["a.csv"]), (["Now, please."], ["export.csv", "a.csv"])]:
         assert read_labelled(data, None, sheets).corpus.requests[0].tags == [("need", "urgent")]
+
+
+@pytest.mark.parametrize(
+    "options, noun",
+    [
+        ({"speaker_column": "none"}, "sentence"),
+        ({"speaker_column": "none", "unit": "message"}, "turn"),
+        ({"sentence_column": "text", "unit": "message"}, "turn"),
+    ],
+)
+def test_a_sheet_remembers_dialogues_without_speakers(saved, options, noun):
+    table = [{"doc": row["id"], "text": row["text"]} for row in TALKS]
+    drawn = sample(table, 5, "s.xlsx", ReadOptions(id_column="doc", multi_label=True, **options), codebook=CODEBOOK)
+    labelled = read_labelled(table, None, saved(ticked("s.xlsx", noun)))
+    assert is_true(labelled, 5)
+    assert (drawn.study.noun, drawn.study.whole, labelled.corpus.noun) == (noun, "dialogue", noun)
+
+
+def test_a_speaker_alone_makes_a_sheet_of_turns():
+    table = [{"id": row["id"], "speaker": row["who"], "text": row["text"]} for row in TALKS]
+    sample(table, 2, "s.xlsx", ReadOptions(speaker="donor", unit="message"), codebook=CODEBOOK)
+    assert {"dialogue", "turn", "talk_so_far"} < read_sheet("s.xlsx")[0].keys()
+
+
+@pytest.mark.parametrize("speaker_column", ["who", "none"])
+def test_files_of_labels_and_predictions_go_by_the_tables_ids(saved, speaker_column):
+    table = [
+        {"doc": n, "who": who, "text": text} for n in range(3) for who, text in (("a", f"Is {n} fine?"), ("b", "OK"))
+    ]
+    given = ["need", "thanks", "need", "urgent", "need", "need"]
+    file = saved([{"doc": row["doc"], "text": row["text"], "strategy": x} for row, x in zip(table, given, strict=True)])
+    read = ReadOptions(id_column="doc", speaker_column=speaker_column, unit="message")
+    corpus = read_labelled(table, read, file).corpus
+    assert [tag for request in corpus.requests for tag in request.tags] == given
+    assert [CODES[code] for code in read_predictors(corpus, file, CODES)[0].tags.values.argmax(1)] == given
 
 
 def test_a_row_holds_a_whole_message(cli, saved):

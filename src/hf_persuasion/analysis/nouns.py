@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..data.request import Corpus
+from ..data.request import Corpus, nouns_for
 from ..phrasing import counted
 
 
@@ -17,9 +17,8 @@ class Nouns:
 
     @classmethod
     def of(cls, corpus: Corpus) -> "Nouns":
-        unit, speakers = corpus.noun, any(request.speakers for request in corpus.requests)
-        whole = "dialogue" if speakers or unit == "turn" else "message" if unit == "message" else "request"
-        return cls(unit, whole, corpus.speaker, speakers)
+        speakers = any(request.speakers for request in corpus.requests)
+        return cls(*nouns_for(corpus.unit, corpus.dialogues), corpus.speaker, speakers)
 
     @property
     def units(self) -> str:

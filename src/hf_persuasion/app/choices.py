@@ -129,6 +129,8 @@ class Choices:
             )
             self.speakers = list(found)[:_MOST_VALUES]
             named["speaker"] = _respelled(self.given("speaker") or "", self.speakers)
+        elif self.row_holds == "turn" and named["id_column"]:
+            named["speaker_column"] = "none"
         self.read = replace(self.read, context=self.columns("context"), **named)
 
     def _choose_meanings(self) -> None:

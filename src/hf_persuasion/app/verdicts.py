@@ -8,12 +8,12 @@ import numpy as np
 from ..data.request import Corpus, with_outcomes
 from ..judging.outcomes import Dependence, compare_scores
 from ..judging.training_rows import honest_results
+from ..labelling.bars import RELIABLE, TENTATIVE, weakest_first
 from ..labelling.coders import Agreement
 from ..models.pipeline_persuasion import PersuasionPipeline
 from ..phrasing import counted, listed
 
 _GOOD_F1, _FAIR_F1 = 0.75, 0.55
-_RELIABLE, _TENTATIVE = 0.8, 0.667
 _FEWEST_CHECKED, _MOST_CHECKED, _FEWEST_OF_A_SIDE = 30, 5000, 5
 
 
@@ -103,22 +103,20 @@ def on_table(pipe: PersuasionPipeline, corpus: Corpus) -> Verdict:
 
 def on_coders(found: Agreement) -> Verdict:
     summary, study, alpha, about = found.summary, found.study, found.summary["alpha"], "that is"
-    measured = {code: own["alpha"] for code, own in summary["strategies"].items() if own["alpha"]["low"] is not None}
-    if study.multi_label and measured:
-        # Each of several codes is a variable of its own, and the usual bars are for those.
-        code, alpha = min(measured.items(), key=lambda item: item[1]["value"])
+    if study.multi_label and (alphas := weakest_first(summary)):
+        code, alpha = alphas[0]
         about = f"their weakest code, {code}, gets"
     reason = (
         f"They agreed on {summary['unanimous']:.0%} of {counted(summary['sentences'], study.noun)}. "
-        f"Allowing for chance, {about} {with_range(alpha, 'z.2f')}, where the usual bar is {_RELIABLE}."
+        f"Allowing for chance, {about} {with_range(alpha, 'z.2f')}, where the usual bar is {RELIABLE}."
     )
     if alpha["low"] is None:
         return Verdict("none", "Too little to judge by", reason)
-    if alpha["value"] < _TENTATIVE:
+    if alpha["value"] < TENTATIVE:
         return Verdict("care", "They agree too little", f"{reason} Sharpen the definitions of the weakest codes.")
-    if alpha["value"] < _RELIABLE:
+    if alpha["value"] < RELIABLE:
         return Verdict("care", "They agree enough for tentative findings", reason)
-    return Verdict("good", "They agree well" if alpha["low"] >= _RELIABLE else "They probably agree well", reason)
+    return Verdict("good", "They agree well" if alpha["low"] >= RELIABLE else "They probably agree well", reason)
 
 
 def _ranking(ranked: str, figure: dict[str, Any]) -> str:

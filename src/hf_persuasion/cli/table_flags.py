@@ -15,9 +15,9 @@ def add_table(parser: ArgumentParser) -> Any:
     table = parser.add_argument_group("reading DATA")
     table.add_argument("--text-column", metavar="COL", help="the request (default: text, or a list in sentences)")
     table.add_argument("--sentence-column", metavar="COL", help="one sentence a row (default: sentence)")
-    table.add_argument("--id-column", metavar="COL", help="joins sentences or turns into one (default: id), or none")
+    table.add_argument("--id-column", metavar="COL", help="names a request; joins sentences (default: id), or none")
     table.add_argument("--unit", choices=("sentence", "message"), help="what gets a label (default: sentence)")
-    table.add_argument("--speaker-column", metavar="COL", help="who said each row; the id is then the dialogue")
+    table.add_argument("--speaker-column", metavar="COL", help="who said each row, or none; an id is then a dialogue")
     table.add_argument("--speaker", metavar="NAME", help="study this side of the dialogues alone")
     table.add_argument("--split", help="read only the rows of this split")
     table.add_argument("--sheet", help="the sheet of a workbook")
@@ -62,10 +62,4 @@ def add_labelled_data(parser: ArgumentParser) -> Any:
 def read_options(arguments: Namespace) -> "ReadOptions":
     from ..data.reader import ReadOptions
 
-    read = given_options(ReadOptions, arguments)
-    # Where there are sheets, they say what kind of study it is.
-    if getattr(arguments, "predictions", None) and not getattr(arguments, "labels", None):
-        from ..labelling.record import with_recorded_study
-
-        return with_recorded_study(read, arguments.predictions)
-    return read
+    return given_options(ReadOptions, arguments)

@@ -114,7 +114,7 @@ def code(
     if sum(coded.unlabelled.values()) == len(drawn):
         raise InputError(f"no request got labels, so {out} was not written", " ".join(coded.notes))
     coded.notes += _server_notes(asking.server) if asking else []
-    rows = list(_rows(drawn, answers, {"llm": llm, STUDY_COLUMN: Study.of(read).cell}))
+    rows = list(_rows(drawn, answers, {"llm": llm, STUDY_COLUMN: Study.of(read, corpus).cell}))
     columns = [name for name in _COLUMNS if name not in _ONLY_IF_FILLED or any(row.get(name) for row in rows)]
     coded.rows = [{name: row.get(name) for name in columns} for row in rows]
     coded.rows[0]["prompt"] = prompt.instructions

@@ -45,7 +45,7 @@ class Prompt:
             lines.append(f"- {code}: {definition}" if definition else f"- {code}")
             lines += [f"  Example: {example}" for example in codebook.examples.get(code, ())]
         speakers, one_side = any(request.speakers for request in corpus.requests), corpus.speaker is not None
-        noun, whole = corpus.noun, "dialogue" if speakers or corpus.noun == "turn" else "message"
+        noun, whole = corpus.noun, "dialogue" if corpus.dialogues else "message"
         wording = {
             "each": f"each {'numbered ' * one_side}{noun} of a {whole}",
             "context": f", reading the {noun} in the context of the whole {whole}",

@@ -98,7 +98,8 @@ class Corpus:
     multi_label: bool = False
     # With "message", each of a request's `sentences` is a whole message or turn.
     unit: str = "sentence"
-    # Where a table of dialogues says who spoke, and the one side that is studied, if any.
+    id_column: str | None = field(default=None, compare=False)
+    # Where a table of dialogues says who spoke ("none" if nowhere), and the one side that is studied, if any.
     speaker_column: str | None = None
     speaker: str | None = None
     # Both sides of the dialogues, once the requests are cut to one.
@@ -109,10 +110,20 @@ class Corpus:
         return outcome_kind(self.outcome)
 
     @property
+    def dialogues(self) -> bool:
+        in_turns = (r.speakers or (self.unit == "message" and len(r.sentences) > 1) for r in self.requests)
+        return bool(self.speaker_column) or any(in_turns)
+
+    @property
     def noun(self) -> str:
-        """What gets a label, in the user's word."""
-        dialogues = (request.speakers or len(request.sentences) > 1 for request in self.requests)
-        return "turn" if self.unit == "message" and any(dialogues) else self.unit
+        return nouns_for(self.unit, self.dialogues)[0]
+
+
+def nouns_for(unit: str, dialogues: bool) -> tuple[str, str]:
+    """What gets a label, and what is drawn and has an outcome. Sheets have columns of these names."""
+    if dialogues:
+        return "turn" if unit == "message" else unit, "dialogue"
+    return unit, "message" if unit == "message" else "request"
 
 
 def several(codes: Iterable[str]) -> Label:

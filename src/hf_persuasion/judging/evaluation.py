@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import compress
 from typing import Any
 
@@ -55,15 +56,18 @@ def evaluate(
     inputs = [data, codebook, *as_list(labels), *as_list(predictions)]
     destination = None if output is None else OutputFile(output, inputs=inputs, overwrite=overwrite)
     read = read or ReadOptions()
+    read_table = partial(
+        read_labelled, data, labels=labels, codebook=codebook, predictions=predictions, comparable=True
+    )
     report: dict[str, Any]
     if model is None and (read.prediction_column or as_list(predictions)):
-        labelled = read_labelled(data, replace(read, outcome_column="none"), labels, codebook, comparable=True)
+        labelled = read_table(replace(read, outcome_column="none"))
         report = {"split": read.split, "requests": len(labelled.corpus.requests), "sentences": None, "outcome": None}
     else:
         pipe = as_pipeline(DEFAULT_MODEL if model is None else model, device)
         config = pipe.model.config
         options = {"outcome_kind": config.outcome, "context_kinds": context_kinds(config)}
-        labelled = read_labelled(data, _as_trained(read, config), labels, codebook, comparable=True, **options)
+        labelled = read_table(_as_trained(read, config), **options)
         report = _judge(pipe, labelled.corpus, labelled.codes, read, unseen)
     corpus = labelled.corpus
     report["unit"] = corpus.unit

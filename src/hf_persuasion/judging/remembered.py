@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from ..data.reader import ReadOptions
+from ..data.reader.options import is_off
 from ..data.request import Corpus
 from ..errors import InputError
 from ..models.configuration_persuasion import PersuasionConfig
@@ -16,7 +17,7 @@ def as_labelled(read: ReadOptions, config: PersuasionConfig) -> ReadOptions:
         read,
         multi_label=read.multi_label or config.multi_label,
         unit=config.unit if config.unit == "message" else read.unit,
-        speaker=read.speaker or (config.speaker if read.speaker_column else None),
+        speaker=read.speaker or (config.speaker if read.speaker_column and not is_off(read.speaker_column) else None),
     )
 
 

@@ -15,12 +15,14 @@ from ..data.request import Corpus, Label, Request, codes_of, several
 from ..errors import InputError
 from ..models.splitter import Span
 from ..progress import log
+from . import rounds
 from .accidents import refuse_accidents, refuse_disputed_table, refuse_other_units, refuse_settled_alone
 from .codebook import Codebook, Speller
 from .drawn import Drawn, describe_draws
 from .keys import identities, sentences_at, spans_of
 from .locating import locate
-from .marks import Mark, Marks, keeping, labels_by_coder, read_marks
+from .marks import Mark, Marks, as_list, keeping, labels_by_coder, read_marks
+from .record import recorded_studies
 from .reliability import summarise
 from .study import Study
 
@@ -38,8 +40,6 @@ class Labelled:
     # How many sentences have a settled label, and how many requests lost theirs for lack of a later code.
     settled: int = 0
     set_aside: int = 0
-    # How the table was read, with what the sheets remember.
-    read: ReadOptions = field(default_factory=ReadOptions)
 
     @cached_property
     def agreement(self) -> dict[str, Any] | None:
@@ -59,18 +59,18 @@ def read_labelled(
     labels: Any = (),
     codebook: Any = None,
     *,
+    predictions: Any = (),
     comparable: bool = False,
     **corpus_options: Any,
 ) -> Labelled:
     """Read a table with the labels of its sheets. `corpus_options` go to `Reader.corpus`.
 
+    The sheets say what kind of study it is, and so do those files of `predictions` that `code` wrote.
+
     Labels that are to be counted must be `comparable`: those from before a code was added are then set aside. So
     are those of any multi-label study, where they would say no to that code. With a speaker, the corpus is that side.
     """
-    # SciPy comes with the extras that these commands need, and `sample` does without.
-    from . import rounds
-
-    found, read = read_labels(labels, codebook, read)
+    found, read = read_labels(labels, codebook, read, predictions)
     for name in found.unfilled:
         log.warning("%s has no labels. Is it the copy that was filled in?", name)
     corpus = Reader(data, keeping(read, found.codes)).corpus(**corpus_options)
@@ -88,7 +88,7 @@ def read_labelled(
     labelled = join(corpus, found)
     if not read.trust_labels:
         refuse_disputed_table(corpus.name, [agrees for request in unnamed for agrees in _verdicts(request)])
-    labelled.notes, labelled.set_aside, labelled.read = notes, coded - _coded(found), read
+    labelled.notes, labelled.set_aside = notes, coded - _coded(found)
     return labelled
 
 
@@ -102,19 +102,23 @@ def _verdicts(request: Request) -> list[bool]:
     return [own in others for own, *others in sentences if own and any(others)]
 
 
-def read_labels(labels: Any, codebook: Any, read: ReadOptions | None) -> tuple[Marks, ReadOptions]:
+def read_labels(
+    labels: Any, codebook: Any, read: ReadOptions | None, predictions: Any = ()
+) -> tuple[Marks, ReadOptions]:
     """Give also the table's options, with what the sheets remember."""
     read = read or ReadOptions()
+    recorded = recorded_studies(as_list(predictions), read)
+    said = replace(ReadOptions(**Study.of(read)._asdict()), unit=read.unit, speaker_column=read.speaker_column)
     try:
-        found = read_marks(labels, codebook, ReadOptions(**{name: getattr(read, name) for name in Study._fields}))
+        found = read_marks(labels, codebook, said, recorded)
     except InputError as error:
-        if error.option in (None, *Study._fields):
+        if error.option != "id_column" and error.option in (None, *Study._fields):
             raise
         # That option would change how the table is read, and not these files.
         raise InputError(error.cause, "mend that file: a sheet, or a table with text and strategy") from None
     refuse_accidents(found.marks)
-    # A unit that nobody named is left open, for a model to bring its own.
-    return found, replace(replace(read, **found.study._asdict()), unit=found.study.unit if found.marks else read.unit)
+    study = found.study._replace(id_column=read.id_column or found.study.id_column)
+    return found, replace(read, **study._asdict())
 
 
 def join(corpus: Corpus, found: Marks) -> Labelled:

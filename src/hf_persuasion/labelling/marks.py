@@ -11,7 +11,8 @@ from typing import Any
 from ..data.formats import column_key
 from ..data.reader import Reader, ReadOptions
 from ..data.reader.codes import folded
-from ..data.reader.options import as_values
+from ..data.reader.columns import DIALOGUE_IDS, TEXT_NAMES, Columns
+from ..data.reader.options import as_values, is_off
 from ..data.request import NO_CODE, Corpus, Label, Request, Row, codes_of, several
 from ..data.tables import open_table
 from ..errors import InputError
@@ -71,12 +72,17 @@ class Marks:
         return {speller.spell(code, "") for code in written}
 
 
-def read_marks(sources: Any, codebook: Any = None, read: ReadOptions | None = None) -> Marks:
-    """A file is one coder, unless it names its coders. `read` is for the files that are no sheets."""
+def read_marks(
+    sources: Any, codebook: Any = None, read: ReadOptions | None = None, others: dict[str, Study] | None = None
+) -> Marks:
+    """A file is one coder, unless it names its coders. `read` is for the files that are no sheets.
+
+    `others` are the studies that the run's other files remember.
+    """
     sources, read = as_list(sources), read or ReadOptions()
     coders = _coder_names(sources)
     tabs = [list(map(FilledSheet, open_sheets(source, read))) for source in sources]
-    read = with_studies(read, {sheet.table.name: sheet.study for sheets in tabs for sheet in sheets})
+    read = with_studies(read, {sheet.table.name: sheet.study for sheets in tabs for sheet in sheets} | (others or {}))
     found = _codes_on_offer(sources, tabs, codebook, Study.of(read))
     known = [*(code for sheets in tabs for sheet in sheets for code in sheet.codes), *found.codes]
     for source, coder, sheets in zip(sources, coders, tabs, strict=True):
@@ -121,6 +127,18 @@ def read_requests(data: Any, read: ReadOptions) -> Corpus:
     """Text and labels alone, so that an outcome which nobody will use cannot stop the work."""
     reader = Reader(data, read)
     return reader.as_corpus(reader.requests())
+
+
+def in_its_own_columns(read: ReadOptions, file: Columns) -> ReadOptions:
+    """A file of labels need not repeat the table's ids and speakers. Keys do not depend on who spoke."""
+    id_column, speaker = (
+        name if is_off(name) else name and file.first(column_key(name))
+        for name in (read.id_column, read.speaker_column)
+    )
+    if read.speaker_column and (not speaker or is_off(speaker)):
+        id_column = id_column or file.first(*DIALOGUE_IDS)
+        return replace(read, id_column=id_column, speaker_column=id_column and "none", speaker=None)
+    return replace(read, id_column=id_column)
 
 
 def labels_by_coder(request: Request, name: str) -> dict[str, list[Label | None]]:
@@ -226,11 +244,9 @@ class _SheetReader:
 
 def _table_marks(source: Any, coder: str, read: ReadOptions) -> Iterator[Mark]:
     if read.speaker_column and isinstance(source, str | os.PathLike):
-        # Keys do not depend on who spoke, so a file of labels need not say.
-        wanted = column_key(read.speaker_column)
-        table = open_table(source, {wanted}, read.format, read.sheet, encoding=read.encoding, separator=read.separator)
-        if wanted not in map(column_key, table.columns):
-            read = replace(read, speaker_column=None, speaker=None)
+        names = {*TEXT_NAMES, column_key(read.speaker_column)}
+        table = open_table(source, names, read.format, read.sheet, encoding=read.encoding, separator=read.separator)
+        read = in_its_own_columns(read, Columns(table, read))
     corpus = read_requests(source, read)
     if not any(request.labelled or request.coders for request in corpus.requests):
         raise InputError(f"{corpus.name} is no sheet and holds no labels", "give a filled sheet or a labelled table")

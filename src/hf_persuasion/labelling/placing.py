@@ -14,15 +14,15 @@ from ..data.reader.looks import is_id_name
 from ..data.reader.predicted import Predicted
 from ..data.reader.ticks import holds_ticks
 from ..data.request import Corpus
-from ..data.tables import open_table
 from ..data.values import cell_key
 from ..errors import InputError
 from ..models.splitter import Span
 from .keys import identities, read_key, sentence_keys, spans_of
 from .locating import locate, words_of
-from .marks import Mark, read_requests
-from .record import refuse_other_study
+from .marks import Mark, in_its_own_columns, read_requests
+from .record import open_columns_of, text_key
 from .sheets import KEY_COLUMN, sentence_cells, shown_sentence
+from .study import Study
 
 NOWHERE = -1
 
@@ -52,10 +52,8 @@ def place_column(found: Predicted, corpus: Corpus) -> np.ndarray:
 
 
 def open_predictions(source: Any, corpus: Corpus, read: ReadOptions) -> Corpus:
-    """Read one predictor's file. Its text may be in a column named like the table's own."""
-    named = column_key(read.sentence_column or read.text_column or "text")
-    columns = Columns(open_table(source, {*TEXT_NAMES, named}), ReadOptions())
-    refuse_other_study(columns, corpus)
+    """Read one predictor's file."""
+    columns, named = open_columns_of(source, read), text_key(read)
     own = ReadOptions(label_column="none", coder_column="none", keep_label=read.keep_label)
     own = replace(own, multi_label=corpus.multi_label, unit=corpus.unit)
     if columns.first(KEY_COLUMN):
@@ -63,9 +61,9 @@ def open_predictions(source: Any, corpus: Corpus, read: ReadOptions) -> Corpus:
     elif not columns.is_sentence_output:
         if columns.first(named):
             own = replace(own, text_column=read.text_column, sentence_column=read.sentence_column)
-        shared = read.id_column, corpus.speaker_column
-        shared_id, speaker = (name and columns.first(column_key(name)) for name in shared)
-        own = replace(own, id_column="none" if read.id_column == "none" else shared_id, speaker_column=speaker)
+        id_column = corpus.id_column or "none" if corpus.dialogues else read.id_column
+        speaker_column = Study.of(read, corpus).speaker_column
+        own = in_its_own_columns(replace(own, id_column=id_column, speaker_column=speaker_column), columns)
     own = replace(own, prediction_column=_prediction_columns(columns, own, named))
     try:
         return read_requests(source, own)

@@ -89,8 +89,9 @@ def _column_name(found: Predicted) -> str:
 
 def _ticks_as_codes(found: Predicted, codes: Sequence[str]) -> Predicted:
     """A column such as gpt_need stands for the longest code in its name."""
+    known = [*codes, NO_CODE]
     meant = {
-        name: max((code for code in codes if f" {folded(code)} " in f" {folded(name)} "), key=len, default=name)
+        name: max((code for code in known if f" {folded(code)} " in f" {folded(name)} "), key=len, default=name)
         for name in found.ticked
     }
     if twice := [name for name, code in meant.items() if list(meant.values()).count(code) > 1]:

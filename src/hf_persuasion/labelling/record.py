@@ -1,19 +1,16 @@
 """Which model gave a file's labels, on what prompt, when, and for what kind of study."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from datetime import date
-from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from ..data.formats import column_key
 from ..data.reader import ReadOptions
-from ..data.reader.codes import folded
-from ..data.reader.columns import Columns
-from ..data.request import Corpus, Row
+from ..data.reader.columns import TEXT_NAMES, Columns
+from ..data.request import Row
 from ..data.tables import open_table
 from ..data.values import CellError, cell_key, parse_dates
 from ..errors import InputError
-from ..files import PathLike
 from .sheets import KEY_COLUMN
 from .study import STUDY_COLUMN, Study
 
@@ -46,35 +43,22 @@ def read_record(rows: Iterable[Row]) -> Record | None:
     return Record(models[0], prompts[0] if prompts else None, min(days, default=None), max(days, default=None))
 
 
-def with_recorded_study(read: ReadOptions, files: Iterable[PathLike]) -> ReadOptions:
-    """Add what `code` was told when it wrote these files, where the user has said nothing."""
-    for file in filter(Path.is_file, map(Path, files)):
-        study = _recorded_study(Columns(open_table(file, {KEY_COLUMN, "text", "sentence"}), ReadOptions()))
-        if study and study != Study():
-            read = replace(read, **{name: getattr(read, name) or own for name, own in study._asdict().items()})
-    return read
+def open_columns_of(source: Any, read: ReadOptions) -> Columns:
+    """Of a file of predictions. Its text may be in a column named like the table's own."""
+    return Columns(open_table(source, {*TEXT_NAMES, text_key(read)}), ReadOptions())
 
 
-def refuse_other_study(file: Columns, corpus: Corpus) -> None:
-    """Labels for both sides of a dialogue serve for either."""
-    if not (study := _recorded_study(file)):
-        return
-    cause, fix = f"{file.table.name} was coded with", "have the table coded again, or read it the same way"
-    if study.multi_label and not corpus.multi_label:
-        raise InputError(f"{cause} several codes at a time", fix, "multi_label")
-    if corpus.multi_label and not study.multi_label:
-        raise InputError(f"{cause} one code at a time", "have the table coded again", "multi_label")
-    if study.unit != corpus.unit:
-        raise InputError(f"{cause} the unit {study.unit!r}", fix, "unit", [study.unit])
-    if study.speaker and folded(study.speaker) != folded(corpus.speaker or ""):
-        raise InputError(f"{cause} the speaker {study.speaker!r} alone", fix, "speaker", [study.speaker])
+def text_key(read: ReadOptions) -> str:
+    return column_key(read.sentence_column or read.text_column or "text")
 
 
-def _recorded_study(file: Columns) -> Study | None:
-    """None unless `code` wrote the file."""
-    if not (file.first(KEY_COLUMN) and file.first("llm")):
-        return None
-    cells = file.filled(file.first(STUDY_COLUMN) or "")
-    if not (study := Study.from_cell(cell_key(cells[0]) if cells else "")):
-        raise InputError(f"{file.table.name}: {STUDY_COLUMN!r} is damaged", "use the file as it was written")
-    return study
+def recorded_studies(sources: Iterable[Any], read: ReadOptions) -> dict[str, Study]:
+    """By name, for those files that `code` wrote."""
+    studies = {}
+    for file in (open_columns_of(source, read) for source in sources):
+        if file.first(KEY_COLUMN) and file.first("llm"):
+            cells = file.filled(file.first(STUDY_COLUMN) or "")
+            if not (study := Study.from_cell(cell_key(cells[0]) if cells else "")):
+                raise InputError(f"{file.table.name}: {STUDY_COLUMN!r} is damaged", "use the file as it was written")
+            studies[file.table.name] = study
+    return studies

@@ -9,9 +9,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import takewhile
+from math import comb
 from pathlib import Path
-
-from scipy import stats
 
 from ..data.request import Corpus, codes_of
 from ..errors import InputError
@@ -100,7 +99,8 @@ def refuse_older_own_labels(corpus: Corpus, found: Marks) -> None:
 def _missed(code: str, before: int, rounds: Sequence[_Round], beside: int = 0) -> bool:
     """Whether it is past chance that `before` of the rounds' requests, and `beside` others, all lack the code."""
     uses, total = sum(own.uses[code] for own in rounds), beside + sum(len(own.requests) for own in rounds)
-    return bool(uses and stats.hypergeom.pmf(0, total, uses, before + beside) < _LUCK)
+    # The hypergeometric chance of none. scipy.stats would take half a second to load.
+    return comb(total - before - beside, uses) / comb(total, uses) < _LUCK
 
 
 def _rounds(found: Marks) -> list[_Round]:

@@ -57,7 +57,7 @@ def sample(
     corpus = read_requests(data, keeping(read, found.codes))
     spell_own_labels(corpus, found.codes)
     labelled = join(corpus, found)
-    requests, study = corpus.requests, found.study._replace(speaker=corpus.speaker)
+    requests, study = corpus.requests, Study.of(read, corpus)
     eligible, notes = _eligible(labelled, study, bool(labels))
     if size > len(eligible):
         notes.append(f"Only {len(eligible):,} {study.whole}s could be drawn, so the sheet holds them all.")

@@ -1,4 +1,4 @@
-"""What a sheet remembers of the study that it is for, so that later commands need no flags."""
+"""What a sheet, or a file from `code`, remembers of the study that it is for, so that later commands need no flags."""
 
 import json
 from collections.abc import Mapping
@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 
 from ..data.reader import ReadOptions
 from ..data.reader.codes import folded
+from ..data.request import Corpus, nouns_for
 from ..errors import InputError
+from ..models.splitter import UNITS
 
 STUDY_COLUMN = "study"
 
@@ -19,10 +21,16 @@ class Study(NamedTuple):
     unit: str = "sentence"
     speaker_column: str | None = None
     speaker: str | None = None
+    # Of dialogues alone.
+    id_column: str | None = None
 
     @classmethod
-    def of(cls, read: ReadOptions) -> "Study":
-        return cls(read.multi_label, read.unit or "sentence", read.speaker_column, read.speaker)
+    def of(cls, read: ReadOptions, corpus: Corpus | None = None) -> "Study":
+        """Once the table is read, it shows whether it holds dialogues, and how it spells the speaker."""
+        column, speaker = read.speaker_column or (read.speaker and "speaker"), read.speaker
+        if corpus and corpus.dialogues:
+            column, speaker = corpus.speaker_column or "none", corpus.speaker
+        return cls(read.multi_label, read.unit or "sentence", column, speaker, column and read.id_column)
 
     @classmethod
     def from_cell(cls, cell: str) -> "Study | None":
@@ -31,8 +39,8 @@ class Study(NamedTuple):
             study = cls(**json.loads(cell or "{}"))
         except (ValueError, TypeError):
             return None
-        names = all(isinstance(name, str | None) for name in (study.speaker_column, study.speaker))
-        return study if names and study.unit in ("sentence", "message") else None
+        names = all(isinstance(name, str | None) for name in (study.speaker_column, study.speaker, study.id_column))
+        return study if names and study.unit in tuple(UNITS) else None
 
     @property
     def cell(self) -> str:
@@ -42,21 +50,19 @@ class Study(NamedTuple):
 
     @property
     def noun(self) -> str:
-        """What gets a label."""
-        return "turn" if self.unit == "message" and self.speaker_column else self.unit
+        return nouns_for(self.unit, bool(self.speaker_column))[0]
 
     @property
     def whole(self) -> str:
-        """What is drawn."""
-        return "dialogue" if self.speaker_column else "message" if self.unit == "message" else "request"
+        return nouns_for(self.unit, bool(self.speaker_column))[1]
 
 
-def with_studies(read: ReadOptions, sheets: Mapping[str, Study]) -> ReadOptions:
-    """Add what the sheets, by name, remember to what the user said. A sheet of both sides serves for either."""
+def with_studies(read: ReadOptions, files: Mapping[str, Study]) -> ReadOptions:
+    """Add what the files, by name, remember to what the user said. A file of both sides serves for either."""
     said: dict[str, Any] = {"multi_label": read.multi_label or None, "unit": read.unit, "speaker": read.speaker}
     for option in said:
         value, source = said[option], "this run"
-        for name, study in sheets.items():
+        for name, study in files.items():
             if (own := getattr(study, option)) is None:
                 continue
             if value is None:
@@ -64,12 +70,14 @@ def with_studies(read: ReadOptions, sheets: Mapping[str, Study]) -> ReadOptions:
             elif folded(str(own)) != folded(str(value)):
                 raise InputError(
                     f"{name} is for {_in_words(option, own)}, and {source} is for {_in_words(option, value)}",
-                    f"give sheets of one kind, and leave out --{option.replace('_', '-')}: the sheets remember it",
+                    f"give files of one kind, and leave out --{option.replace('_', '-')}: the files remember it",
                 )
         if value and value != Study._field_defaults[option]:
             read = replace(read, **{option: value})
-    columns = (study.speaker_column for study in sheets.values())
-    return replace(read, speaker_column=read.speaker_column or next(filter(None, columns), None))
+    for option in ("speaker_column", "id_column"):
+        named: list[Any] = [getattr(source, option) for source in (read, *files.values())]
+        read = replace(read, **{option: next(filter(None, named), named[0])})
+    return read
 
 
 def _in_words(option: str, value: object) -> str:

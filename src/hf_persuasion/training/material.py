@@ -68,7 +68,7 @@ def read_material(
     read = with_corpus_context(data, read)
     if (read.outcome_column or "outcome").casefold() in [name.casefold() for name in read.context]:
         raise InputError("the outcome column gives the outcome away", "leave it out of the columns named", "context")
-    labelled = read_labelled(data, read, sheets, codebook)
+    labelled = read_labelled(data, read, sheets, codebook, predictions=predictions)
     corpus, book = labelled.corpus, labelled.codebook
     if book and not (
         corpus.multi_label or catch_all(book.definitions) or any(request.labelled for request in corpus.requests)

@@ -70,7 +70,7 @@ def estimate(
         raise InputError(
             "the sentences are tagged either by a model or by predictions", "name no model, or no predictions"
         )
-    by_speaker = bool(by) and column_key(by) == column_key(_speaker_column(read, labels, codebook) or "")
+    by_speaker = bool(by) and column_key(by) == column_key(_speaker_column(read, labels, codebook, predictions) or "")
     if model is not None:
         from ...bundled import as_pipeline
         from ...judging.remembered import as_labelled
@@ -79,7 +79,9 @@ def estimate(
         learned = as_labelled(read, model.model.config)
         read = replace(learned, speaker=read.speaker) if by_speaker else learned
     kinds = {by: "category"} if by and not by_speaker else {}
-    labelled = read_labelled(data, read, labels, codebook, comparable=True, context_kinds=kinds)
+    labelled = read_labelled(
+        data, read, labels, codebook, predictions=predictions, comparable=True, context_kinds=kinds
+    )
     corpus, known = labelled.corpus, _labels_of(labelled)
     requests = known.requests
     check_scale(corpus, scale)
@@ -149,10 +151,8 @@ def estimate(
     return result
 
 
-def _speaker_column(read: ReadOptions, labels: Any, codebook: Any) -> str | None:
-    if as_list(labels) and not read.speaker_column:
-        read = read_labels(labels, codebook, read)[1]
-    return read.speaker_column or (read.speaker and "speaker")
+def _speaker_column(read: ReadOptions, labels: Any, codebook: Any, predictions: Any) -> str | None:
+    return read.speaker_column or read_labels(labels, codebook, read, predictions)[1].speaker_column
 
 
 def _labels_of(labelled: Labelled) -> Labels:

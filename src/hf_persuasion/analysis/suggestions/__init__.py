@@ -110,7 +110,7 @@ def _advised_table(
 def _check_holds_drafts(reader: Reader, pipe: PersuasionPipeline) -> None:
     if pipe.model.config.unit == "message":
         raise InputError(_WHOLE_MESSAGES, "use analyze or compare, or give one that tags sentences", "model")
-    if reader.columns.speaker or reader.columns.turns:
+    if reader.columns.dialogues:
         cause = f"{reader.table.name} is read as dialogues, and advice is for one writer's draft"
         raise InputError(cause, "use analyze, or name no speaker or id column to take each row as a draft")
 

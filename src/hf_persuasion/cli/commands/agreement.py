@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from ...labelling.bars import RELIABLE, TENTATIVE, weakest_first
 from ...phrasing import counted
 from ..arguments import add_codebook, add_overwrite
 from ..table_flags import add_label_columns, add_table, read_options
@@ -12,8 +13,6 @@ from ..terminal import Terminal
 if TYPE_CHECKING:
     from ...labelling.coders import Agreement
 
-# The usual bars for alpha in content analysis.
-_RELIABLE, _TENTATIVE = 0.8, 0.667
 _CONFUSIONS_SHOWN = 5
 
 
@@ -72,14 +71,12 @@ def _describe(result: "Agreement") -> Iterator[str]:
 
 
 def _verdicts_by_code(summary: dict[str, Any], whole: str) -> Iterator[str]:
-    """Each of several codes is a variable of its own, and the usual bars are for those."""
-    alphas = {code: own["alpha"] for code, own in summary["strategies"].items() if own["alpha"]["low"] is not None}
-    if not alphas:
+    if not (alphas := weakest_first(summary)):
         yield _verdict(summary["alpha"] | {"low": None}, whole)
     groups: dict[str, list[str]] = {}
-    for code, alpha in sorted(alphas.items(), key=lambda item: item[1]["value"]):
-        if alpha["value"] < _TENTATIVE:
-            verdict = f"Below {_TENTATIVE}, the usual floor for alpha, so sharpen the definition"
+    for code, alpha in alphas:
+        if alpha["value"] < TENTATIVE:
+            verdict = f"Below {TENTATIVE}, the usual floor for alpha, so sharpen the definition"
         else:
             verdict = _bar_met(alpha).capitalize()
         groups.setdefault(verdict, []).append(code)
@@ -91,13 +88,13 @@ def _verdict(alpha: dict[str, Any], whole: str) -> str:
         return "They used only one code, so agreement beyond chance cannot be measured."
     if alpha["low"] is None:
         return f"That is too few {whole}s for an interval or a verdict."
-    if alpha["value"] < _TENTATIVE:
-        return f"Alpha is below {_TENTATIVE}, the usual floor: sharpen the definitions of the confused codes."
+    if alpha["value"] < TENTATIVE:
+        return f"Alpha is below {TENTATIVE}, the usual floor: sharpen the definitions of the confused codes."
     return f"Alpha {_bar_met(alpha)}."
 
 
 def _bar_met(alpha: dict[str, Any]) -> str:
-    bar, meaning = (_RELIABLE, "reliable coding") if alpha["value"] >= _RELIABLE else (_TENTATIVE, "tentative findings")
+    bar, meaning = (RELIABLE, "reliable coding") if alpha["value"] >= RELIABLE else (TENTATIVE, "tentative findings")
     doubt = ", though its interval reaches below that" if alpha["low"] < bar else ""
     return f"meets {bar}, the usual bar for {meaning}{doubt}"
 

@@ -83,7 +83,8 @@ class Reader:
         options, speaker = self.options, self.columns.speakers.studied
         corpus = Corpus(self.table.name, requests, None, _named(options.positive), _named(options.negative))
         corpus.multi_label, corpus.unit, corpus.speaker = options.multi_label, options.unit or corpus.unit, speaker
-        corpus.predicted, corpus.speaker_column = self.predicted, self.columns.speaker
+        corpus.predicted, corpus.id_column = self.predicted, self.columns.id
+        corpus.speaker_column = self.columns.speaker or ("none" if self.columns.dialogues else None)
         return corpus
 
     def corpus(self, outcome_kind: str | None = None, context_kinds: Mapping[str, str] | None = None) -> Corpus:
@@ -159,6 +160,9 @@ class Reader:
 
         if gone := [cell for row in rows if is_placeholder(cell := row.get(columns.sentence or columns.text or ""))]:
             self._remarks.append(f"missing texts such as {gone[0]!r}: {len(gone):,}")
+        ids = [request.id for request in requests if request.id] if columns.text and self.options.id_column else []
+        if 0 < 2 * len(set(ids)) <= len(ids):
+            self._remarks.append("ids repeat, but a row is a request (for dialogues, add --speaker-column COL or none)")
         self.predicted = read_predicted(columns, entries, requests)
         self._use("a machine's labels", *columns.predictions, *(name for own in self.predicted for name in own.taken))
         if self.predicted and columns.first("sentence_key"):

@@ -17,7 +17,7 @@ Cell = tuple[int, Any]
 
 def request_cells(columns: Columns, entries: Sequence[Entry], column: str, starts: bool = False) -> list[Cell]:
     """A request without text has no cell. With `starts`, a dialogue's is its first, as each turn has its own time."""
-    first = starts and bool(columns.speaker or columns.turns)
+    first = starts and columns.dialogues
 
     def of(entry: Entry, rows: Sequence[tuple[int, Row]]) -> Cell:
         return (entry.rows[0][0], None) if entry.blank or not rows else _only_cell(columns, rows, column, first)

@@ -1,7 +1,7 @@
 """Finds which of a table's columns hold what, and asks where that is not plain."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
@@ -13,7 +13,7 @@ from ..request import Row
 from ..tables import open_table
 from ..values import cell_key, is_missing, looks_like_number, parse_list
 from .looks import comes_in_runs, is_codes, is_id_name, is_prose
-from .options import ReadOptions, as_values
+from .options import ReadOptions, as_values, is_off
 from .speakers import Speakers
 
 TEXT_NAMES = ("text", "sentences", "sentence")
@@ -22,9 +22,7 @@ LABEL_NAMES = ("strategies", "strategy")
 _REQUEST_IDS = tuple(
     f"{noun}{joint}id" for noun in ("request", "message", "post", "doc", "document", "text") for joint in ("_", "")
 )
-_DIALOGUE_IDS = tuple(
-    noun + end for noun in ("dialogue", "dialog", "conversation", "chat") for end in ("_id", "id", "")
-)
+DIALOGUE_IDS = tuple(noun + end for noun in ("dialogue", "dialog", "conversation", "chat") for end in ("_id", "id", ""))
 _CODER_NAMES = ("coder", "annotator", "rater", "labeller", "labeler", "judge")
 _CODERS = (*(f"{name}{ending}" for ending in ("", "_id", "_name") for name in _CODER_NAMES), "completed_by")
 _CONFIDENCES = ("confidence", "conf", "probability", "prob", "score")
@@ -32,8 +30,6 @@ _PROBABILITIES = ("p_", "prob_", "probability_")
 # Where `analyze` writes a sentence's one code, or its several.
 _OWN_TAGS = ("strategy", "persuasion_strategy")
 _SAMPLE_ROWS = 200
-# Many, since dialogues that ran side by side may be sorted by time. Not all, since a large table streams.
-_ROWS_TO_TELL_TURNS = 5_000
 _RENAMED = re.compile(r" \(\d+\)$")
 
 
@@ -51,7 +47,9 @@ class Columns:
                 self.by_key[key].append(name)
 
     def find(self, given: str | None, *usual: str, option: str | None = None) -> str | None:
-        """Find a column, whatever its case. One that the user named must exist."""
+        """Find a column, whatever its case. One that the user named must exist, but "none" turns a usual one off."""
+        if usual and is_off(given):
+            return None
         if given in self.table.columns:
             return given
         for name in usual if given is None else (given,):
@@ -61,7 +59,7 @@ class Columns:
                 raise InputError(cause, "choose one" if option else "rename one", option, matches)
             if matches:
                 return matches[0]
-        if given is None or (usual and given.casefold() == "none"):
+        if given is None:
             return None
         raise self._no_column(given, "name one of those", option)
 
@@ -129,18 +127,19 @@ class Columns:
             self.coder = self.find(options.coder_column, "coder", option="coder_column")
         else:
             self.coder = self.first(*_CODERS) or (self.answer and self.first("session_id"))
-        self.speaker = None
-        if options.speaker_column or options.speaker is not None:
+        self.speaker, self.dialogues = None, bool(options.speaker_column or options.speaker is not None)
+        if self.dialogues:
             self.speaker = self.find(options.speaker_column or "speaker", "speaker", option="speaker_column")
-        self.id = self.find(options.id_column, "id", option="id_column") if options.id_column else None
-        self.turns = self._holds_turns()
+        self.turns = self.dialogues and self._holds_turns()
         if self.turns:
             self.text, self.sentences, self.sentence = None, None, self.text
         if self.sentence:
             # Such a table is held whole anyway, since an id's rows may lie apart.
             held = list(self.table.rows())
             self.table.rows = lambda: iter(held)
-        if not options.id_column:
+        if options.id_column:
+            self.id = self.find(options.id_column, "id", option="id_column")
+        else:
             self.id = self._joining_column(self.sentence) if self.sentence else self.first("id", *_REQUEST_IDS)
         self.speakers = Speakers(self.table, self._speaker_cells(), options.speaker)
 
@@ -152,20 +151,13 @@ class Columns:
         return bool(self.sentence) and not self.turns
 
     def _holds_turns(self) -> bool:
-        """A text is a turn if it has one speaker, or if the ids that the user named mostly join different texts."""
+        """Whether a row's text is one turn of a dialogue, and not all of it."""
         if self.speaker and self.sentences and any(map(_is_list, self.filled(self.speaker))):
             return False
         if self.speaker and self.sentences and not self.text:
             cause = f"{self.table.name}: {self.sentences!r} holds lists, and {self.speaker!r} does not"
             raise InputError(cause, "give a list with each sentence's speaker, or a turn or a sentence a row")
-        if self.speaker or not (self.text and self.id) or self.sentences:
-            return bool(self.speaker and self.text)
-        rows = (
-            (cell_key(row.get(self.id)), row.get(self.text))
-            for _, row in islice(self.table.rows(), _ROWS_TO_TELL_TURNS)
-        )
-        texts = Counter(key for key, _ in {(key, hash(str(text))) for key, text in rows if key})
-        return 2 * sum(count for count in texts.values() if count > 1) > texts.total()
+        return bool(self.text)
 
     def _speaker_cells(self) -> Iterator[Any]:
         for number, row in self.table.rows() if self.speaker else ():
@@ -243,7 +235,7 @@ class Columns:
                     return True
             return False
 
-        names = (*(_DIALOGUE_IDS if self.speaker else ()), "id", *_REQUEST_IDS)
+        names = (*(DIALOGUE_IDS if self.dialogues else ()), "id", *_REQUEST_IDS)
         usual = [self.by_key[name][0] for name in names if name in self.by_key]
         if column := next(filter(joins, usual), None):
             return column
@@ -267,7 +259,7 @@ class Columns:
             and ((is_id_name(name) and len(set(keys(name))) > 1) or comes_in_runs(keys(name)))
             and joins(name)
         ]
-        if self.speaker and rows and not self.answer:
+        if self.dialogues and rows and not self.answer:
             cause = f"{self.table.name}: no column is known to say which rows form a dialogue"
             raise InputError(cause, "name that column, or none,", "id_column", (*rivals, "none"))
         if rivals and not self.answer:

@@ -50,7 +50,7 @@ class ReadOptions:
     multi_label: bool = False
     # What gets a label: a "sentence", or a whole "message".
     unit: str | None = None
-    # Who said each row, in dialogues that share an id.
+    # Who said each row, or "none" if that is not known. Either way, rows that share an id are then a dialogue.
     speaker_column: str | None = None
     # The one side to study.
     speaker: str | None = None
@@ -58,6 +58,12 @@ class ReadOptions:
     def __post_init__(self) -> None:
         if self.unit is not None and self.unit not in UNITS:
             raise InputError(f"{self.unit!r} is no unit", f"choose {' or '.join(UNITS)}", "unit", list(UNITS))
+        if self.speaker and is_off(self.speaker_column):
+            raise InputError(f"no column says which rows are by {self.speaker!r}", "name it", "speaker_column")
+
+
+def is_off(column: str | None) -> bool:
+    return column is not None and column.casefold() == "none"
 
 
 def as_values(given: str | Sequence[str] | None) -> list[str]:
