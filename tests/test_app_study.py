@@ -387,6 +387,7 @@ def test_dialogues_with_several_codes_are_drawn_and_reported_on_one_side(http, t
     ]
     table, form = save_csv(tmp_path / "chats.csv", rows), {"row_holds": "turn", "unit": "message"}
     assert run(http, "sample", table, form | {"size": "5"})["problem"]["field"] == "speaker_column"
+    assert "5 of 36 dialogues" in run(http, "sample", table, form | {"size": "5", "id_column": "chat"})["text"]
     form |= {"speaker_column": "who", "speaker": "Ann"}
     assert "10 turns to label" in run(http, "sample", table, form | {"size": "5"})["text"]
     form |= {"label_column": "codes", "multi_label": "on", "time": "day"}

@@ -26,11 +26,13 @@ from hf_persuasion import InputError, ReadOptions
 from hf_persuasion.coding.prompt import Prompt
 from hf_persuasion.data.request import Corpus, Request
 from hf_persuasion.data.tables import open_table
+from hf_persuasion.judging.first_look import sample_command
 from hf_persuasion.labelling.codebook import Codebook
 from hf_persuasion.labelling.joining import read_labelled
 from hf_persuasion.labelling.keys import read_key
 from hf_persuasion.labelling.predictions import read_predictors
 from hf_persuasion.labelling.record import Record, read_record
+from hf_persuasion.training.material import read_material
 
 CODEBOOK = [{"strategy": label, "definition": f"It is {label}.", "example": f'A "{label}"; é'} for label in LABELS]
 ROWS = [{"id": row["id"], "text": f"Case {row['id']}. {' '.join(row['sentences'])}"} for row in made_up_rows(20)]
@@ -424,6 +426,8 @@ def test_in_python_too_a_coded_file_says_how_to_read_the_table(code):
     code(data=table, read=ReadOptions(id_column="doc", speaker_column="none", unit="message", multi_label=True))
     labelled = [row | {"strategy": "ask; offer" if "need" in row["text"] else "thanks"} for row in table]
     report = hf_persuasion.evaluate(labelled, predictions="coded.csv")
+    material = read_material(table, ReadOptions(), predictions=["coded.csv"])
+    assert "--id-column doc --multi-label --unit message --speaker-column none" in sample_command(read=material.read)
     assert (report["requests"], report["unit"]) == (3, "message")
     assert report["predictors"][0]["sentences"]["macro_f1"]["value"] == 1
 

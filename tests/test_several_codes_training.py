@@ -10,19 +10,21 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
+from sheets import fill
 from sklearn.metrics import f1_score
 from support import LABELS, close_to, made_up_rows
 from test_few_labels import CODES
 from torch.nn import functional
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, pipeline
 
-from hf_persuasion import InputError, ReadOptions, Settings, load_pipeline, train
+from hf_persuasion import InputError, ReadOptions, Settings, load_pipeline, sample, train
 from hf_persuasion.analysis.metrics import sentence_metrics
 from hf_persuasion.data.request import Request, several
 from hf_persuasion.judging.evaluation import evaluate
 from hf_persuasion.judging.summary import summarise
 from hf_persuasion.judging.tags import predicted_tags
 from hf_persuasion.judging.training_rows import fold_taggers
+from hf_persuasion.labelling.codebook import Codebook
 from hf_persuasion.training import recipes, teacher
 from hf_persuasion.training.accelerating import own_accelerator
 from hf_persuasion.training.examples import Examples
@@ -146,6 +148,10 @@ def test_a_model_of_one_side_of_dialogues_judges_that_side_alone(quick, tmp_path
     assert sorted(evaluate(new, tmp_path, read)["sentences"]["f1"]) == sorted(LABELS)
     with pytest.raises(InputError, match="learned what 'Asker' says"):
         evaluate(new, tmp_path, replace(read, speaker="Lender"))
+    bare, known = [turn | {"strategy": None} for turn in new], {(t["who"], t["sentence"]): t["strategy"] for t in new}
+    sample(bare, 40, tmp_path / "sheet.xlsx", read, codebook=Codebook(dict.fromkeys([*LABELS, "reply"], "")))
+    sheet = fill(tmp_path / "sheet.xlsx", tmp_path / "both.xlsx", lambda row: known[row["speaker"], row["sentence"]])
+    assert "reply" not in evaluate(bare, tmp_path, labels=sheet)["sentences"]["f1"]
 
 
 def test_a_fine_tuned_teacher_teaches_several_codes(quick, tmp_path, monkeypatch):

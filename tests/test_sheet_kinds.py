@@ -189,6 +189,7 @@ def test_none_and_the_built_in_other_are_no_codes_but_a_users_other_is():
     assert list(read_sheet("s.xlsx")[0])[4:7] == ["need", "other", "none"]
     assert "'other' has a column like any code" in drawn.notes[0]
     assert read_labelled(TEXTS, None, "s.xlsx").codebook == Codebook({"need": "A", "other": "C"})
+    assert not sample(TEXTS, 1, read=SEVERAL, codebook=Codebook({"no-need": "A", "other-need": "B"})).notes
 
 
 def test_ticks_are_never_overwritten(rows, saved):

@@ -40,6 +40,8 @@ class Labelled:
     # How many sentences have a settled label, and how many requests lost theirs for lack of a later code.
     settled: int = 0
     set_aside: int = 0
+    # How the table was read, with what the files remember.
+    read: ReadOptions = field(default_factory=ReadOptions)
 
     @cached_property
     def agreement(self) -> dict[str, Any] | None:
@@ -88,7 +90,7 @@ def read_labelled(
     labelled = join(corpus, found)
     if not read.trust_labels:
         refuse_disputed_table(corpus.name, [agrees for request in unnamed for agrees in _verdicts(request)])
-    labelled.notes, labelled.set_aside = notes, coded - _coded(found)
+    labelled.notes, labelled.set_aside, labelled.read = notes, coded - _coded(found), read
     return labelled
 
 
@@ -105,7 +107,7 @@ def _verdicts(request: Request) -> list[bool]:
 def read_labels(
     labels: Any, codebook: Any, read: ReadOptions | None, predictions: Any = ()
 ) -> tuple[Marks, ReadOptions]:
-    """Give also the table's options, with what the sheets remember."""
+    """Give also the table's options, with what the files remember."""
     read = read or ReadOptions()
     recorded = recorded_studies(as_list(predictions), read)
     said = replace(ReadOptions(**Study.of(read)._asdict()), unit=read.unit, speaker_column=read.speaker_column)
@@ -117,8 +119,8 @@ def read_labels(
         # That option would change how the table is read, and not these files.
         raise InputError(error.cause, "mend that file: a sheet, or a table with text and strategy") from None
     refuse_accidents(found.marks)
-    study = found.study._replace(id_column=read.id_column or found.study.id_column)
-    return found, replace(read, **study._asdict())
+    remembered = {name: value for name, value in found.study.chosen.items() if not getattr(read, name)}
+    return found, replace(read, **remembered)
 
 
 def join(corpus: Corpus, found: Marks) -> Labelled:

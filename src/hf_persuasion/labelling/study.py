@@ -43,10 +43,13 @@ class Study(NamedTuple):
         return study if names and study.unit in tuple(UNITS) else None
 
     @property
+    def chosen(self) -> dict[str, Any]:
+        return {name: value for name, value in self._asdict().items() if value != self._field_defaults[name]}
+
+    @property
     def cell(self) -> str:
         """In ASCII, which a CSV file of any encoding keeps."""
-        chosen = {name: value for name, value in self._asdict().items() if value != self._field_defaults[name]}
-        return json.dumps(chosen) if chosen else ""
+        return json.dumps(self.chosen) if self.chosen else ""
 
     @property
     def noun(self) -> str:

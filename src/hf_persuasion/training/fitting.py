@@ -100,7 +100,7 @@ def fit_model(material: Material, settings: Settings, workspace: Workspace) -> F
     ]
     config.evidence = _evidence(pipe, predictions, blind, held.train, outcome, settings.seed) | {
         "sentences": sentences,
-        "within": material.within,
+        "within": material.read.within,
     }
     # What a starting checkpoint holds of its own rows is passed on.
     clean_start = start is None or MIN_SOURCES_KEY in start.model.config.evidence

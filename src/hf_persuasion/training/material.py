@@ -39,7 +39,7 @@ class Material:
     examples: list[Request]
     extra: list[Request]
     agreement: dict[str, Any] | None
-    within: str | None
+    read: ReadOptions
     # The machines whose labels are learned from, their codes, and their mean for each training request, by its `id`.
     predictors: list[str] = field(default_factory=list)
     predicted_codes: list[str] = field(default_factory=list)
@@ -80,7 +80,7 @@ def read_material(
     _check_learnable(corpus, splits, bool(examples or predictors))
     extra = _extra_text(extra_text, corpus, read) if extra_text else []
     definitions = book.definitions if book else {}
-    material = Material(corpus, splits, definitions, examples, extra, labelled.agreement, read.within)
+    material = Material(corpus, splits, definitions, examples, extra, labelled.agreement, labelled.read)
     if predictors:
         _add_predictions(material, predictors)
     return material

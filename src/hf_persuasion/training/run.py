@@ -89,7 +89,8 @@ def train(
                 save_model(staged, output.name, pipe, rows, report)
         close_work_folder(accelerator, work)
     # The user's sentences and paths are for their own eyes.
-    return report | ({"surest": surest, "sample_command": sample_command(data, codebook, read)} if surest else {})
+    private = {"surest": surest, "sample_command": sample_command(data, codebook, material.read)}
+    return report | private if surest else report
 
 
 def save_model(folder: Path, name: str, pipe: PersuasionPipeline, rows: TrainingRows, report: dict[str, Any]) -> None:
