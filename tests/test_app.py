@@ -31,8 +31,9 @@ def test_twenty_clients_each_get_their_own_answer(app, bundled):
     with ThreadPoolExecutor(20) as pool:
         answers = list(pool.map(lambda text: client.predict(text, "Any appeal", api_name="/analyze"), texts))
     assert set(answers[0]) == set(GIVES) >= {"score", "note", "sentences", "suggestions"}
-    for answer, expected in zip(answers, bundled(texts), strict=True):
+    for answer, expected in zip(answers, bundled(texts, top_k=3), strict=True):
         assert [answer["score"], answer["sentences"]] == close_to([expected["score"], expected["sentences"]])
+    assert client.predict(*EXAMPLES["A food bank"], api_name="/analyze")["score"] is None
     with pytest.raises(AppError, match="Pizza request"):
         client.predict(RENT, "Loans", api_name="/analyze")
 

@@ -26,6 +26,7 @@ import hf_persuasion
 from hf_persuasion.app import caches, tasks, trained, verdicts
 from hf_persuasion.app import workshop as limits
 from hf_persuasion.app.choices import Choices
+from hf_persuasion.app.draft import EXAMPLES
 from hf_persuasion.app.problems import FIELDS, explain, plain
 from hf_persuasion.app.uploads import Upload, Uploads
 from hf_persuasion.data.reader import Reader
@@ -408,6 +409,12 @@ def test_a_machines_labels_take_the_settings_place(http, tmp_path):
 @pytest.mark.parametrize("task", ["estimate", "orderings"])
 def test_a_report_does_without_the_models_context(http, stored, task):
     assert "The report is ready" in run(http, task, STUDY / "messages.csv", {"by": "region"}, setting=stored)["text"]
+
+
+def test_a_scored_table_names_settings_and_no_checkpoint(http, tmp_path):
+    rows = [{"text": EXAMPLES["A pizza"][0]}, {"text": EXAMPLES["Car repair"][0]}]
+    [scored] = run(http, "score", save_csv(tmp_path / "asks.csv", rows))["files"].values()
+    assert ("the setting “Pizza request”" in scored.decode(), b"persuasion-hier" in scored) == (True, False)
 
 
 def test_a_report_on_orderings_names_the_setting(http):

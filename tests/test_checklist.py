@@ -2,7 +2,7 @@ import pytest
 from advice_support import PAPERS, added, finding, review
 from support import LABELS, ROOT, read_jsonl, write_jsonl
 
-from hf_persuasion import checkpoints, suggest
+from hf_persuasion import checkpoints, compare, suggest
 from hf_persuasion.analysis.suggestions import apply_edit, points
 from hf_persuasion.analysis.suggestions.advisor import NO_APPEAL
 
@@ -185,6 +185,25 @@ def test_a_demand_that_is_no_appeal_gets_no_edits_and_a_fund_is_a_donation():
     demand = suggest("Send me $500 by Friday or I will burn your shop down. Do not call the police.")
     assert (demand["genre"], demand["suggestions"]) == (None, [])
     assert suggest("My brother has leukemia. I am managing the fund myself. Can you help us?")["genre"] == "donation"
+
+
+def test_a_donation_appeal_that_passes_for_a_loan_gets_no_loan_score(bundled):
+    appeal = (
+        "Dear neighbour,\n\nMore families came to our food bank this month than ever before. Every $25 provides 75 "
+        "meals.\n\nWill you give $25 today?\n\nThank you for standing with us."
+    )
+    result, score = suggest(appeal, bundled), bundled(appeal)["score"]
+    assert result["score"] is None is not score
+    assert "reads as a donation appeal" in result["score_note"]
+    assert suggest(appeal, bundled, genre="loan")["score"] == pytest.approx(score)
+    compared = compare([appeal, f"{appeal} Thanks!"], bundled)
+    assert [version["score"] for version in compared["versions"]] == [None, None]
+    assert compared["verdict"] == "not comparable"
+
+
+def test_a_borrower_who_says_what_the_money_is_for_keeps_the_score(bundled):
+    result = suggest("My payday is on the 9th and I can send proof. The money is for groceries. Please help!", bundled)
+    assert (result["genre"], result["score"] is None) == ("loan", False)
 
 
 def test_a_charity_that_is_short_is_not_asked_when_it_will_repay():

@@ -5,7 +5,7 @@ import pytest
 from advice_support import APPEALS, finding, tagged
 
 from hf_persuasion import compare, load_pipeline
-from hf_persuasion.analysis import comparison
+from hf_persuasion.analysis import suggestions
 from hf_persuasion.analysis.comparison import pair_record, record_at
 from hf_persuasion.analysis.comparison.record import share_of_pairs
 from hf_persuasion.data.request import Request
@@ -57,7 +57,7 @@ def ranked(bundled, monkeypatch):
         monkeypatch.setattr(bundled.model.config, "evidence", {"pairs": {"within": within, "bands": list(bands)}})
         return compare(texts, bundled)
 
-    monkeypatch.setattr(comparison, "honest_results", results)
+    monkeypatch.setattr(suggestions, "honest_results", results)
     return run
 
 
@@ -75,7 +75,7 @@ def compared(bundled, monkeypatch):
         monkeypatch.setattr(bundled.model.config, "evidence", {"advice": {"findings": findings}})
         return compare(texts, bundled)
 
-    monkeypatch.setattr(comparison, "honest_results", results)
+    monkeypatch.setattr(suggestions, "honest_results", results)
     return run
 
 

@@ -31,6 +31,15 @@ def test_only_a_model_that_gains_from_the_gpu_goes_there_unasked(
     assert bundled.load_pipeline(tmp_path, "meta").model.device.type == "meta"
 
 
+@pytest.mark.parametrize("command", [["analyze"], ["suggest"], ["compare", "--text", "Please help."]])
+def test_one_text_stays_on_the_cpu_unless_a_device_is_named(cli, monkeypatch, command):
+    asked, load = [], bundled.load_pipeline
+    monkeypatch.setattr(bundled, "load_pipeline", lambda name, device: asked.append(device) or load(name, "cpu"))
+    cli(*command, "--text", "Thank you.")
+    cli(*command, "--text", "Thank you.", "--device", "cuda")
+    assert asked == ["cpu", "cuda"]
+
+
 @pytest.mark.parametrize("changes", [{}, {"arch": "vae"}, {"joint": True}])
 def test_a_whole_training_in_bf16_is_deterministic_on_a_gpu(quick, tmp_path, monkeypatch, changes):
     monkeypatch.setattr(os, "environ", dict(os.environ))

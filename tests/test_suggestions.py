@@ -1,5 +1,6 @@
 import json
 import re
+from unittest.mock import ANY
 
 import pytest
 from advice_support import LOANS, added, advise, finding, review
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 from support import LABELS, ROOT, TEXTS, close_to, made_up_rows, read_jsonl
 
 from hf_persuasion import HierarchicalConfig, load_pipeline
-from hf_persuasion.analysis.suggestions import apply_edit, diff, suggest, suggest_for_table, suggest_to_file
+from hf_persuasion.analysis.suggestions import apply_edit, diff, suggest, suggest_for_table
 from hf_persuasion.analysis.suggestions.advisor import Advisor
 from hf_persuasion.analysis.suggestions.edits import new_edit
 from hf_persuasion.data.reader import Reader
@@ -308,7 +309,7 @@ def test_a_model_without_evidence_says_so():
 def test_a_table_gets_what_each_draft_gets_alone(pipe):
     drafts = [*TEXTS, "12345 !!!", *(" ".join(row["sentences"]) for row in made_up_rows(20))]
     together = [result for _, result in suggest_for_table(Reader(drafts), pipe)]
-    assert together == close_to([suggest(draft, pipe) for draft in drafts])
+    assert together == close_to([suggest(draft, pipe) | {"sentences": ANY} for draft in drafts])
     assert {bool(result["suggestions"]) for result in together} == {True, False}
 
 
@@ -331,6 +332,6 @@ def test_a_file_gains_suggestions_and_plain_advice(cli, tmp_path):
 def test_a_users_file_is_not_replaced(pipe, tmp_path):
     (tmp_path / "mine.csv").write_text("budget\n5\n")
     with pytest.raises(ValueError, match="overwrite"):
-        suggest_to_file([RENT], tmp_path / "mine.csv", pipe)
-    suggest_to_file([RENT], tmp_path / "mine.csv", pipe, overwrite=True)
+        suggest([RENT], pipe, output=tmp_path / "mine.csv")
+    suggest([RENT], pipe, output=tmp_path / "mine.csv", overwrite=True)
     assert REPAY in (tmp_path / "mine.csv").read_text()

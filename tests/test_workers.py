@@ -50,7 +50,7 @@ def two_cores(monkeypatch):
     monkeypatch.setattr(os, "fork", lambda: forked.append(process := fork()) or process)
     monkeypatch.setattr(workers, "_may_fork", lambda: True)
     monkeypatch.setattr(scoring, "usable_cores", lambda: 2)
-    monkeypatch.setattr(scoring, "_TASK_REQUESTS", 8)
+    monkeypatch.setattr(scoring, "DEFAULT_BATCH_SIZE", 8)
     yield forked
     assert not any(map(is_running, forked))
 
@@ -58,6 +58,12 @@ def two_cores(monkeypatch):
 @pytest.fixture
 def pipe(make_model, tokenizer):
     return PersuasionPipeline(model=make_model(), tokenizer=tokenizer, task="persuasion", device="cpu", batch_size=8)
+
+
+def test_a_task_is_one_batch_though_texts_end_in_spaces(pipe):
+    texts = ["Please help." + " " * 9000] * 60
+    tasks = scoring._tasks(scoring.ScoringJob((), text) for text in texts)
+    assert list(map(len, tasks)) == [len(batch.counts) for batch in pipe._batches(texts, 1024)]
 
 
 def requests():

@@ -17,7 +17,7 @@ import numpy as np
 import torch
 
 from hf_persuasion import load_pipeline
-from hf_persuasion.analysis.suggestions import suggest, suggest_to_file
+from hf_persuasion.analysis.suggestions import suggest
 from hf_persuasion.analysis.tagging import analyze_to_file
 from hf_persuasion.data.corpora import load_corpus
 from hf_persuasion.data.writers import chunks, write_rows
@@ -135,7 +135,7 @@ def many_requests(corpus: str, model: str, count: int) -> Figures:
                 batched=True,
                 new_fingerprint="x",
             ),
-            "suggest": lambda: suggest_to_file(texts[:_SAMPLE], path.with_name("advice.jsonl"), pipe),
+            "suggest": lambda: suggest(texts[:_SAMPLE], pipe, output=path.with_name("advice.jsonl")),
             "fastText": partial(_peer, texts),
         }
         _peer(texts[:1])

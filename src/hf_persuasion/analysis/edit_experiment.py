@@ -1,6 +1,7 @@
 """The editing experiment of Shaikh et al. (section 5, table 4)."""
 
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -9,14 +10,14 @@ import pandas as pd
 from ..bundled import Model, as_pipeline
 from ..data.context import context_kinds
 from ..data.dialogues import one_side
-from ..data.reader import ReadOptions
-from ..data.request import with_outcomes
+from ..data.reader import Reader, ReadOptions
 from ..data.writers import table_output, write_rows
 from ..errors import InputError
 from ..files import PathLike
 from ..judging.evaluation import score_requests
+from ..judging.training_rows import was_seen
 from ..progress import log, progress
-from .orderings import PAPER_MODEL, read_with_outcomes, unseen
+from .orderings import PAPER_MODEL, usable_outcomes
 from .orderings.paper_views import Reading, attended_triplets, triplet_table
 from .scoring import options_for
 
@@ -46,8 +47,9 @@ def edit_experiment(
         raise InputError(cause, f"use orderings, or give a model such as {PAPER_MODEL}", "model")
     if not pipe.model.config.attends:
         log.warning("This model does not weigh sentences, so its triplets are not the paper's; %s does", PAPER_MODEL)
-    corpus, _ = read_with_outcomes(data, options_for(pipe, read), context_kinds(pipe.model.config))
-    requests = unseen(with_outcomes(one_side(corpus).requests), pipe, "outcome")
+    corpus = Reader(data, options_for(pipe, read)).corpus(context_kinds=context_kinds(pipe.model.config))
+    requests = usable_outcomes(one_side(corpus))[0].requests
+    requests = list(compress(requests, ~was_seen(pipe, requests, "outcome")))
     too_few = ValueError(f"{corpus.name} has too few requests that the model was not trained on; give several hundred")
     if not requests:
         raise too_few

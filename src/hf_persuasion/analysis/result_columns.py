@@ -47,8 +47,8 @@ def extended_table(reader: Reader, made: Kinds) -> Content:
 class RequestRows:
     """The source's own rows, with plain cells to filter and pivot, and every detail as JSON."""
 
-    def __init__(self, reader: Reader, config: PersuasionConfig, explain: bool) -> None:
-        self._explain, self._side = explain, reader.columns.speakers.studied
+    def __init__(self, reader: Reader, config: PersuasionConfig, explain: bool, reworded: dict[str, str]) -> None:
+        self._explain, self._side, self._reworded = explain, reader.columns.speakers.studied, reworded
         self._count_of = {code: f"{_COUNT}{code}" for code in config.strategies}
         # Where a row is a sentence or a turn, it also gets its own tags.
         self._own_tags = bool(reader.sentence)
@@ -76,7 +76,7 @@ class RequestRows:
         cells = {
             "persuasion_score": result["score"],
             "persuasion_sentences": [own for own in everyones if "label" in own] if entry.speakers else sentences,
-            "persuasion_note": result["note"],
+            "persuasion_note": self._reworded.get(result["note"], result["note"]),
             "persuasion_order": " > ".join(map(tag_text, sentences)),
             **self._unused,
         }

@@ -18,12 +18,10 @@ from ..errors import InputError
 from ..judging.remembered import as_labelled
 from ..models.configuration_persuasion import PersuasionConfig
 from ..models.encoders import TransformerEncoder
-from ..models.pipeline_persuasion import PersuasionPipeline, Result
+from ..models.pipeline_persuasion import BATCH_CHARACTERS, DEFAULT_BATCH_SIZE, PersuasionPipeline, Result
 from ..progress import progress
 from ..workers import spread, usable_cores
 
-# A worker's task is one of the pipeline's batches, so that its numbers are those of one process to the last digit.
-_TASK_REQUESTS, _TASK_CHARACTERS = 1024, 240_000
 _RARELY = 1000
 
 
@@ -125,14 +123,15 @@ def _few_full_collections() -> Iterator[None]:
 
 
 def _tasks(own: Iterable[ScoringJob]) -> Iterator[list[tuple[Any, ...]]]:
+    """Each is one of the pipeline's batches, so that a worker's numbers are those of one process to the last digit."""
     task: list[tuple[Any, ...]] = []
     characters = 0
     for entry, request in own:
         # Plain tuples pickle several times faster than named ones.
         task.append((request, *entry))
         text = request if isinstance(request, str) else request["text"] or " ".join(request["sentences"] or ())
-        characters += len(text.rstrip())
-        if len(task) >= _TASK_REQUESTS or characters >= _TASK_CHARACTERS:
+        characters += len(text)
+        if len(task) >= DEFAULT_BATCH_SIZE or characters >= BATCH_CHARACTERS:
             yield task
             task, characters = [], 0
     if task:

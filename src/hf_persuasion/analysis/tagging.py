@@ -66,12 +66,16 @@ def analyze_to_file(
     explain: bool = False,
     device: Any = None,
     overwrite: bool = False,
+    reworded: dict[str, str] | None = None,
 ) -> Counter[str]:
-    """Write every row and column of `data`, in order, with the results. A launcher's processes share the work."""
+    """Write every row and column of `data`, in order, with the results. A launcher's processes share the work.
+
+    `reworded` has other words for some notes.
+    """
     output, shard, counts = table_output(output, inputs=[data], overwrite=overwrite), Shard.current(), Counter[str]()
     pipe = as_pipeline(model, device)
     reader = Reader(as_table(data), options_for(pipe, read))
-    scoring, layout = _scoring(reader, pipe, rows, explain)
+    scoring, layout = _scoring(reader, pipe, rows, explain, reworded=reworded)
     with scoring.content(reader, layout.form(reader), _STAGE, counts, shard) as content:
         shard.write(output, content)
     return shard.total(counts)
@@ -110,12 +114,17 @@ def describe_coverage(counts: Counter[str]) -> str:
 
 
 def _scoring(
-    reader: Reader, pipe: PersuasionPipeline, rows: str, explain: bool, as_frame: bool = False
+    reader: Reader,
+    pipe: PersuasionPipeline,
+    rows: str,
+    explain: bool,
+    as_frame: bool = False,
+    reworded: dict[str, str] | None = None,
 ) -> tuple[Scoring, RequestRows | SentenceRows]:
     if rows not in _ROWS:
         raise InputError(f"there are no rows of {rows!r}", f"choose {' or '.join(_ROWS)}", "rows", _ROWS)
     form = reader, pipe.model.config, explain
-    layout = RequestRows(*form) if rows == "requests" else SentenceRows(*form, by_own_row=as_frame)
+    layout = RequestRows(*form, reworded or {}) if rows == "requests" else SentenceRows(*form, by_own_row=as_frame)
     options: dict[str, Any] = {"top_k": None} if layout.needs_probabilities else {}
     return Scoring(pipe, partial(_tallied, explain=explain, **options), layout), layout
 

@@ -5,13 +5,9 @@ from typing import Literal
 
 from fastapi import APIRouter
 
-from ..analysis.suggestions import GENRES, apply_edit, suggest
-from ..analysis.suggestions.advisor import Advisor
-from ..analysis.suggestions.points import DONATION, PETITION, VOLUNTEERS
+from ..analysis.suggestions import GENRES, advised, apply_edit
 from ..errors import InputError
-from ..judging.training_rows import honest_results
-from ..models.configuration_persuasion import PersuasionConfig
-from ..models.reasons import IGNORES_WORDING
+from ..phrasing import joined
 from .rendering import in_plain_words, render
 from .settings import read_context
 from .workshop import Shop
@@ -78,26 +74,14 @@ def read(draft: Draft, shop: Shop) -> dict[str, str]:
     with shop.shelf.using(draft.setting) as pipe:
         config = pipe.model.config
         request = {"text": draft.text, "context": read_context(draft.context, config)}
-        explained = next(honest_results(pipe, [request], explain=True))
-        # The advice's score comes last, since it waits for any blanks to be filled in.
-        result = explained | suggest(request, pipe, genre=draft.genre)
-        remark = None if pipe.model.reads_wording else IGNORES_WORDING
+        [result] = advised(pipe, [request], genre=draft.genre, explain=True)
     said = [f"I did not find {point['point']}." for point in result["checklist"] if not point["found"]]
-    if why := why_no_score_applies(result["genre"], config):
-        result |= {"score": None, "score_note": why}
     score, kind = result["score"], config.kind
     said.append("Tagged." if score is None else f"{kind.meaning.capitalize()} {kind.format(score)}.")
     said += [result["score_note"], result["advice_note"], f"Edits to try: {len(result['suggestions'])}."]
-    shown = {"text": draft.text, "chosen": draft.genre, "explained": explained, "remark": remark}
-    html = render("draft/result.html", config=config, GENRES=GENRES, offered=shop.shelf.offered, **shown, **result)
-    return {"html": html, "announcement": in_plain_words(" ".join(filter(None, said)), shop.shelf.offered)}
-
-
-def why_no_score_applies(genre: str | None, config: PersuasionConfig) -> str | None:
-    """Its sums and thanks can make a campaign pass for a loan request, but how loans fared says nothing of it."""
-    if genre not in (DONATION, PETITION, VOLUNTEERS) or not Advisor(config).loans_are_usual:
-        return None
-    return f"Scores were learned from {config.learned_from}. This reads as {GENRES[genre]}, so it gets tags only."
+    shown = {"text": draft.text, "chosen": draft.genre, "explained": result, "offered": shop.shelf.offered}
+    html = render("draft/result.html", config=config, GENRES=GENRES, **shown, **result)
+    return {"html": html, "announcement": in_plain_words(joined(*said), shop.shelf.offered)}
 
 
 @routes.post("/edit")

@@ -4,7 +4,7 @@ from html import escape
 
 import gradio as gr
 
-from ..analysis.suggestions import GENRES, suggest
+from ..analysis.suggestions import GENRES, advised
 from ..models.pipeline_persuasion import Result
 from ..models.splitter import MAX_CHARACTERS
 from .problems import explain
@@ -19,7 +19,7 @@ GIVES = {
     "advice_note": "Its second half, about the advice; or null.",
     "genre": f"What the text was read as: {', '.join(GENRES)}; or null if it is no appeal.",
     "checklist": "Each point that was looked for, whether it was found, and the sentence that meets it.",
-    "sentences": "Each sentence's text, start and end, its strategy as label, and the confidence in that as score.",
+    "sentences": "Each sentence's text, start and end, its strategy as label, that one's score, and probabilities.",
     "suggestions": "Up to three edits, each with the edited text, a reason, and the finding that backs it, if any.",
 }
 
@@ -36,7 +36,7 @@ def endpoint(shelf: Shelf) -> gr.Blocks:
     def analyze(text: str, setting: str) -> Result:
         try:
             with shelf.using(setting) as pipe:
-                return pipe(text) | suggest(text, pipe)
+                return next(advised(pipe, [text]))
         except (ValueError, TypeError) as error:
             raise gr.Error(escape(str(explain(error)["message"])), print_exception=False) from None
 

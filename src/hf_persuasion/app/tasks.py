@@ -11,7 +11,7 @@ import hf_persuasion
 from ..analysis.report import render_report, summary, write_report
 from ..analysis.report.page import Page
 from ..analysis.scoring import options_for
-from ..analysis.tagging import describe_coverage
+from ..analysis.tagging import analyze_to_file, describe_coverage
 from ..bundled import load_pipeline
 from ..checkpoints import BUNDLED_MODELS
 from ..data.context import context_kinds
@@ -22,6 +22,7 @@ from ..data.reader import Reader, ReadOptions
 from ..data.reader.preview import distinct_values
 from ..errors import InputError
 from ..models.pipeline_persuasion import PersuasionPipeline
+from ..models.reasons import notes
 from ..phrasing import counted
 from . import verdicts
 from .problems import ExplainedError, explain, plain
@@ -95,7 +96,8 @@ def _score(order: Order) -> dict[str, Any]:
     # A model asks for its context by name. Under no name, a value is missing in every row.
     config.context = [field | {"name": columns[field["name"]]} for field in config.context]
     output = order.file(f"scored-by-{safe_name(order.setting)}.{'csv' if kind in ('txt', 'zip') else kind}")
-    counts = hf_persuasion.analyze(order.table, pipe, order.read, output=output)
+    reworded = {note: in_plain_words(note, order.offered) for note in notes(config).values() if note}
+    counts = analyze_to_file(order.table, output, pipe, order.read, reworded=reworded)
     scored, reasons = counts["requests"] - counts["unscored"], {}
     if counts["unscored"] or counts["cross_validated"]:
         sheet = order.read.sheet if kind == "xlsx" else None

@@ -6,9 +6,7 @@ from fastapi import APIRouter
 
 from ..analysis.comparison import compare
 from ..analysis.comparison.differences import describe_differences
-from ..analysis.suggestions import suggest
 from ..errors import InputError
-from .draft import why_no_score_applies
 from .rendering import in_plain_words, render
 from .settings import read_context
 from .workshop import Shop
@@ -31,11 +29,6 @@ def read(versions: Versions, shop: Shop) -> dict[str, str]:
     with shop.shelf.using(versions.setting) as pipe:
         config = pipe.model.config
         result = compare(versions.texts, pipe, read_context(versions.context, config))
-        genres = [suggest(text, pipe)["genre"] for text in versions.texts]
-    # One score beside none would read as a ranking.
-    if why := next(filter(None, (why_no_score_applies(genre, config) for genre in genres)), None):
-        unscored = [version | {"score": None, "note": None} for version in result["versions"]]
-        result |= {"best": None, "note": f"No winner is named. {why}", "versions": unscored}
     first, second = sorted(result["versions"], key=lambda version: version["index"])
     marks: tuple[dict[int, str], ...] = ({}, {})
     for change in second["changes"]:

@@ -10,6 +10,7 @@ from ..data.request import Row
 from ..judging.summary import describe_certainty, describe_score
 from ..models.configuration_persuasion import PersuasionConfig
 from ..models.pipeline_persuasion import Result
+from ..phrasing import joined
 from .terminal import Terminal, one_line
 
 _STYLES = {"+": "green", "-": "red", "~": "yellow", " ": "dim"}
@@ -55,7 +56,7 @@ def _point(point: Row) -> tuple[str, str]:
 
 def _score(score: float | None, note: str | None, config: PersuasionConfig) -> str:
     figure = None if score is None else f"{describe_score(score, config).capitalize()}."
-    return " ".join(filter(None, (figure, note)))
+    return joined(figure, note)
 
 
 def _changes(version: Row) -> list[tuple[str, str]]:

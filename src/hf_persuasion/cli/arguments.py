@@ -9,6 +9,7 @@ from ..errors import InputError
 
 if TYPE_CHECKING:
     from ..models.configuration_persuasion import PersuasionConfig
+    from ..models.pipeline_persuasion import PersuasionPipeline
 
 CORPUS_NAMES = ("borrow", "raop", "kiva", "kiva-forum")
 DATA_HELP = f"a file, a saved dataset, a Hub id, - for standard input, or {', '.join(CORPUS_NAMES)}"
@@ -65,6 +66,13 @@ def add_codebook(parser: ArgumentParser) -> None:
 def given_options(kind: Any, arguments: Namespace) -> Any:
     given = {field.name: getattr(arguments, field.name) for field in fields(kind) if hasattr(arguments, field.name)}
     return kind(**{name: value for name, value in given.items() if name != "context" or value})
+
+
+def given_pipeline(arguments: Namespace) -> "PersuasionPipeline":
+    """A --text is read sooner than a GPU is started."""
+    from ..bundled import load_pipeline
+
+    return load_pipeline(arguments.model, arguments.device or (None if arguments.text is None else "cpu"))
 
 
 def given_data(arguments: Namespace, config: "PersuasionConfig") -> Any:

@@ -58,7 +58,7 @@ def describe_tally(counts: Counter[str], model: PersuasionModel, output: str, ro
     if counts["unscored"]:
         lines.append(f"{describe_coverage(counts)} persuasion_note says why a request has no score:")
         reasons = Counter({note: counts[note] for note in (*notes(config).values(), SEEN) if note and counts[note]})
-        lines += [f"  {count:,} request{'s' * (count > 1)}: {note}" for note, count in reasons.most_common()]
+        lines += [f"  {counted(count, 'request')}: {note}" for note, count in reasons.most_common()]
     if counts["requests"] > counts["unscored"]:
         kind = config.kind
         usual = kind.format(float(kind.from_targets(config.outcome_mean)))

@@ -5,18 +5,20 @@ import hashlib
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from itertools import tee
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
 from safetensors.numpy import load_file, save_file
 
+from ..checkpoints import BUNDLED_MODELS, checkpoint
 from ..data.request import Request, fingerprint
 from ..models.context import encode_context
 from ..models.pipeline_persuasion import PersuasionPipeline, Result
+from ..phrasing import joined
 from ..progress import log
 
 PRIVATE_FILE = "training_rows.private"
@@ -24,6 +26,9 @@ CROSS_VALIDATED = "The model trained on this request, so this is its cross-valid
 SEEN = "The model trained on this request and has no cross-validated score for it."
 NO_FOLD = -1
 THRESHOLDS = "thresholds"
+
+_SPACES = bytes(byte for byte in range(128) if chr(byte).isspace())
+_SCORES: WeakKeyDictionary[Any, dict[int, float]] = WeakKeyDictionary()
 
 
 @dataclass
@@ -98,13 +103,28 @@ def load_tagger(model: Any, weights: dict[str, np.ndarray]) -> None:
 
 def score_key(sentences: Iterable[str], context: Sequence[float]) -> int:
     """64 bits, so that a new row is never taken for a training row. Stored files hold these: never change it."""
-    text = "".join("".join(sentences).casefold().split()) + "".join(f"|{value:.5f}" for value in context)
-    return int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest(), signed=True)
+    text = "".join(sentences)
+    # The same bytes either way, in half the time.
+    if text.isascii():
+        folded = text.lower().encode().translate(None, _SPACES)
+    else:
+        folded = "".join(text.casefold().split()).encode(errors="replace")
+    for value in context:
+        folded += b"|%.5f" % value
+    return int.from_bytes(hashlib.blake2b(folded, digest_size=8).digest(), signed=True)
 
 
-@cache
-def _warn_of_no_record(model: str) -> None:
-    log.warning("%s has no %s, so any row that it trained on gets too sure a score", model, PRIVATE_FILE)
+def _held_out_scores(pipe: PersuasionPipeline) -> dict[int, float]:
+    """By `score_key`. The record is read once for a loaded model, and not for each draft or worker's task."""
+    if (model := pipe.model) not in _SCORES:
+        rows = TrainingRows.of(pipe)
+        keys, scores = (rows.arrays.get(name, np.zeros(0)).tolist() for name in ("score_keys", "scores"))
+        _SCORES[model] = dict(zip(keys, scores, strict=True))
+        # A Space's copy of the package has no records, and its visitors can do nothing about that.
+        bundled = model.name_or_path in map(checkpoint, BUNDLED_MODELS)
+        if not (rows.known or bundled) and "outcome" in model.config.evidence:
+            log.warning("This model has no %s, so any row that it trained on gets too sure a score", PRIVATE_FILE)
+    return _SCORES[model]
 
 
 def is_cross_validated(result: Result) -> bool:
@@ -113,21 +133,18 @@ def is_cross_validated(result: Result) -> bool:
 
 def honest_results(pipe: PersuasionPipeline, inputs: Iterable[Any], **options: Any) -> Iterator[Result]:
     """The pipeline's results, except that a row it trained on gets its cross-validated score and a note."""
-    rows, config = TrainingRows.of(pipe), pipe.model.config
-    arrays, fields = rows.arrays, config.context
-    if not rows.known and "outcome" in config.evidence:
-        _warn_of_no_record(pipe.model.name_or_path)
-    if "scores" not in arrays:
+    if not (scores := _held_out_scores(pipe)):
         yield from pipe(iter(inputs), **options)
         return
-    scores = dict(zip(arrays["score_keys"].tolist(), arrays["scores"].tolist(), strict=True))
+    fields = pipe.model.config.context
     inputs, ahead = tee(inputs)
     for request, result in zip(inputs, pipe(ahead, **options), strict=True):
         if result["score"] is not None:
-            context = encode_context(fields, (isinstance(request, dict) and request.get("context")) or {})
-            score = scores.get(score_key((sentence["text"] for sentence in result["sentences"]), context))
+            given = isinstance(request, dict) and request.get("context")
+            context = encode_context(fields, given or {}) if fields else ()
+            score = scores.get(score_key([sentence["text"] for sentence in result["sentences"]], context))
             if score is not None:
-                note = " ".join(filter(None, (CROSS_VALIDATED, result["note"])))
+                note = joined(CROSS_VALIDATED, result["note"])
                 result.update({"score": None, "note": SEEN} if math.isnan(score) else {"score": score, "note": note})
                 if "parts" in result:
                     # They add up to the model's own score, not to this one.

@@ -33,7 +33,7 @@ Result = dict[str, Any]
 
 DEFAULT_BATCH_SIZE = 1024
 # Closing a batch by size keeps memory flat however long the requests are.
-_BATCH_CHARACTERS = 240_000
+BATCH_CHARACTERS = 240_000
 _OPTIONS = ("top_k", "truncation", "max_length", "padding", "explain")
 
 # Once a block this large has been freed, glibc keeps a batch's memory for the next instead of faulting it in again.
@@ -238,7 +238,7 @@ class PersuasionPipeline(Pipeline):
                 batch.add(item)
             except (TypeError, ValueError) as error:
                 raise type(error)(f"the request at index {index}: {error}") from None
-            if len(batch.counts) >= size or batch.characters >= _BATCH_CHARACTERS:
+            if len(batch.counts) >= size or batch.characters >= BATCH_CHARACTERS:
                 yield batch
                 batch = self._no_requests()
         if batch.counts:

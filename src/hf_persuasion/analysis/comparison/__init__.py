@@ -8,12 +8,12 @@ from typing import Any
 from ...bundled import DEFAULT_MODEL, Model, as_pipeline
 from ...data.request import Request, Row
 from ...errors import InputError
-from ...judging.training_rows import honest_results, is_cross_validated
+from ...judging.training_rows import is_cross_validated
 from ...models.configuration_persuasion import PersuasionConfig
 from ...models.outcome_kinds import OutcomeKind
 from ...phrasing import listed
-from ..suggestions.draft import Draft, tags_needed
-from ..suggestions.elements import score_unless_unfinished
+from ..suggestions import advised
+from ..suggestions.draft import Draft
 from ..suggestions.findings import Gain, gains
 from .differences import deciding_gain, differences
 
@@ -45,13 +45,10 @@ def compare(
         raise InputError(cause, f"give from 2 to {MAX_VERSIONS} texts", "text")
     pipe = as_pipeline(model, device)
     config = pipe.model.config
-    results = list(
-        honest_results(pipe, [{"text": text, "context": context} for text in texts], top_k=tags_needed(config))
-    )
+    results = list(advised(pipe, [{"text": text, "context": context} for text in texts]))
     versions: list[Row] = []
     for index, (text, result) in enumerate(zip(texts, results, strict=True)):
-        score, note = score_unless_unfinished(text, result)
-        version = {"index": index, "text": text, "score": score, "rank": None, "note": note}
+        version = {"index": index, "text": text, "score": result["score"], "rank": None, "note": result["score_note"]}
         versions.append(version | {"sentences": result["sentences"]} | differences(results[0], result, config))
     scored = sorted((own for own in versions if own["score"] is not None), key=lambda own: -own["score"])
     known = gains(config)

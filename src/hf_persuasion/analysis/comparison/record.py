@@ -5,12 +5,12 @@ from itertools import compress
 from typing import Any
 
 import numpy as np
-from scipy import stats
 
 from ...data.clusters import cluster_numbers
 from ...data.request import Request
 from ...judging.outcomes import neighbour_pairs
 from ...models.outcome_kinds import OutcomeKind
+from ...stats.regression import critical_t
 
 _PARTNERS = 20
 # Where bands start, as quantiles of the gaps. Below the first nothing is called: a band's record is its middle's.
@@ -51,7 +51,7 @@ def share_of_pairs(hits: np.ndarray, winners: np.ndarray, losers: np.ndarray) ->
     errors = (hits - share) / len(hits)
     sums = np.bincount(np.concatenate((winners, losers[apart])), np.concatenate((errors, errors[apart])))
     # One cluster's worth of doubt is added, or a perfect record would have none.
-    margin = stats.t.isf(0.025, clusters - 1) * np.sqrt(np.square(sums).sum() + clusters**-2.0)
+    margin = critical_t(clusters - 1) * np.sqrt(np.square(sums).sum() + clusters**-2.0)
     figures = np.clip((share, share - margin, share + margin), 0, 1).round(4).tolist()
     return dict(zip(("value", "low", "high"), figures, strict=True))
 

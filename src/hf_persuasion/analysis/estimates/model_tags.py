@@ -20,6 +20,7 @@ from ...models.configuration_persuasion import PersuasionConfig
 from ...models.layout import Layout
 from ...models.pipeline_persuasion import PersuasionPipeline
 from ...models.splitter import split_sentences
+from ...phrasing import joined
 from ...stats.confirmation import deal
 from ..preparation import as_remembered, outcomes_in_tags, unlike_the_labels
 from .labels import Labels
@@ -55,7 +56,7 @@ def model_tags(
         tags.counted = tags.crossfitted.likeliest()
     if tags.unfit is None:
         hint = f"It {unlike}, so its tags served only as a hint to the labels." * bool(tags.only_a_hint)
-        tags.about = " ".join(filter(None, (_described(config), hint, tags.about)))
+        tags.about = joined(_described(config), hint, tags.about)
     return labels, replace(tags, pipe=pipe, learned_outcomes=partial(outcomes_in_tags, pipe, remembered))
 
 

@@ -10,7 +10,7 @@ from ...phrasing import counted, listed
 from ..nouns import Nouns
 from ..report.figures import Plot, Point
 from ..report.page import Page, Table
-from ..report.wording import ADJUSTED_P, UNMEASURED, number, percent, points, q_value, yes_or_no
+from ..report.wording import ADJUSTED_P, UNMEASURED, VERDICT_COLUMNS, number, percent, points, share_range
 from .tables import ALL, MOST_IN_PAIRS
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ def commonest(overall: pd.DataFrame, result: "Estimates") -> str:
 
 
 def _range(row: Any) -> str:
-    return f"{percent(row.ci_low)} to {percent(row.ci_high)}" if _measured(row) else UNMEASURED
+    return share_range(row.ci_low, row.ci_high)
 
 
 def _measured(row: Any) -> bool:
@@ -72,11 +72,7 @@ def share_columns(result: "Estimates") -> tuple[dict[str, Any], str]:
         )
         columns["Share"] = lambda row: percent(row.share) if _measured(row) else UNMEASURED
         columns["95% interval"] = lambda row: "exact" if result.exact else _range(row)
-        columns["Beyond this table"] = lambda row: (
-            f"{percent(row.general_low)} to {percent(row.general_high)}"
-            if row.general_high - row.general_low < 1
-            else UNMEASURED
-        )
+        columns["Beyond this table"] = lambda row: share_range(row.general_low, row.general_high)
         columns |= {
             "Uncorrected": lambda row: percent(row.uncorrected),
             f"Labelled {nouns.wholes}": lambda row: f"{row.labelled_requests:,}",
@@ -105,8 +101,7 @@ def add_groups(report: Page, result: "Estimates") -> None:
             UNMEASURED if np.isnan(row.q_value) else f"{points(row.ci_low)} to {points(row.ci_high)} points"
         ),
         **({} if result.doubt else {"Uncorrected": lambda row: f"{points(row.uncorrected)} points"}),
-        "Adjusted p": q_value,
-        "Confirmed": yes_or_no,
+        **VERDICT_COLUMNS,
     }
     caption = f"In percentage points of {nouns.units}{', as the tagger marks them' * bool(result.doubt)}. {ADJUSTED_P}"
     report.tables.append(Table("differences.csv", "Differences between groups", caption, gaps, columns))

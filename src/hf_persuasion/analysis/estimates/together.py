@@ -10,7 +10,7 @@ from ...stats.correction import Intervals
 from ...stats.together import together
 from ..report.figures import Plot, Point
 from ..report.page import Page, Table
-from ..report.wording import ADJUSTED_P, UNMEASURED, percent, points, q_value, yes_or_no
+from ..report.wording import ADJUSTED_P, UNMEASURED, VERDICT_COLUMNS, percent, points, share_range
 from .tables import Tagged, tested
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ def add_together(report: Page, result: "Estimates") -> None:
         return f"{row.strategy} + {row.other_strategy}"
 
     def bounds(row: Any) -> str:
-        return f"{percent(row.ci_low)} to {percent(row.ci_high)}"
+        return share_range(row.ci_low, row.ci_high)
 
     columns = {"Pair": named, "Share with both": lambda row: percent(row.share)}
     columns |= {} if result.doubt else {"95% interval": bounds, "Uncorrected": lambda row: percent(row.uncorrected)}
@@ -67,8 +67,7 @@ def add_together(report: Page, result: "Estimates") -> None:
             if np.isnan(row.q_value)
             else f"{points(row.excess)} ({points(row.excess_low)} to {points(row.excess_high)})"
         ),
-        "Adjusted p": q_value,
-        "Confirmed": yes_or_no,
+        **VERDICT_COLUMNS,
     }
     caption = (
         f"The share of {nouns.units} with both strategies{', as the tagger marks them' * bool(result.doubt)}, against "

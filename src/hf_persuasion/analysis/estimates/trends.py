@@ -11,7 +11,7 @@ from ...stats.share_slopes import ShareSlopes
 from ..nouns import Nouns
 from ..report.figures import Chart, Panel
 from ..report.page import Page, Table
-from ..report.wording import ADJUSTED_P, UNMEASURED, amount, q_value, yes_or_no
+from ..report.wording import ADJUSTED_P, UNMEASURED, VERDICT_COLUMNS, amount
 from .periods import Periods
 from .tables import Tagged, counted_slopes, shares_by, table_of, tested
 
@@ -68,8 +68,7 @@ def add_trends(report: Page, trends: Trends, share_columns: dict[str, Any], capt
         "Strategy": lambda row: row.strategy,
         "Slope": lambda row: UNMEASURED if np.isnan(row.q_value) else _points(row.slope),
         "95% interval": lambda row: UNMEASURED if np.isnan(row.q_value) else _interval(row),
-        "Adjusted p": q_value,
-        "Confirmed": yes_or_no,
+        **VERDICT_COLUMNS,
     }
     unit = f"percentage points of {trends.nouns.units} {trends.per}"
     caption = f"A straight line's slope, in {unit}{trends.whose}. {ADJUSTED_P}"

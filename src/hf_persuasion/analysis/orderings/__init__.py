@@ -9,7 +9,7 @@ import pandas as pd
 
 from ...bundled import DEFAULT_MODEL, Model, as_pipeline, model_name
 from ...data.clusters import cluster_numbers
-from ...data.reader import Reader, ReadOptions, with_corpus_context
+from ...data.reader import ReadOptions, with_corpus_context
 from ...data.request import Corpus, Request, ordered_strategies
 from ...errors import InputError
 from ...files import PathLike
@@ -111,7 +111,7 @@ def orderings(
             "a message that is labelled whole has no order of strategies",
             "label its sentences; or for the strategies that go with the outcome, use `estimate`",
         )
-    corpus, notes = _with_outcomes(labelled.corpus)
+    corpus, notes = usable_outcomes(labelled.corpus)
     check_scale(corpus, scale)
     notes += labelled.notes
     pipe = reading_once(as_pipeline(model or DEFAULT_MODEL, device))
@@ -168,17 +168,7 @@ def orderings(
     return result
 
 
-def read_with_outcomes(
-    data: Any, read: ReadOptions | None, context_kinds: dict[str, str] | None = None
-) -> tuple[Corpus, list[str]]:
-    return _with_outcomes(Reader(data, read).corpus(context_kinds=context_kinds))
-
-
-def unseen(requests: list[Request], pipe: PersuasionPipeline, level: str) -> list[Request]:
-    return list(compress(requests, ~was_seen(pipe, requests, level)))
-
-
-def _with_outcomes(corpus: Corpus) -> tuple[Corpus, list[str]]:
+def usable_outcomes(corpus: Corpus) -> tuple[Corpus, list[str]]:
     usable = [request for request in corpus.requests if request.outcome is not None and request.text.strip()]
     if not usable:
         raise InputError(f"{corpus.name} has no outcomes", "name their column", "outcome_column")

@@ -13,7 +13,7 @@ from ...data.clusters import cluster_numbers
 from ...data.request import Label, Request
 from ...models.pipeline_persuasion import PersuasionPipeline, Predictions
 from ...models.ragged import Segments
-from ...stats.regression import ALPHA
+from ...stats.regression import critical_t
 from .ranking import pattern_name
 from .steps import END, START, framed, steps_of
 
@@ -88,7 +88,7 @@ def triplet_table(reading: Reading, triplets: pd.DataFrame) -> pd.DataFrame:
     # Each cluster counts once, and a triplet's few outcomes are not trusted to vary less than all do.
     counts = np.array([len(set(clusters[mask])) for mask in masks])
     spreads = np.array([max(outcomes[mask].std(), outcomes.std()) for mask in masks])
-    margins = stats.t.isf(ALPHA / 2, np.maximum(counts - 1, 1)) * spreads / np.sqrt(counts)
+    margins = critical_t(np.maximum(counts - 1, 1)) * spreads / np.sqrt(counts)
     low, high = np.clip((rates - margins, rates + margins), outcomes.min(), outcomes.max())
     table = table.assign(containing=[mask.sum() for mask in masks], rate=rates, ci_low=low, ci_high=high)
     return table.sort_values("rate", ascending=False, kind="stable").reset_index()

@@ -49,12 +49,15 @@ def match(accuracy: float, multi_label: bool) -> str:
     return f"with a micro-F1 of {accuracy:.2f}" if multi_label else percent(accuracy)
 
 
-def yes_or_no(row: Any) -> str:
-    return "yes" if row.confirmed else "no"
+def share_range(low: float, high: float) -> str:
+    return f"{percent(low)} to {percent(high)}" if high - low < 1 else UNMEASURED
 
 
-def q_value(row: Any) -> str:
+def _q_value(row: Any) -> str:
     return "not tested" if np.isnan(row.q_value) else "under 0.001" if row.q_value < 0.001 else f"{row.q_value:.3f}"
+
+
+VERDICT_COLUMNS = {"Adjusted p": _q_value, "Confirmed": lambda row: "yes" if row.confirmed else "no"}
 
 
 def software(source: Source, model: bool = True) -> str:
@@ -129,8 +132,7 @@ class Wording:
         return {
             "Adjusted difference": lambda row: self.size(row.effect, "+"),
             "95% interval": self.interval,
-            "Adjusted p": q_value,
-            "Confirmed": yes_or_no,
+            **VERDICT_COLUMNS,
         }
 
 

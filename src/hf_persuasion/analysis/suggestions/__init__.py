@@ -18,18 +18,20 @@ from ...files import PathLike
 from ...judging.training_rows import honest_results
 from ...models.pipeline_persuasion import PersuasionPipeline, Result
 from ...models.reasons import ALL_AFTERWORDS, TOO_SHORT, UNLIKE, notes
+from ...phrasing import joined
 from ..result_columns import extended_table
 from ..scoring import Scoring, ScoringJob, jobs, options_for
 from . import wording
 from .advisor import MAX_SUGGESTIONS, Advice, Advisor
-from .draft import tags_needed
 from .edits import aligned, apply_edit
-from .elements import score_unless_unfinished
+from .elements import why_unfinished
 from .points import GENRES
 
-__all__ = ["GENRES", "MAX_SUGGESTIONS", "apply_edit", "diff", "suggest", "suggest_for_table", "suggest_to_file"]
+__all__ = ["GENRES", "MAX_SUGGESTIONS", "advised", "apply_edit", "diff", "suggest", "suggest_for_table"]
 
 MAX_SENTENCES, MAX_LENGTH = 100, 20_000
+# Advice reads this many of a sentence's likeliest tags.
+_TAGS_READ = 3
 
 _COLUMNS: dict[str, type | None] = {
     "persuasion_score": float,
@@ -65,14 +67,18 @@ def suggest(
     """
     check_one_destination(output, as_frame)
     if output is not None:
-        return suggest_to_file(draft, output, model, read, genre=genre, device=device, overwrite=overwrite)
+        output = table_output(output, inputs=[draft], overwrite=overwrite)
+        with _advised_table(as_table(draft), as_pipeline(model, device), read, genre) as content:
+            return write_content(output, content)
     if as_frame:
         with _advised_table(data := as_table(draft), as_pipeline(model, device), read, genre) as content:
             return to_frame(content, data)
     if read is not None or not isinstance(draft, str | Mapping):
         cause = "suggest takes one draft as text, or a table"
         raise TypeError(f"{cause}; for a table add as_frame=True, or a file's name as output=")
-    return next(_suggest_each(as_pipeline(model, device), [draft], genre=genre))
+    [result] = advised(as_pipeline(model, device), [draft], genre=genre)
+    del result["sentences"]
+    return result
 
 
 def suggest_for_table(
@@ -80,22 +86,7 @@ def suggest_for_table(
 ) -> Iterator[tuple[ScoringJob, Result]]:
     _check_holds_drafts(reader, pipe)
     mine, ahead = tee(jobs(reader, pipe.model.config))
-    return zip(mine, _suggest_each(pipe, (job.request for job in ahead), genre=genre), strict=True)
-
-
-def suggest_to_file(
-    data: Any,
-    output: PathLike,
-    model: Model = DEFAULT_MODEL,
-    read: ReadOptions | None = None,
-    *,
-    genre: str | None = None,
-    device: Any = None,
-    overwrite: bool = False,
-) -> None:
-    output = table_output(output, inputs=[data], overwrite=overwrite)
-    with _advised_table(as_table(data), as_pipeline(model, device), read, genre) as content:
-        write_content(output, content)
+    return zip(mine, advised(pipe, (job.request for job in ahead), genre=genre), strict=True)
 
 
 def _advised_table(
@@ -103,7 +94,7 @@ def _advised_table(
 ) -> AbstractContextManager[Content]:
     reader = Reader(data, options_for(pipe, read))
     _check_holds_drafts(reader, pipe)
-    scoring = Scoring(pipe, partial(_suggest_each, genre=genre), _rows)
+    scoring = Scoring(pipe, partial(advised, genre=genre), _rows)
     return scoring.content(reader, extended_table(reader, _COLUMNS), "Suggesting", Counter(), Shard())
 
 
@@ -140,9 +131,14 @@ def _rows(entry: Entry, result: Result) -> list[tuple[int, Row]]:
     return [(number, row | ours) for number, row in entry.rows]
 
 
-def _suggest_each(
-    pipe: PersuasionPipeline, drafts: Iterable[Any], counts: Counter[str] | None = None, genre: str | None = None
+def advised(
+    pipe: PersuasionPipeline,
+    drafts: Iterable[Any],
+    counts: Counter[str] | None = None,
+    genre: str | None = None,
+    explain: bool = False,
 ) -> Iterator[Result]:
+    """The pipeline's result for each draft, with all that `suggest` gives."""
     if genre is not None and genre not in GENRES:
         raise InputError(f"there is no genre {genre!r}", f"choose {', '.join(GENRES)}", "genre", list(GENRES))
     advisor = Advisor(pipe.model.config)
@@ -150,19 +146,19 @@ def _suggest_each(
     # Format 1 and a tagger without outcomes do not say whether a text is like those that they learned from.
     tells = pipe.model.familiarity is not None and pipe.model.config.outcome is not None
     requests, ahead = tee(_as_running_text(draft, pipe) for draft in drafts)
-    for request, result in zip(
-        requests, honest_results(pipe, ahead, top_k=tags_needed(pipe.model.config)), strict=True
-    ):
+    results = honest_results(pipe, ahead, top_k=None if pipe.model.config.multi_label else _TAGS_READ, explain=explain)
+    for request, result in zip(requests, results, strict=True):
         text = request["text"]
         reason = reason_of.get(result["note"])
         read_as, checklist, suggestions, remark = _advice(text, result, reason, advisor, tells, genre)
-        score, why = score_unless_unfinished(text, result)
+        why = advisor.why_no_score(read_as) or why_unfinished(text)
+        score, why = (None, why) if why else (result["score"], result["note"])
         if score is not None and any(offer["score_change"] is None for offer in suggestions):
-            remark = _joined(remark, _NO_GRADE)
-        yield {
+            remark = joined(remark, _NO_GRADE)
+        yield result | {
             "score": score,
             "suggestions": suggestions,
-            "note": _joined(why, remark),
+            "note": joined(why, remark) or None,
             "genre": read_as,
             "checklist": checklist,
             "score_note": why,
@@ -184,10 +180,6 @@ def _advice(text: str, result: Result, reason: int | None, advisor: Advisor, tel
     if not familiar and not wording.is_english(text):
         return Advice.none()
     return advisor.advise(text, result["sentences"], familiar, genre)
-
-
-def _joined(*notes: str | None) -> str | None:
-    return " ".join(filter(None, notes)) or None
 
 
 def _as_running_text(draft: Any, pipe: PersuasionPipeline) -> Row:

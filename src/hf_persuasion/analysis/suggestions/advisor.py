@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...data.request import Row
 from ...models.configuration_persuasion import PersuasionConfig
 from ...models.pipeline_persuasion import Result
-from ...phrasing import listed
+from ...phrasing import joined, listed
 from .checklist import checklist
 from .draft import Draft
 from .elements import DETAILS, Element, in_usual_order, is_ours, strategy_element
@@ -45,6 +45,7 @@ class Advisor:
         self.tags_any_appeal = self.our_tags >= _APPEALS_CODEBOOK
         self.voice_is_usual: bool = self.evidence.get("own_voice", True)
         self.loans_are_usual = self.evidence.get("details", {}).get("repayment date", 0) >= _LOAN_SETTING_SHARE
+        self._scores_from = config.learned_from if config.outcome else None
         self._harmful = {g.pattern.strategies[0] for g in self.gains if g.pattern.shape == "has" and not g.wanted}
 
     def advise(self, text: str, sentences: Sequence[Result], familiar: bool = True, genre: str | None = None) -> Advice:
@@ -58,8 +59,7 @@ class Advisor:
             not familiar or (self.loans_are_usual and not self.gains and asks_for_money(draft.words))
         ):
             return Advice.none(NO_APPEAL)
-        # What goes for loans says nothing of a campaign, however like one its wording is.
-        familiar = familiar and not (self.loans_are_usual and genre in (DONATION, PETITION, VOLUNTEERS))
+        familiar = familiar and not self._is_foreign(genre)
         points = checklist(draft, genre, self._trusted(familiar)) if genre else []
         backed = [*self._backed_additions(draft, genre, points), *self._backed_move(draft)] if familiar else []
         offers = chain(
@@ -73,8 +73,17 @@ class Advisor:
             if len(chosen) == MAX_SUGGESTIONS:
                 break
         suggestions = list(chosen.values())
-        note = " ".join(filter(None, (self._checked(genre, points, suggestions), self._claim(suggestions, familiar))))
+        note = joined(self._checked(genre, points, suggestions), self._claim(suggestions, familiar))
         return Advice(genre, points, suggestions, note or None)
+
+    def why_no_score(self, genre: str | None) -> str | None:
+        if not (genre and self._scores_from and self._is_foreign(genre)):
+            return None
+        return f"Scores were learned from {self._scores_from}. This reads as {GENRES[genre]}, so it gets tags only."
+
+    def _is_foreign(self, genre: str | None) -> bool:
+        """Its sums and thanks can make a campaign pass for a loan request, but how loans fared says nothing of it."""
+        return self.loans_are_usual and genre in (DONATION, PETITION, VOLUNTEERS)
 
     def _trusted(self, familiar: bool) -> set[str]:
         """A model that learned one kind of request misses strategies in another, which is no sign that they lack."""
@@ -127,7 +136,7 @@ class Advisor:
             if not own["found"] and not (familiar and own["about"] in self._harmful):
                 name, (title, question, sentence) = own["about"], POINTS[genre][own["about"]]
                 usual = self._share(name) if familiar else None
-                reason = " ".join(filter(None, (f"I did not find {title}.", usual, question)))
+                reason = joined(f"I did not find {title}.", usual, question)
                 yield from draft.addition(name, sentence, title, reason, before=_placed_before(name, points))
 
     def _usual(self, draft: Draft, genre: str | None, points: list[Row], familiar: bool) -> Iterator[Row]:

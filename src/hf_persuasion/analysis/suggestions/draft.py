@@ -6,7 +6,6 @@ from itertools import compress
 
 from ...data.request import Row
 from ...models.afterwords import afterword_mask
-from ...models.configuration_persuasion import PersuasionConfig
 from ...models.markup import strip_markup
 from ...models.pipeline_persuasion import Result
 from ...models.splitter import Span
@@ -19,11 +18,6 @@ from .patterns import Pattern
 
 # A sentence this likely to be a strategy may well be one, so its writer is not asked for another.
 MAYBE_PRESENT = 0.35
-
-
-def tags_needed(config: PersuasionConfig) -> int | None:
-    """How many of each sentence's likeliest tags advice reads."""
-    return None if config.multi_label else 3
 
 
 class Draft:

@@ -140,11 +140,10 @@ def in_voice(sentence: str, subject: str, text: str, voice_is_usual: bool) -> st
     return sentence if voice_is_usual or wording.is_own_request(text) else _own_words(subject)
 
 
-def score_unless_unfinished(text: str, result: Mapping[str, Any]) -> tuple[float | None, str | None]:
-    """A result's score and note. A blank of ours says nothing yet, so a text that holds one gets no score."""
-    if blanks := dict.fromkeys(BLANK.findall(text)):
-        return None, f"There is no score until you fill in {', '.join(list(blanks)[:5])}."
-    return result["score"], result["note"]
+def why_unfinished(text: str) -> str | None:
+    """A blank of ours says nothing yet, so a text that holds one gets no score."""
+    blanks = list(dict.fromkeys(BLANK.findall(text)))
+    return f"There is no score until you fill in {', '.join(blanks[:5])}." if blanks else None
 
 
 def _own_words(subject: str) -> str:

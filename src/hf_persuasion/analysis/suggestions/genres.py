@@ -36,7 +36,7 @@ _GIVING = _GIFTS | Words(
     r"(?:your|a|monthly|year-end|every|each|any)_gifts?(?!_(?:card|shop|for)) gifts contribut(?:e|ions?) charity "
     r"sponsor\w* pledges? backers? back_us non-?profit go_fund_me campaign proceeds "
     r"rais(?:e|ed|ing)_(?:\w+_)?(?:money|funds|\W\d+) (?:we|i|to)_raise our_goal "
-    r"(?:the|all|these|your)_(?:money|funds) (?:the|this|a)_fund any_amount "
+    r"(?:the|this|a)_fund any_amount "
     r"(?:please|you|to)_give(?!_(?:me|us|it|up|him|her|them|you|the|birth))"
     r" (?:please|to)_support click_give your_(?:\w+_)?(?:support|generosity) "
     r"(?:every|each)_[$€£¥₹]_?\d+ \d+_(?:provides|buys|feeds) "
@@ -52,7 +52,9 @@ _CAMPAIGN = Words(
     r"developers management "
     r"call(?:ing)?_(?:up)?on we_demand (?:county|city|district|university)_(?:plans|wants|intends)"
 )
-_SIGNS = {PETITION: _SIGNING, DONATION: _GIVING, VOLUNTEERS: Words(r"volunteer(?:s|ing)? helpers mentors?")}
+_SIGNS_AMONG_LOANS = {PETITION: _SIGNING, DONATION: _GIVING, VOLUNTEERS: Words(r"volunteer(?:s|ing)? helpers mentors?")}
+# Borrowers also say what "the money" is for.
+_SIGNS = _SIGNS_AMONG_LOANS | {DONATION: _GIVING | Words(r"(?:the|all|these|your)_(?:money|funds)")}
 _PLEAS = Words(
     r"(?:any|all|your|some|little|need|the)_(?:help|assistance) help_(?:me|us|him|her|them|out) appreciated? grateful "
     r"could_(?:really_)?use would_love ends_meet afford payday "
@@ -75,7 +77,9 @@ def genre_of(draft: Draft, loans_are_usual: bool, trusted: Collection[str]) -> s
     Where loans are usual, being short of money is enough for one. A word of donations always rules a loan out.
     """
     text = draft.words
-    counts = {genre: len(words.each(text)) for genre, words in _SIGNS.items()}
+    counts = {
+        genre: len(words.each(text)) for genre, words in (_SIGNS_AMONG_LOANS if loans_are_usual else _SIGNS).items()
+    }
     borrows = _BORROWS(text) or (loans_are_usual and not counts[DONATION] and _SHORTFALL(text))
     given = counts[DONATION] >= _MANY or (counts[DONATION] and _GIFTS(text))
     if borrows and not given and asks_for_money(text) and not _NO_LOAN(text) and (loans_are_usual or _PERSONAL(text)):

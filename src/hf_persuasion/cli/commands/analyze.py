@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from ...checkpoints import DEFAULT_MODEL
 from ...progress import is_first_process, log
-from ..arguments import add_model, add_overwrite, add_requests, given_data
+from ..arguments import add_model, add_overwrite, add_requests, given_data, given_pipeline
 from ..table_flags import add_table, read_options
 
 
@@ -22,10 +22,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from ...analysis.tagging import analyze
-    from ...bundled import load_pipeline
     from ..results import describe_tally, show_results
 
-    pipe = load_pipeline(arguments.model, arguments.device)
+    pipe = given_pipeline(arguments)
     data, read = given_data(arguments, pipe.model.config), read_options(arguments)
     if arguments.output:
         counts = analyze(

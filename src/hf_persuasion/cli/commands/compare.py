@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from ...checkpoints import DEFAULT_MODEL
 from ...errors import InputError
-from ..arguments import add_model, add_set, given_context, given_text
+from ..arguments import add_model, add_set, given_context, given_pipeline, given_text
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -18,14 +18,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     from ...analysis.comparison import compare
     from ...analysis.scoring import jobs
-    from ...bundled import load_pipeline
     from ...data.reader import Reader
     from ..advice import show_comparison
 
     if arguments.text.count("-") > 1:
         raise InputError("standard input holds one version", "write out the others", "text")
     texts = list(map(given_text, arguments.text))
-    pipe = load_pipeline(arguments.model, arguments.device)
+    pipe = given_pipeline(arguments)
     config = pipe.model.config
     # As a table's cells, so that "$1,200" or a date means what it does in `analyze`.
     [job] = jobs(Reader([{"text": "versions", **given_context(arguments, config)}]), config)

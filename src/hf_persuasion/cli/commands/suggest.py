@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from ...checkpoints import DEFAULT_MODEL
 from ...progress import log
-from ..arguments import add_model, add_overwrite, add_requests, given_data
+from ..arguments import add_model, add_overwrite, add_requests, given_data, given_pipeline
 from ..table_flags import add_table, read_options
 
 
@@ -20,15 +20,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     from ...analysis import suggestions
     from ...analysis.scoring import options_for
-    from ...bundled import load_pipeline
     from ...data.reader import Reader
     from ..advice import show_suggestions
 
-    pipe = load_pipeline(arguments.model, arguments.device)
+    pipe = given_pipeline(arguments)
     data, read = given_data(arguments, pipe.model.config), read_options(arguments)
     if arguments.output:
-        suggestions.suggest_to_file(
-            data, arguments.output, pipe, read, genre=arguments.genre, overwrite=arguments.overwrite
+        suggestions.suggest(
+            data, pipe, read, output=arguments.output, genre=arguments.genre, overwrite=arguments.overwrite
         )
         log.info("Wrote %s", arguments.output)
     else:

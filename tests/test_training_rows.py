@@ -1,0 +1,36 @@
+"""A model's record of the rows that it learned from."""
+
+import hashlib
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hf_persuasion import load_pipeline, suggest
+from hf_persuasion.judging import training_rows
+from hf_persuasion.judging.training_rows import honest_results, score_key
+
+TEXTS = st.text(st.characters(max_codepoint=127)) | st.text()
+
+
+@given(st.lists(TEXTS), st.lists(st.floats()))
+def test_a_key_is_the_one_that_stored_records_hold(sentences, context):
+    text = "".join("".join(sentences).casefold().split()) + "".join(f"|{value:.5f}" for value in context)
+    digest = hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest()
+    assert score_key(sentences, context) == int.from_bytes(digest, signed=True)
+
+
+def test_a_loaded_model_reads_its_record_once(monkeypatch):
+    reads, load, pipe = [], training_rows.load_file, load_pipeline()
+    monkeypatch.setattr(training_rows, "load_file", lambda path: reads.append(path) or load(path))
+    for text in ("Please help.", "Thank you."):
+        suggest(text, pipe)
+    assert len(reads) == 1
+
+
+def test_a_missing_record_is_told_without_a_path_and_not_of_the_packages_own_model(monkeypatch, caplog, tmp_path):
+    monkeypatch.setattr(training_rows, "PRIVATE_FILE", "absent")
+    list(honest_results(pipe := load_pipeline(), ["Please help."]))
+    assert "too sure" not in caplog.text
+    pipe.save_pretrained(tmp_path)
+    list(honest_results(load_pipeline(tmp_path), ["Please help."]))
+    assert ("too sure" in caplog.text, tmp_path.name in caplog.text) == (True, False)
