@@ -1,13 +1,14 @@
 """The built-in codebook, in the manual and on a coder's sheet."""
 
 import openpyxl
+import pytest
 from support import ROOT
 
 from hf_persuasion import sample
 from hf_persuasion.data.request import STRATEGIES
 from hf_persuasion.labelling.built_in import BORDERS, EXAMPLES, TIES
 from hf_persuasion.labelling.codebook import Codebook
-from hf_persuasion.labelling.strategies import DEFINITIONS, colours
+from hf_persuasion.labelling.strategies import DEFINITIONS, catch_all, colours
 
 DRAFTS = [{"text": "Our roof leaks. Will you give $10?"}, {"text": "Please sign by Friday."}]
 
@@ -36,3 +37,10 @@ def test_a_sheet_shows_the_examples_and_border_rules_of_the_built_in_codes_alone
     assert all(text in shown for text in (TIES, *BORDERS.values(), *EXAMPLES["ask"]))
     sample(DRAFTS, 2, tmp_path / "own.xlsx", codebook=Codebook({"ask": "A question.", "other": "The rest."}))
     assert TIES not in cells(tmp_path / "own.xlsx")
+
+
+@pytest.mark.parametrize("code", ["Other", "none of the above", "non-strategic", "no_strategy", "other (specify)", "0"])
+def test_a_code_that_only_begins_like_a_catch_all_is_not_taken_for_it(code):
+    particular = ["no-need", "other-need", "Nothing to lose", "non-monetary gift"]
+    assert catch_all(particular) is None
+    assert catch_all([*particular, code]) == code

@@ -86,8 +86,7 @@ def _rows(request: Request, identity: Identity, pick: Pick, study: Study) -> Ite
 
 def _on_catch_all(codebook: Codebook, study: Study) -> Iterator[str]:
     rest = catch_all(codebook.definitions)
-    # A name such as "other-need" only begins like one.
-    if study.multi_label and rest and rest.isalpha():
+    if study.multi_label and rest:
         yield (
             f"{rest!r} has a column like any code, and may be ticked beside others. If it means that no code applies, "
             f"drop it from the codebook: the column {NO_CODE!r} says that."

@@ -24,7 +24,12 @@ DEFINITIONS = {
     "ask": "Puts the request to the reader (give, lend, sign, share, come, help), or says how to do it.",
 }
 
-_CATCH_ALL = re.compile(r"(?i)(others?|none?|no|neutral|nothing|misc\w*|0)(\b|_)")
+# Every word must say nothing in particular: "no need" and "other-need" are codes like any.
+_CATCH_ALL = re.compile(
+    r"""(?ix) (others?|none?|no|neutral|nothing|misc\w*|0) ( [\W_]+ (
+        others?|none|neutral|misc[a-z]*|strateg[a-z]+|persua[a-z]+|codes?|labels?|tags?|appeals?|of|the|these|above|else
+    ) )* ( \s*[(:/].* | \W* )"""
+)
 
 # Mid-tones that read on light and dark backgrounds, in the order of DEFINITIONS.
 _PALETTE = (
@@ -44,7 +49,7 @@ _PALETTE = (
 
 def catch_all(codes: Iterable[str]) -> str | None:
     """The code for sentences that fit no other."""
-    return min(filter(_CATCH_ALL.match, codes), key=lambda code: code != "other", default=None)
+    return min(filter(_CATCH_ALL.fullmatch, codes), key=lambda code: code != "other", default=None)
 
 
 def folded_into(codes: Sequence[str], tags: Sequence[str]) -> dict[str, str]:
