@@ -344,7 +344,7 @@ def test_leaks_are_named_and_honest_data_is_not_accused():
         Request(
             r.sentences + ["Now funded", "EDIT: it arrived"] * (r.outcome and i % 4 == 0),
             outcome=r.outcome,
-            context={"paid": r.outcome * 5.0},
+            context={"paid": r.outcome * 5.0 * (i % 9 > 0)},
         )
         for i, r in enumerate(honest)
     ]

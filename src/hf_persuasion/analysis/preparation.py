@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..data.dialogues import one_side
+from ..data.giveaways import check_context
 from ..data.request import Corpus, Request
 from ..models.afterwords import afterword_mask
 from ..models.reasons import NOT_ENGLISH, UNLIKE
@@ -63,6 +64,10 @@ def written_before(requests: list[Request], notes: list[str], nouns: Nouns = DEF
             f"{counted(sum(later), nouns.unit)} in {counted(len(later), nouns.whole)}."
         )
     return kept
+
+
+def context_notes(requests: list[Request]) -> list[str]:
+    return [f"Take care: {warning}" for warning in check_context(requests)]
 
 
 def cluster_note(clusters: np.ndarray, nouns: Nouns) -> list[str]:

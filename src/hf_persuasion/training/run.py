@@ -60,6 +60,7 @@ def train(
     read = read or ReadOptions()
     material = read_material(data, read, sheets, codebook, settings.extra_text, predictions, settings.start_from)
     splits, corpus = material.splits, material.corpus
+    leaks = find_leaks(splits.train, corpus.kind) if corpus.outcome else []
     english = is_english(splits.train) if settings.language == "auto" else settings.language == "english"
     settings = settings.for_language(english).checked()
 
@@ -78,7 +79,6 @@ def train(
         open_work_folder(accelerator, work, run, resume)
         accelerator.init_trackers("hf-persuasion")
 
-        leaks = find_leaks(splits.train, corpus.kind) if corpus.outcome else []
         for leak in leaks:
             log.warning("Possible leakage: %s", leak)
         workspace = Workspace(accelerator, device, work, Path(settings.cache or work), settings.seed, stages)

@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from ...data.formats import column_key
+from ...data.giveaways import suspects
 from ...data.reader import ReadOptions, with_corpus_context
-from ...data.request import Corpus
+from ...data.request import Corpus, Request
 from ...errors import InputError
 from ...files import PathLike
 from ...labelling.joining import Labelled, read_labelled, read_labels
@@ -19,7 +20,7 @@ from ...labelling.marks import as_list
 from ...labelling.predictions import Predictor, read_predictors
 from ...phrasing import counted, listed
 from ..nouns import Nouns
-from ..preparation import unfamiliar_note, written_before
+from ..preparation import context_notes, unfamiliar_note, written_before
 from ..report import report_folder, write_report
 from ..scale import Scale, check_scale
 from ..source import Source, codebook_of_tags, input_files, set_aside_note
@@ -86,6 +87,8 @@ def estimate(
     requests = known.requests
     check_scale(corpus, scale)
     groups, names = _groups(known, by, by_speaker) if by else (None, [])
+    on_context = _free_of_groups(requests, by) if by and kinds else []
+    on_context += context_notes(requests)
     periods = Periods.of([request.time for request in requests]) if read.time else None
     parts = {} if groups is None or by_speaker else {str(by): groups[known.sentences.starts]}
     parts |= {str(read.time): periods.thirds} if periods else {}
@@ -103,7 +106,7 @@ def estimate(
     unfit = None if doubt and tagging.unfit != OTHER_STRATEGIES else tagging.unfit
     tagger = tagging.counted if doubt or predictors else tagging.crossfitted
     stands_in = any(use.unfit and use.name == tagger.name for use in tagging.uses)
-    notes = labelled.notes + tagging.notes + label_notes(known, corpus, doubt is None)
+    notes = labelled.notes + tagging.notes + label_notes(known, corpus, doubt is None) + on_context
     if tagging.only_a_hint and not unfit:
         notes.append(f"The model {tagging.only_a_hint}, so its tags are only a hint, which the labels correct.")
     if doubt and not unfit and tagging.pipe:
@@ -177,6 +180,15 @@ def _groups(labels: Labels, by: str, by_speaker: bool) -> tuple[np.ndarray, list
         cause = f"the speakers cannot be compared, since only {side!r} is studied"
         raise InputError(cause, "name no speaker, and label both sides; or compare another column", "by")
     return groups_of([name for request in labels.requests for name in request.speakers or ()], by)
+
+
+def _free_of_groups(requests: list[Request], by: str) -> list[str]:
+    """Shares may well be compared between successes and failures, but such groups cannot be held equal."""
+    if not any(own.certain and own.column == by for own in suspects(requests)):
+        return []
+    for request in requests:
+        del request.context[by]
+    return [f"“{by}” all but gives the outcome away, so it is not held equal."]
 
 
 def _without_blanks(predictors: list[Predictor], corpus: Corpus) -> list[Predictor]:

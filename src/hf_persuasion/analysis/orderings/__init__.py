@@ -27,6 +27,7 @@ from ..nouns import Nouns
 from ..preparation import (
     as_remembered,
     cluster_note,
+    context_notes,
     cut_to,
     lost_record,
     outcomes_in_tags,
@@ -113,7 +114,7 @@ def orderings(
         )
     corpus, notes = usable_outcomes(labelled.corpus)
     check_scale(corpus, scale)
-    notes += labelled.notes
+    notes += labelled.notes + context_notes(corpus.requests)
     pipe = reading_once(as_pipeline(model or DEFAULT_MODEL, device))
     unfit = unlike_the_labels(pipe.model.config, corpus.multi_label, nouns)
     if not set(ordered_strategies(corpus.requests)) <= set(pipe.model.config.strategies):
