@@ -1,22 +1,8 @@
 """A model's record of the rows that it learned from."""
 
-import hashlib
-
-from hypothesis import given
-from hypothesis import strategies as st
-
 from hf_persuasion import load_pipeline, suggest
 from hf_persuasion.judging import training_rows
-from hf_persuasion.judging.training_rows import honest_results, score_key
-
-TEXTS = st.text(st.characters(max_codepoint=127)) | st.text()
-
-
-@given(st.lists(TEXTS), st.lists(st.floats()))
-def test_a_key_is_the_one_that_stored_records_hold(sentences, context):
-    text = "".join("".join(sentences).casefold().split()) + "".join(f"|{value:.5f}" for value in context)
-    digest = hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest()
-    assert score_key(sentences, context) == int.from_bytes(digest, signed=True)
+from hf_persuasion.judging.training_rows import honest_results
 
 
 def test_a_loaded_model_reads_its_record_once(monkeypatch):

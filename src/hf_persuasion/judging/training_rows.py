@@ -27,7 +27,6 @@ SEEN = "The model trained on this request and has no cross-validated score for i
 NO_FOLD = -1
 THRESHOLDS = "thresholds"
 
-_SPACES = bytes(byte for byte in range(128) if chr(byte).isspace())
 _SCORES: WeakKeyDictionary[Any, dict[int, float]] = WeakKeyDictionary()
 
 
@@ -103,15 +102,8 @@ def load_tagger(model: Any, weights: dict[str, np.ndarray]) -> None:
 
 def score_key(sentences: Iterable[str], context: Sequence[float]) -> int:
     """64 bits, so that a new row is never taken for a training row. Stored files hold these: never change it."""
-    text = "".join(sentences)
-    # The same bytes either way, in half the time.
-    if text.isascii():
-        folded = text.lower().encode().translate(None, _SPACES)
-    else:
-        folded = "".join(text.casefold().split()).encode(errors="replace")
-    for value in context:
-        folded += b"|%.5f" % value
-    return int.from_bytes(hashlib.blake2b(folded, digest_size=8).digest(), signed=True)
+    text = "".join("".join(sentences).casefold().split()) + "".join(f"|{value:.5f}" for value in context)
+    return int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest(), signed=True)
 
 
 def _held_out_scores(pipe: PersuasionPipeline) -> dict[int, float]:
@@ -140,8 +132,7 @@ def honest_results(pipe: PersuasionPipeline, inputs: Iterable[Any], **options: A
     inputs, ahead = tee(inputs)
     for request, result in zip(inputs, pipe(ahead, **options), strict=True):
         if result["score"] is not None:
-            given = isinstance(request, dict) and request.get("context")
-            context = encode_context(fields, given or {}) if fields else ()
+            context = encode_context(fields, (isinstance(request, dict) and request.get("context")) or {})
             score = scores.get(score_key([sentence["text"] for sentence in result["sentences"]], context))
             if score is not None:
                 note = joined(CROSS_VALIDATED, result["note"])
