@@ -162,3 +162,35 @@ def test_versions_gain_and_lose_every_code(cli, pipe_of, tmp_path):
     assert (longer["gained"], longer["lost"]) == (["ask", "story"], [])
     shown = cli("compare", "--text", texts[0], "--text", texts[1], "--model", saved(pipe, tmp_path))
     assert "+ Thank you kindly. (ask; story)" in shown
+
+
+LEARNED = {"speaker": "Ann", "speaker_column": "who", "id_column": "pair"}
+PAIRS = [{"pair": turn["id"], "who": turn["who"], "text": turn["text"]} for turn in TALK]
+
+
+@pytest.mark.parametrize("unit", ["sentence", "message"])
+def test_a_model_of_dialogues_needs_no_flags(pipe_of, unit):
+    said = analyze(PAIRS, pipe_of(unit=unit), ReadOptions(**LEARNED), as_frame=True)
+    assert analyze(PAIRS, pipe_of(unit=unit, **LEARNED), as_frame=True).equals(said)
+    assert said["persuasion_score"].notna().tolist() == [True, False, False, True]
+
+
+def test_a_model_of_dialogues_tags_a_plain_list_and_scores_none_of_it(pipe_of, caplog):
+    pipe = pipe_of(**LEARNED)
+    for result in (*analyze(TEXTS[:2], pipe, explain=True), suggest(TEXTS[0], pipe)):
+        assert result["score"] is None and "whole dialogues" in result["note"]
+    frame = analyze(TEXTS[:2], pipe, as_frame=True)
+    assert frame["persuasion_score"].isna().all() and frame["persuasion_order"].all()
+    assert "on its own as what 'Ann' says" in caplog.text
+
+
+@pytest.mark.parametrize("kept", ["pair", "who"])
+def test_a_model_of_one_side_asks_who_spoke(pipe_of, kept):
+    rows = [{kept.replace("who", "role"): turn[kept], "text": turn["text"]} for turn in PAIRS]
+    with pytest.raises(InputError, match=r"no column says who spoke.*--speaker-column"):
+        analyze(rows, pipe_of(**LEARNED))
+
+
+def test_a_model_of_both_sides_joins_turns_without_their_speakers(pipe_of):
+    rows = [{"pair": turn["pair"], "text": turn["text"]} for turn in PAIRS]
+    assert [len(own["sentences"]) for own in analyze(rows, pipe_of(**LEARNED | {"speaker": None}))] == [4, 1]

@@ -145,7 +145,7 @@ def test_a_model_of_one_side_of_dialogues_judges_that_side_alone(quick, tmp_path
     config = load_pipeline(tmp_path).model.config
     assert (config.speaker, sorted(config.strategies)) == ("Asker", sorted(LABELS))
     new = [turn | {"sentence": f"So {turn['sentence']}"} for turn in turns]
-    assert sorted(evaluate(new, tmp_path, read)["sentences"]["f1"]) == sorted(LABELS)
+    assert sorted(evaluate(new, tmp_path)["sentences"]["f1"]) == sorted(LABELS)
     with pytest.raises(InputError, match="learned what 'Asker' says"):
         evaluate(new, tmp_path, replace(read, speaker="Lender"))
     bare, known = [turn | {"strategy": None} for turn in new], {(t["who"], t["sentence"]): t["strategy"] for t in new}

@@ -37,7 +37,7 @@ def options_for(pipe: PersuasionPipeline, read: ReadOptions | None) -> ReadOptio
         raise InputError("the model tags sentences, not whole messages", "give another model, or say sentence", "unit")
     if read.speaker and config.speaker and read.speaker.casefold() != config.speaker.casefold():
         cause = f"the model learned only what {config.speaker!r} says, not {read.speaker!r}"
-        raise InputError(cause, "leave the speaker out, or give that side's", "model")
+        raise InputError(cause, f"study {config.speaker!r}, or give the other side's", "model")
     return as_labelled(read, config)
 
 

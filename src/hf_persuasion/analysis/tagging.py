@@ -15,6 +15,7 @@ from ..errors import InputError
 from ..files import PathLike
 from ..judging.training_rows import honest_results, is_cross_validated
 from ..models.pipeline_persuasion import PersuasionPipeline, Result
+from ..models.reasons import NO_DIALOGUE
 from ..phrasing import counted
 from .result_columns import RequestRows, SentenceRows, all_sentences
 from .scoring import Scoring, jobs, options_for
@@ -84,7 +85,8 @@ def analyze_to_file(
 def _tagged_requests(reader: Reader, pipe: PersuasionPipeline, explain: bool) -> Iterator[Result]:
     """A dialogue's sentences get their "speaker", and its "dialogue" also holds those of a side that is not studied."""
     own, ahead = tee(jobs(reader, pipe.model.config))
-    for job, result in zip(own, honest_results(pipe, (job.request for job in ahead), explain=explain), strict=True):
+    results = _results(pipe, (job.request for job in ahead), reader.columns.dialogues, explain=explain)
+    for job, result in zip(own, results, strict=True):
         if job.entry.speakers:
             said = all_sentences(job.entry, result, reader.columns.speakers.studied)
             result["sentences"] = [sentence for sentence in said if "label" in sentence]
@@ -126,10 +128,22 @@ def _scoring(
     form = reader, pipe.model.config, explain
     layout = RequestRows(*form, reworded or {}) if rows == "requests" else SentenceRows(*form, by_own_row=as_frame)
     options: dict[str, Any] = {"top_k": None} if layout.needs_probabilities else {}
-    return Scoring(pipe, partial(_tallied, explain=explain, **options), layout), layout
+    results = partial(_tallied, dialogues=reader.columns.dialogues, explain=explain, **options)
+    return Scoring(pipe, results, layout), layout
 
 
 def _tallied(
     pipe: PersuasionPipeline, requests: Iterable[Any], counts: Counter[str], **options: Any
 ) -> Iterator[Result]:
-    return tally(honest_results(pipe, requests, **options), counts)
+    return tally(_results(pipe, requests, **options), counts)
+
+
+def _results(pipe: PersuasionPipeline, requests: Iterable[Any], dialogues: bool, **options: Any) -> Iterator[Result]:
+    results = honest_results(pipe, requests, **options)
+    return results if dialogues or not pipe.model.config.dialogues else map(_without_score, results)
+
+
+def _without_score(result: Result) -> Result:
+    if result["score"] is None:
+        return result
+    return result | {"score": None, "note": NO_DIALOGUE} | ({"parts": None} if "parts" in result else {})

@@ -11,7 +11,7 @@ from ..judging.training_rows import SEEN
 from ..labelling.strategies import colours
 from ..models.modeling_persuasion import PersuasionModel
 from ..models.pipeline_persuasion import Result
-from ..models.reasons import IGNORES_WORDING, notes
+from ..models.reasons import IGNORES_WORDING, NO_DIALOGUE, notes
 from ..phrasing import counted
 from .terminal import Terminal, one_line
 
@@ -57,7 +57,8 @@ def describe_tally(counts: Counter[str], model: PersuasionModel, output: str, ro
         return [*lines, f"Wrote {output}"]
     if counts["unscored"]:
         lines.append(f"{describe_coverage(counts)} persuasion_note says why a request has no score:")
-        reasons = Counter({note: counts[note] for note in (*notes(config).values(), SEEN) if note and counts[note]})
+        known = (*notes(config).values(), SEEN, NO_DIALOGUE)
+        reasons = Counter({note: counts[note] for note in known if note and counts[note]})
         lines += [f"  {counted(count, 'request')}: {note}" for note, count in reasons.most_common()]
     if counts["requests"] > counts["unscored"]:
         kind = config.kind

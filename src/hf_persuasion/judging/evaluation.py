@@ -16,7 +16,7 @@ from ..data.reader import ReadOptions
 from ..data.request import Corpus, Request, codes_in_use, ordered_strategies
 from ..errors import InputError
 from ..files import PathLike
-from ..labelling.joining import read_labelled, read_labels
+from ..labelling.joining import read_labelled
 from ..labelling.marks import as_list, keeping
 from ..labelling.matrix import LabelMatrix
 from ..labelling.predictions import read_predictors
@@ -66,9 +66,6 @@ def evaluate(
     else:
         pipe = as_pipeline(DEFAULT_MODEL if model is None else model, device)
         config = pipe.model.config
-        if config.speaker:
-            # The model's side is studied wherever speakers are known, and a sheet may be what names their column.
-            read = read_labels(labels, codebook, read, predictions)[1]
         options = {"outcome_kind": config.outcome, "context_kinds": context_kinds(config)}
         labelled = read_table(_as_trained(read, config), **options)
         report = _judge(pipe, labelled.corpus, labelled.codes, read, unseen)
@@ -106,7 +103,8 @@ def _judge(
     config = pipe.model.config
     test = [request for request in corpus.requests if request.split == "test"]
     requests = [request for request in test or corpus.requests if request.text.strip()]
-    known = np.array([bool(config.outcome) and request.outcome is not None for request in requests], bool)
+    scored = bool(config.outcome) and (corpus.dialogues or not config.dialogues)
+    known = np.array([scored and request.outcome is not None for request in requests], bool)
     labelled, labels = np.array([request.labelled for request in requests], bool), ordered_strategies(requests)
     if not (known | labelled).any() and not (requests and "profile" in config.evidence):
         raise ValueError(

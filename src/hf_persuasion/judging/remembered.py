@@ -3,21 +3,22 @@
 from dataclasses import replace
 
 from ..data.reader import ReadOptions
-from ..data.reader.options import is_off
+from ..data.reader.options import Learned
 from ..data.request import Corpus
 from ..errors import InputError
 from ..models.configuration_persuasion import PersuasionConfig
 
 
 def as_labelled(read: ReadOptions, config: PersuasionConfig) -> ReadOptions:
-    """Take several codes, whole messages and the speaker from the model."""
+    """Take several codes, whole messages and dialogues from the model."""
     if config.unit == "message" and read.unit == "sentence":
         raise InputError("the model learned whole messages, and never splits one", "leave the unit out", "unit")
+    learned = Learned(config.speaker_column or "speaker", config.id_column, config.speaker)
     return replace(
         read,
         multi_label=read.multi_label or config.multi_label,
         unit=config.unit if config.unit == "message" else read.unit,
-        speaker=read.speaker or (config.speaker if read.speaker_column and not is_off(read.speaker_column) else None),
+        learned=learned if config.dialogues else None,
     )
 
 
@@ -31,4 +32,4 @@ def refuse_other_labelling(corpus: Corpus, config: PersuasionConfig) -> None:
         raise InputError(cause, f"give a model that was trained with --unit {corpus.unit}", "model")
     if corpus.speaker and config.speaker and corpus.speaker.casefold() != config.speaker.casefold():
         cause = f"the model learned what {config.speaker!r} says, and not {corpus.speaker!r}"
-        raise InputError(cause, "leave the speaker out, or give that side's model", "speaker")
+        raise InputError(cause, f"study {config.speaker!r}, or give the other side's", "model")

@@ -44,7 +44,9 @@ class PersuasionConfig(PreTrainedConfig):
     thresholds: list[float] | None = None
     # What gets a tag: a "sentence", or a whole "message", which is then never split.
     unit: str = "sentence"
-    # The one side of dialogues that the model learned from, if any.
+    # If the model learned from dialogues: the columns of their speakers (or "none") and ids, and any one side.
+    speaker_column: str | None = None
+    id_column: str | None = None
     speaker: str | None = None
 
     vocab_size: int = 30522
@@ -124,6 +126,10 @@ class PersuasionConfig(PreTrainedConfig):
     @property
     def multi_label(self) -> bool:
         return self.thresholds is not None
+
+    @property
+    def dialogues(self) -> bool:
+        return bool(self.speaker_column or self.speaker)
 
     @property
     def classifies_messages(self) -> bool:

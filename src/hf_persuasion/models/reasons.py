@@ -12,6 +12,7 @@ FAMILIAR, TOO_SHORT, UNFAMILIAR, BLANK, ALL_AFTERWORDS, NO_OUTCOME, NO_SIGNAL = 
 RECOGNISED = NOT_ENGLISH, LIKE_LOANS, LIKE_PIZZA = (7, 8, 9)
 UNLIKE = (UNFAMILIAR, *RECOGNISED)
 
+NO_DIALOGUE = "Scores were learned from whole dialogues. This text stands on its own, so it gets tags only."
 IGNORES_WORDING = "This model's score ignores the wording: in training, only length or context helped."
 
 

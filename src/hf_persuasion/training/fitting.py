@@ -141,7 +141,8 @@ def fit_model(material: Material, settings: Settings, workspace: Workspace) -> F
 def _describe_tags(material: Material, start: PersuasionPipeline | None) -> dict[str, Any]:
     """With several codes, the thresholds are stand-ins until the tagger has learned."""
     corpus, labels, previous = material.corpus, material.strategies, start.model.config if start else None
-    read = {"unit": corpus.unit, "speaker": corpus.speaker}
+    read = {"unit": corpus.unit, "speaker": corpus.speaker, "speaker_column": corpus.speaker_column}
+    read["id_column"] = corpus.speaker_column and corpus.id_column
     known = previous and set(labels) <= set(previous.strategies) and not material.codebook_alone
     if previous and known and (not labels or previous.multi_label == corpus.multi_label):
         return read | {"strategies": previous.strategies, "definitions": previous.definitions | material.definitions}

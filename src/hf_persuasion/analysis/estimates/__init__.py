@@ -71,14 +71,15 @@ def estimate(
         raise InputError(
             "the sentences are tagged either by a model or by predictions", "name no model, or no predictions"
         )
-    by_speaker = bool(by) and column_key(by) == column_key(_speaker_column(read, labels, codebook, predictions) or "")
     if model is not None:
         from ...bundled import as_pipeline
         from ...judging.remembered import as_labelled
 
         model = as_pipeline(model, device)
-        learned = as_labelled(read, model.model.config)
-        read = replace(learned, speaker=read.speaker) if by_speaker else learned
+        read = as_labelled(read, model.model.config)
+    by_speaker = bool(by) and column_key(by) == column_key(_speaker_column(read, labels, codebook, predictions) or "")
+    if by_speaker and read.learned:
+        read = replace(read, learned=read.learned._replace(speaker=None))
     kinds = {by: "category"} if by and not by_speaker else {}
     labelled = read_labelled(
         data, read, labels, codebook, predictions=predictions, comparable=True, context_kinds=kinds
@@ -155,7 +156,8 @@ def estimate(
 
 
 def _speaker_column(read: ReadOptions, labels: Any, codebook: Any, predictions: Any) -> str | None:
-    return read.speaker_column or read_labels(labels, codebook, read, predictions)[1].speaker_column
+    named = read.speaker_column or read_labels(labels, codebook, read, predictions)[1].speaker_column
+    return named or (read.learned.speaker_column if read.learned else None)
 
 
 def _labels_of(labelled: Labelled) -> Labels:

@@ -17,7 +17,7 @@ from ...errors import InputError
 from ...files import PathLike
 from ...judging.training_rows import honest_results
 from ...models.pipeline_persuasion import PersuasionPipeline, Result
-from ...models.reasons import ALL_AFTERWORDS, TOO_SHORT, UNLIKE, notes
+from ...models.reasons import ALL_AFTERWORDS, NO_DIALOGUE, TOO_SHORT, UNLIKE, notes
 from ...phrasing import joined
 from ..result_columns import extended_table
 from ..scoring import Scoring, ScoringJob, jobs, options_for
@@ -103,7 +103,8 @@ def _check_holds_drafts(reader: Reader, pipe: PersuasionPipeline) -> None:
         raise InputError(_WHOLE_MESSAGES, "use analyze or compare, or give one that tags sentences", "model")
     if reader.columns.dialogues:
         cause = f"{reader.table.name} is read as dialogues, and advice is for one writer's draft"
-        raise InputError(cause, "use analyze, or name no speaker or id column to take each row as a draft")
+        rows = "give a model of drafts" if pipe.model.config.dialogues else "name no speaker or id column"
+        raise InputError(cause, f"use analyze, or {rows} to take each row as a draft")
 
 
 def draft_text(draft: str | Mapping[str, Any]) -> str:
@@ -152,6 +153,8 @@ def advised(
         reason = reason_of.get(result["note"])
         read_as, checklist, suggestions, remark = _advice(text, result, reason, advisor, tells, genre)
         why = advisor.why_no_score(read_as) or why_unfinished(text)
+        if pipe.model.config.dialogues and result["score"] is not None:
+            why = NO_DIALOGUE
         score, why = (None, why) if why else (result["score"], result["note"])
         if score is not None and any(offer["score_change"] is None for offer in suggestions):
             remark = joined(remark, _NO_GRADE)

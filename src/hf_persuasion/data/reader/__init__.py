@@ -18,6 +18,7 @@ from .cells import request_cells
 from .columns import open_columns
 from .entries import Entry, is_placeholder, merge_codings, read_entries, studied_rows
 from .labels import add_labels
+from .learned import as_learned
 from .looks import counts_up, is_id_name
 from .options import ReadOptions, as_values
 from .own_output import holds_own_tags
@@ -34,11 +35,12 @@ _RECORD_COLUMNS = ("sentence_key", "llm", "coded_on", "study", "prompt")
 
 class Reader:
     def __init__(self, data: Any, options: ReadOptions | None = None) -> None:
-        self.options = options or ReadOptions()
-        self.columns = columns = open_columns(data, self.options)
+        self.columns = columns = open_columns(data, options or ReadOptions())
+        self.options = columns.options
         self.table, self.column = columns.table, columns.find
         if not self.table.columns:
             raise self._empty()
+        self.options = columns.options = as_learned(columns)
         columns.settle()
         self.sentence = columns.sentence
         self._uses: dict[str, list[str]] = {}

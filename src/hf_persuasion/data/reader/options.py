@@ -2,10 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ...errors import InputError
 from ...files import PathLike
 from ...models.splitter import UNITS
+
+
+class Learned(NamedTuple):
+    """How the table that a model learned from held its dialogues."""
+
+    speaker_column: str
+    id_column: str | None
+    speaker: str | None
 
 
 @dataclass(frozen=True)
@@ -54,6 +63,8 @@ class ReadOptions:
     speaker_column: str | None = None
     # The one side to study.
     speaker: str | None = None
+    # Set from a model, and not by the user.
+    learned: Learned | None = None
 
     def __post_init__(self) -> None:
         if self.unit is not None and self.unit not in UNITS:
