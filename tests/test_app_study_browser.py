@@ -136,6 +136,19 @@ def test_two_visitors_with_one_file_each_get_their_result_and_leave_nothing(visi
     until(pages[0], lambda: not app.files())
 
 
+@pytest.mark.parametrize("field", ["Table", "Filled sheets"])
+def test_leaving_asks_first_once_there_is_a_file_to_lose(page, field):
+    asked = []
+    page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.accept()))
+    page.get_by_role("tab", name="Label and train").click()
+    page.reload()
+    assert asked == []
+    page.get_by_role("tab", name="Label and train").click()
+    page.get_by_label(field, exact=True).set_input_files(REQUESTS)
+    page.reload()
+    assert asked == ["beforeunload"]
+
+
 def test_downloads_and_the_table_outlast_the_servers_copies(page, app):
     upload(page, REQUESTS)
     for _ in range(2):

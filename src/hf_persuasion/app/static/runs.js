@@ -32,7 +32,7 @@ class Task extends Answer {
     form.oninput = moveOn;
     onSourceChange(moveOn);
     onSettingChange(() => this.refresh());
-    addEventListener("beforeunload", (event) => this.run && event.preventDefault());
+    addEventListener("beforeunload", (event) => (this.run || this.links.length) && event.preventDefault());
     addEventListener("pagehide", () => this.run && this.cancel());
   }
 

@@ -129,5 +129,7 @@ function onChange({ target }) {
 for (const own of [form, labelling, $("#table .tasks")]) own.onchange = onChange;
 form.onsubmit = labelling.onsubmit = (event) => event.preventDefault();
 $("#table-again").onclick = look;
+// The browser keeps neither the files nor the choices about them.
+addEventListener("beforeunload", (event) => Object.values(files).flat().some(Boolean) && event.preventDefault());
 // A setting may ask for columns of its own.
 onSettingChange(look);
