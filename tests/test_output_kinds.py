@@ -105,7 +105,7 @@ def test_the_other_side_stays_untagged_and_moves_no_score(cli, pipe_of, tmp_path
     read = ReadOptions(**SPEAKERS, speaker=None if remembered else "ann")
     analyze(TALK, pipe, read, output=tmp_path / "out.jsonl", explain=True)
     rows = read_jsonl(tmp_path / "out.jsonl")
-    assert [row["persuasion_count_ask"] for row in rows] == [3, None, None, 3]
+    assert [row["persuasion_count_ask"] for row in rows] == [2, None, None, 1]
     assert [row["persuasion_has_ask"] for row in rows] == [1, None, None, 1]
     assert [row["persuasion_note"] for row in rows[1:3]] == ["Not tagged: only what Ann says is studied."] * 2
     assert rows[0]["persuasion_score"] == pytest.approx(pipe(f"{TALK[0]['text']} {TALK[3]['text']}")["score"])

@@ -51,7 +51,7 @@ class RequestRows:
         self._explain, self._side, self._reworded = explain, reader.columns.speakers.studied, reworded
         self._count_of = {code: f"{_COUNT}{code}" for code in config.strategies}
         # Where a row is a sentence or a turn, it also gets its own tags.
-        self._own_tags = bool(reader.sentence)
+        self._own_tags, self._dialogues = bool(reader.sentence), reader.columns.dialogues
         self._ticked = config.strategies if config.multi_label and self._own_tags else []
         self.needs_probabilities = bool(self._ticked)
         made: Kinds = {
@@ -78,13 +78,10 @@ class RequestRows:
             "persuasion_sentences": [own for own in everyones if "label" in own] if entry.speakers else sentences,
             "persuasion_note": self._reworded.get(result["note"], result["note"]),
             "persuasion_order": " > ".join(map(tag_text, sentences)),
-            **self._unused,
         }
         if self._explain:
             cells["persuasion_parts"] = result["parts"] and json.dumps(result["parts"])
-        for sentence in sentences:
-            for code in codes_of_sentence(sentence):
-                cells[self._count_of[code]] += 1
+        self._count(cells, sentences)
         if not self._own_tags:
             return [(number, row | cells) for number, row in entry.rows]
         rows = []
@@ -94,8 +91,18 @@ class RequestRows:
                 rows.append((number, row | dict.fromkeys(self._made) | {"persuasion_note": note}))
             else:
                 own = [sentence for sentence in everyones[entry.of_row(index)] if "label" in sentence]
-                rows.append((number, row | cells | self._tags(own)))
+                made = cells | self._tags(own)
+                if self._dialogues:
+                    # A turn's own counts, so that a column adds up to the table's.
+                    self._count(made, own)
+                rows.append((number, row | made))
         return rows
+
+    def _count(self, cells: Row, sentences: list[Result]) -> None:
+        cells.update(self._unused)
+        for sentence in sentences:
+            for code in codes_of_sentence(sentence):
+                cells[self._count_of[code]] += 1
 
     def _tags(self, own: list[Result]) -> Row:
         """A turn has a code if one of its sentences does, and the probability is the highest of theirs."""
