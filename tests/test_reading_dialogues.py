@@ -148,3 +148,13 @@ def test_every_row_finds_its_own_sentences_again(turns, unit):
         for index, (number, _) in enumerate(entry.rows)
     )
     assert [own for _, own in reader.in_row_order(written)] == [(row["text"], {row["who"]}) for row in rows]
+
+
+def test_a_rare_near_spelling_of_a_speaker_is_a_slip_and_turns_are_counted(caplog):
+    rows = [{"id": 1, "who": who, "text": "So it is."} for who in ["Asker", "giver", "", "asker"] * 3 + ["Askr"]]
+    for speaker in (None, "Asker", "askr"):
+        problem = r"row 13: the speaker 'Askr' may be a slip for 'Asker' \(found .*'giver': 6.*--keep-label"
+        refusal(rows, problem, speaker_column="who", speaker=speaker)
+    with caplog.at_level("INFO", "hf_persuasion"):
+        assert corpus(rows, keep_label="askr").requests[0].speakers[-1] == "Askr"
+    assert "turns by 'Asker': 6, 'giver': 6, 'Askr': 1" in caplog.text

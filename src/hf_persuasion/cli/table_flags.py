@@ -19,6 +19,7 @@ def add_table(parser: ArgumentParser) -> Any:
     table.add_argument("--unit", choices=("sentence", "message"), help="what gets a label (default: sentence)")
     table.add_argument("--speaker-column", metavar="COL", help="who said each row, or none; an id is then a dialogue")
     table.add_argument("--speaker", metavar="NAME", help="study this side of the dialogues alone")
+    table.add_argument("--keep-label", metavar="NAME", action="append", help="a label or speaker that is no slip")
     table.add_argument("--split", help="read only the rows of this split")
     table.add_argument("--sheet", help="the sheet of a workbook")
     table.add_argument("--header-row", metavar="N", type=int, help="the row of the column names, or 0 for none")
@@ -42,7 +43,6 @@ def add_label_columns(table: Any) -> None:
     )
     table.add_argument("--multi-label", action="store_true", help="a sentence has any number of codes")
     table.add_argument("--coder-column", metavar="COL", help="who labelled the row (default: coder or annotator)")
-    table.add_argument("--keep-label", metavar="NAME", action="append", help="a label that only looks like a slip")
     table.add_argument("--trust-labels", action="store_true", help="people gave the labels, though they look otherwise")
 
 

@@ -220,7 +220,9 @@ class Reader:
 
     def _account(self) -> None:
         if not self._accounted:
-            log_account(self.table, self._uses, self._remarks)
+            columns = self.columns
+            noun = "rows" if columns.coder else "turns" if columns.turns else "sentences"
+            log_account(self.table, self._uses, [*columns.speakers.remarks(noun), *self._remarks])
         self._accounted = True
 
     def _empty(self) -> InputError:

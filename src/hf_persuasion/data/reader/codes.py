@@ -120,7 +120,7 @@ def usual_spellings(written: Counter[str], kept: Collection[str], multi_label: b
                 raise LabelError(label, problem + fix, "multi_label")
             fix = "put a semicolon between codes" if multi_label else "keep one"
             raise LabelError(label, f"{problem}{fix}, or if it is one name say so", "keep_label")
-        if meant := _meant(spellings[label], counts):
+        if meant := meant_by(spellings[label], counts):
             problem = (
                 f"{label!r} ({counts[spellings[label]]:,}) may be a slip for {meant!r} ({counts[meant]:,}); "
                 "mend it, or if it is a label of its own say so"
@@ -154,7 +154,7 @@ def _several(label: str, known: Collection[str]) -> list[str]:
     return []
 
 
-def _meant(label: str, counts: Mapping[str, int]) -> str | None:
+def meant_by(label: str, counts: Mapping[str, int]) -> str | None:
     """A common label that this rare one misses by one slip."""
     count = counts[label]
     common = (other for other, times in counts.items() if 3 * count <= times and count <= max(3, times / 10))

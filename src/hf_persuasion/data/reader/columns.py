@@ -141,7 +141,7 @@ class Columns:
             self.id = self.find(options.id_column, "id", option="id_column")
         else:
             self.id = self._joining_column(self.sentence) if self.sentence else self.first("id", *_REQUEST_IDS)
-        self.speakers = Speakers(self.table, self._speaker_cells(), options.speaker)
+        self.speakers = Speakers(self.table, self._speaker_cells(), options)
 
     @property
     def row_is_unit(self) -> bool:
@@ -159,11 +159,11 @@ class Columns:
             raise InputError(cause, "give a list with each sentence's speaker, or a turn or a sentence a row")
         return bool(self.text)
 
-    def _speaker_cells(self) -> Iterator[Any]:
+    def _speaker_cells(self) -> Iterator[tuple[int, Any]]:
         for number, row in self.table.rows() if self.speaker else ():
             cell = row.get(self.speaker or "")
             try:
-                yield from (parse_list(cell) or ()) if self.sentences else [cell]
+                yield from ((number, own) for own in ((parse_list(cell) or ()) if self.sentences else [cell]))
             except ValueError as error:
                 raise self.table.error(number, f"in {self.speaker!r}, {error}") from None
 
