@@ -283,6 +283,17 @@ def test_scores_are_checked_against_the_outcomes_in_the_table(http, tmp_path, st
     assert JARGON.findall(fitting + unfitting) == []
 
 
+def test_a_model_that_did_not_beat_length_says_so_beside_every_score(http, tmp_path):
+    caveat, pizza = "not shown to beat going by length alone", EXAMPLES["A pizza"][0]
+    draft = http.post("/app/draft", json={"text": pizza, "setting": "Pizza request", "context": {}}).json()
+    assert caveat in draft["html"]
+    rows = [{"text": f"{pizza} It is day {n}." + " I will pay it forward." * (n % 2)} for n in range(40)]
+    assert caveat in run(http, "score", save_csv(tmp_path / "a.csv", rows), setting="Pizza request")["text"]
+    rows = [row | {"outcome": n % 2} for n, row in enumerate(rows)]
+    checked = run(http, "score", save_csv(tmp_path / "b.csv", rows), setting="Pizza request")["text"]
+    assert ("The scores go with your outcomes" in checked, checked.count(caveat)) == (True, 1)
+
+
 def test_a_problem_in_the_middle_of_scoring_leaves_the_worker_fit_for_use(app, http, tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "SMALL_BYTES", 0)
     table = table_of(tmp_path)
@@ -302,7 +313,7 @@ def test_tags_and_outcome_are_judged_apart_in_plain_words():
     report = json.loads((ROOT / "src/hf_persuasion/checkpoints/persuasion-hier/training.json").read_text())
     cases = {
         "Better than guessing": {},
-        "Nothing beyond length": {"not_beaten": ["length only"]},
+        "Not shown to beat length": {"not_beaten": ["length only"]},
         "Not confirmed": {"not_beaten": ["base rate"]},
         "No reliable signal": {"not_beaten": ["base rate"], "gives_scores": False},
     }

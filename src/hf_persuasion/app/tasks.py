@@ -21,6 +21,7 @@ from ..data.formats.apostrophe import needs_apostrophe
 from ..data.reader import Reader, ReadOptions
 from ..data.reader.preview import distinct_values
 from ..errors import InputError
+from ..judging.summary import describe_shortfall
 from ..models.pipeline_persuasion import PersuasionPipeline
 from ..models.reasons import notes
 from ..phrasing import counted
@@ -109,6 +110,7 @@ def _score(order: Order) -> dict[str, Any]:
         "reasons": {order.reworded(reason): rows for reason, rows in reasons.items()},
         "config": config,
         "record": verdicts.track_record(record) if record else "",
+        "shortfall": describe_shortfall(record or {}),
         "check": _check(order, pipe) if scored and order.options["outcomes"] else None,
         "absent": [name for name, column in columns.items() if column is None],
         "guarded": _guarded_columns(order) if output.suffix in (".csv", ".tsv") else [],

@@ -7,11 +7,12 @@ import numpy as np
 
 from ..data.request import Corpus, with_outcomes
 from ..judging.outcomes import Dependence, compare_scores
+from ..judging.summary import describe_shortfall, unbeaten_rivals
 from ..judging.training_rows import honest_results
 from ..labelling.bars import RELIABLE, TENTATIVE, weakest_first
 from ..labelling.coders import Agreement
 from ..models.pipeline_persuasion import PersuasionPipeline
-from ..phrasing import counted, listed
+from ..phrasing import counted, joined, listed
 
 _GOOD_F1, _FAIR_F1 = 0.75, 0.55
 _FEWEST_CHECKED, _MOST_CHECKED, _FEWEST_OF_A_SIDE = 30, 5000, 5
@@ -51,15 +52,15 @@ def on_tags(report: dict[str, Any]) -> Verdict:
 def on_outcome(report: dict[str, Any]) -> Verdict:
     if not (outcome := report["outcome"]):
         return Verdict("none", "Not learned", "It was trained without outcomes, so it gives tags and no scores.")
-    rivals = [name.removesuffix(" only") for name in outcome["not_beaten"]]
     if outcome.get("gives_scores") is False:
         reason = "It does not tell how a request will fare any better than guessing, so it gives tags and no scores."
         return Verdict("care", "No reliable signal", reason)
-    if "base rate" in rivals:
+    if "base rate" in outcome["not_beaten"]:
         return Verdict("care", "Not confirmed", f"Too few requests were kept back to be sure. {track_record(outcome)}")
-    if rivals:
-        reason = f"{track_record(outcome)} It is not clearly better than going by {listed(rivals, 'or')} alone."
-        return Verdict("care", f"Nothing beyond {listed(rivals, 'or')}", reason)
+    if rivals := unbeaten_rivals(outcome):
+        return Verdict(
+            "care", f"Not shown to beat {rivals}", joined(track_record(outcome), describe_shortfall(outcome))
+        )
     return Verdict("good", "Better than guessing", f"{track_record(outcome)} That is an association, not a cause.")
 
 
@@ -96,7 +97,8 @@ def on_table(pipe: PersuasionPipeline, corpus: Corpus) -> Verdict:
     ranked = "a success above a failure" if corpus.outcome == "binary" else "a high outcome above a low one"
     reason = f"Against {column}, on {counted(len(requests), 'request')}, they rank {_ranking(ranked, figure)}"
     if (figure["low"] or 0) > 0.5:
-        return Verdict("good", "The scores go with your outcomes", reason)
+        caveat = describe_shortfall(pipe.model.config.evidence.get("outcome", {}))
+        return Verdict("care" if caveat else "good", "The scores go with your outcomes", joined(reason, caveat))
     advice = "Do not rely on them here: a model trained on this table may do better."
     return Verdict("care", "The scores do not clearly go with your outcomes", f"{reason} {advice}")
 

@@ -5,6 +5,7 @@ from typing import Any
 from ..labelling.strategies import folding_note
 from ..models.configuration_persuasion import PersuasionConfig
 from ..models.outcome_kinds import outcome_kind
+from ..phrasing import joined
 from .drift import FEWEST_REQUESTS
 from .first_look import sample_command
 
@@ -228,10 +229,20 @@ def _verdict(outcome: dict[str, Any]) -> str:
     if "base rate" in not_beaten:
         consequence = ", so it gives no scores" if gives_scores is False else ""
         return f"no reliable signal. The model does not reliably beat the base rate{consequence}."
-    if not_beaten:
-        rivals = " or ".join(name.removesuffix(" only") for name in not_beaten)
-        return f"no reliable signal beyond {rivals}. The model beats the base rate, but not reliably {rivals} alone."
+    if rivals := unbeaten_rivals(outcome):
+        return f"not shown to beat {rivals}. The model beats the base rate, but not reliably {rivals} alone."
     return "the model reliably beats every baseline. That shows an association, not a cause."
+
+
+def unbeaten_rivals(outcome: dict[str, Any]) -> str:
+    """Such as "length or context", for a model that does beat its base rate."""
+    names = [name.removesuffix(" only") for name in outcome.get("not_beaten", ())]
+    return "" if "base rate" in names else " or ".join(names)
+
+
+def describe_shortfall(outcome: dict[str, Any]) -> str:
+    rivals = unbeaten_rivals(outcome)
+    return rivals and f"This model was not shown to beat going by {rivals} alone, though wording may still matter."
 
 
 def describe_score(score: float | None, config: PersuasionConfig) -> str:
@@ -247,7 +258,8 @@ def describe_certainty(config: PersuasionConfig) -> str:
     """What this model's scores mean and how far they can be trusted, in plain sentences."""
     if not config.evidence.get("outcome", {}).get("gives_scores", True):
         return "On held-out requests this model did not reliably beat its base rate, so it gives no scores."
-    return f"A score is not a grade: it says how similar requests fared, among {config.learned_from}. {_record(config)}"
+    meaning = f"A score is not a grade: it says how similar requests fared, among {config.learned_from}."
+    return joined(meaning, _record(config), describe_shortfall(config.evidence.get("outcome", {})))
 
 
 def _record(config: PersuasionConfig) -> str:
