@@ -298,3 +298,29 @@ def test_too_many_groups_are_refused_and_a_group_without_labels_is_not_estimated
     assert result.shares["group"].unique().tolist() == ["all", "(empty)", "all (shop)"]
     assert result.shares[-4:][["ci_low", "ci_high"]].to_numpy().tolist() == [[0, 1]] * 4
     assert "too few labelled requests to be compared" in " ".join(summary(result))
+
+
+def test_unsettled_ties_lead_the_findings(tmp_path, pipe):
+    rows = distinct_rows(60)
+    truth = {
+        sentence: label for row in rows for sentence, label in zip(row["sentences"], row["strategies"], strict=True)
+    }
+    table = write_jsonl(tmp_path / "a.jsonl", hide(rows, ()))
+    hf_persuasion.sample(
+        table,
+        55,
+        sheet := tmp_path / "sheet.xlsx",
+        codebook=[{"strategy": code, "definition": code} for code in LABELS],
+    )
+    ada = fill(sheet, tmp_path / "ada.xlsx", lambda row: truth[row["sentence"]])
+    other = dict(zip(LABELS, [*LABELS[1:], LABELS[0]], strict=True))
+    bo = fill(
+        sheet,
+        tmp_path / "bo.xlsx",
+        lambda row: (other[own] if row["request"] <= 5 else own) if (own := truth[row["sentence"]]) else None,
+    )
+    findings = estimate(table, pipe, labels=[ada, bo], width=0.5).page().findings
+    assert findings[0].startswith("Settle the coders' ties")
+    assert "`agreement`" in findings[0]
+    assert findings[-1].startswith("More labels: once the ties are settled")
+    assert "ties" not in " ".join(estimate(table, pipe, labels=[ada], width=0.5).page().findings).split()

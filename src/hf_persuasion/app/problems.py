@@ -46,7 +46,7 @@ FIELDS = {
     "quick": "Train without downloads",
 }
 _SHARED_FIELDS = {"sentence_column": "text_column", "positive": "meanings", "negative": "meanings"}
-_COMMANDS = {"`train`": "“Train a model”", "`estimate`": "“Report on strategies”"}
+_COMMANDS = {"`agreement`": "“Measure agreement”", "`train`": "“Train a model”", "`estimate`": "“Report on strategies”"}
 _FLAG = re.compile(r"(?<![\w'-])--([a-z][a-z-]+)")
 _CLAUSE_WITH_FLAG = re.compile(rf"; [^;]*{_FLAG.pattern}[^;]*?(?=;|\.?$)")
 

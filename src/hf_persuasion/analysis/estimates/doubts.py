@@ -72,8 +72,6 @@ def label_notes(labels: Labels, corpus: Corpus, corrected: bool) -> list[str]:
             f"In the labelled sample, {counted(skipped, unit)} had no label. The shares' intervals allow for "
             f"them to be of any strategy, so labelling them would narrow those. Effects rest on the whole {whole}s."
         )
-    if tied := int(((labels.values > 0) & (labels.values < 1 - 1e-9)).any(1).sum()):
-        notes.append(f"The coders are tied on {counted(tied, unit)}, counted in equal parts for each code.")
     if not labels.drawn and not labels.known.all():
         notes.append(
             f"Nothing records how the labelled {whole}s were chosen. They resemble the rest in what could be checked, "

@@ -65,6 +65,10 @@ class Labels:
     def known(self) -> np.ndarray:
         return self.matrix.judged
 
+    @property
+    def tied(self) -> int:
+        return int(((self.values > 0) & (self.values < 1 - 1e-9)).any(1).sum())
+
     @cached_property
     def touched(self) -> np.ndarray:
         return self.sentences.total(self.known) > 0

@@ -35,7 +35,7 @@ def page(result: "Estimates") -> Page:
         warning=result.doubt
         and f"Not corrected for the tagger's errors. {result.doubt} These figures describe the tagger's guesses, which "
         "can be far from what a coder would say. Label a random sample to correct them.",
-        findings=[commonest(overall, result)],
+        findings=[*_unsettled(result), commonest(overall, result)],
         reading_aid="",
         strategies=overall["strategy"].tolist(),
         plots=[share_plot("shares.svg", "How often each strategy is used", everything, overall, "strategy", nouns)],
@@ -48,12 +48,22 @@ def page(result: "Estimates") -> Page:
     add_effects(report, result)
     add_phrases(report, result)
     add_together(report, result)
-    report.findings += advice(result.shares, result.width, result.skipped_sentences, nouns)
+    report.findings += advice(result.shares, result.width, result.tagged.labels)
     report.reading_aid = _reading_aid(report, result)
     report.uncorrected += [figure.name for figure in report.figures if result.doubt]
     holds = f"has each {nouns.unit}'s label, predictions and chance of being drawn, for software such as dsl or ppi_py"
     report.attachments[sentences.NAME] = holds, partial(sentences.write_sentences, result.tagged)
     return report
+
+
+def _unsettled(result: "Estimates") -> list[str]:
+    if not (tied := result.tagged.labels.tied):
+        return []
+    return [
+        f"Settle the coders' ties before you rely on these figures: {tied:,} of "
+        f"{counted(result.labelled_sentences, f'labelled {result.nouns.unit}')}, now counted in equal parts for each "
+        "code. `agreement` writes a sheet of them: fill it in, and add it to the coders' own."
+    ]
 
 
 def _reading_aid(report: Page, result: "Estimates") -> str:

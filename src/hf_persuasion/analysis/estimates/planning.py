@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
-from ..nouns import Nouns
 from .labels import Labels
 from .tables import ALL, Tagged
 
@@ -37,14 +36,16 @@ def more_to_label(shares: pd.DataFrame, tagged: Tagged, groups: np.ndarray | Non
     return np.ceil(needed - drawn - 1e-9).clip(0, left).astype("Int64")
 
 
-def advice(shares: pd.DataFrame, width: float, skipped: int, nouns: Nouns) -> list[str]:
+def advice(shares: pd.DataFrame, width: float, labels: Labels) -> list[str]:
+    nouns, skipped = labels.nouns, labels.skipped.any()
     overall = shares[shares["group"] == ALL].dropna(subset="more_to_label")
     widths = overall["ci_high"] - overall["ci_low"]
     if overall.empty or not widths.any():
         return []
     goal, more = f"{100 * width:.3g} points from end to end", overall["more_to_label"].max()
     if widths.max() <= width:
-        return [f"More labels: none are needed to keep every overall share's interval within {goal}."]
+        once = "once the ties are settled, " * bool(labels.tied)
+        return [f"More labels: {once}none are needed to keep every overall share's interval within {goal}."]
     steps = [f"fill in the skipped {nouns.units}"] * bool(skipped)
     steps += [f"label about {more:,} more at random, of the {_unlabelled(overall):,} {nouns.wholes} left"] * bool(more)
     return [f"More labels: to narrow every overall share's interval to {goal}, {' and '.join(steps)}."]
