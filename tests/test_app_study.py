@@ -428,6 +428,18 @@ def test_a_scored_table_names_settings_and_no_checkpoint(http, tmp_path):
     assert ("the setting “Pizza request”" in scored.decode(), b"persuasion-hier" in scored) == (True, False)
 
 
+def test_a_table_of_another_kind_is_told_to_train_and_not_to_trust_stray_scores(http, tmp_path, cli, caplog):
+    loan, other = ({"text": EXAMPLES[name][0]} for name in ("Car repair", "A school library"))
+    table = save_csv(tmp_path / "appeals.csv", [loan, *[other] * 19])
+    said = run(http, "score", table)["text"]
+    assert "Do not rely on the 1 score that slipped through. For scores that fit, use “Train a model”" in said
+    assert "another kind" not in run(http, "score", save_csv(tmp_path / "loans.csv", [other, *[loan] * 19]))["text"]
+    for flags in ([], ["--output", tmp_path / "out.csv"]):
+        caplog.clear()
+        cli("analyze", table, *flags)
+        assert caplog.text.count("slipped through. For scores that fit, use `train`") == 1
+
+
 def test_a_report_on_orderings_names_the_setting(http):
     page = run(http, "orderings", STUDY / "messages.csv")["files"]["messages-orderings-by-Any appeal.html"]
     assert (b"Any appeal" in page, b"persuasion-appeals" in page) == (True, False)

@@ -14,14 +14,17 @@ from ..data.writers.frame import as_table, check_one_destination, to_frame
 from ..errors import InputError
 from ..files import PathLike
 from ..judging.training_rows import honest_results, is_cross_validated
+from ..models.configuration_persuasion import PersuasionConfig
 from ..models.pipeline_persuasion import PersuasionPipeline, Result
-from ..models.reasons import NO_DIALOGUE
+from ..models.reasons import NO_DIALOGUE, UNLIKE, notes
 from ..phrasing import counted
+from ..progress import log
 from .result_columns import RequestRows, SentenceRows, all_sentences
 from .scoring import Scoring, jobs, options_for
 
 _ROWS = ("requests", "sentences")
 _STAGE = "Analysing"
+_FEWEST_OF_A_KIND, _NEARLY_ALL = 10, 0.8
 
 
 def analyze(
@@ -53,8 +56,11 @@ def analyze(
     scoring, layout = _scoring(reader, pipe, rows, explain, as_frame)
     if not as_frame:
         return (row for _, row in scoring.stream(jobs(reader, pipe.model.config), Counter()))
-    with scoring.content(reader, layout.form(reader), _STAGE, Counter(), Shard()) as content:
-        return to_frame(content, data)
+    with scoring.content(reader, layout.form(reader), _STAGE, counts := Counter[str](), Shard()) as content:
+        frame = to_frame(content, data)
+    if rows == "requests":
+        warn_of_another_kind(counts, pipe.model.config)
+    return frame
 
 
 def analyze_to_file(
@@ -79,7 +85,10 @@ def analyze_to_file(
     scoring, layout = _scoring(reader, pipe, rows, explain, reworded=reworded)
     with scoring.content(reader, layout.form(reader), _STAGE, counts, shard) as content:
         shard.write(output, content)
-    return shard.total(counts)
+    counts = shard.total(counts)
+    if rows == "requests":
+        warn_of_another_kind(counts, pipe.model.config)
+    return counts
 
 
 def _tagged_requests(reader: Reader, pipe: PersuasionPipeline, explain: bool) -> Iterator[Result]:
@@ -113,6 +122,21 @@ def tally(results: Iterable[Result], counts: Counter[str]) -> Iterator[Result]:
 def describe_coverage(counts: Counter[str]) -> str:
     tagged, scored = counts["requests"] - counts["blank"], counts["requests"] - counts["unscored"]
     return f"Tagged {counted(tagged, 'request')}" + (f", and scored {scored:,}." if scored else ".")
+
+
+def warn_of_another_kind(counts: Counter[str], config: PersuasionConfig) -> None:
+    """Rows are judged one by one, so in a table of another kind of text a few pass by chance."""
+    tagged, scored = counts["requests"] - counts["blank"], counts["requests"] - counts["unscored"]
+    unlike = sum(counts[note] for reason, note in notes(config).items() if note and reason in UNLIKE)
+    if tagged < _FEWEST_OF_A_KIND or unlike < _NEARLY_ALL * tagged:
+        return
+    strays = f" Do not rely on the {counted(scored, 'score')} that slipped through." * bool(scored)
+    log.warning(
+        "This table is another kind of text than %s, which the scores were learned from.%s "
+        "For scores that fit, use `train` on a table of your own with outcomes.",
+        config.learned_from,
+        strays,
+    )
 
 
 def _scoring(

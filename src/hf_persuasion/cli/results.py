@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from ..analysis.result_columns import codes_of_sentence, tag_text
 from ..analysis.score_parts import HOW_TO_READ, describe_parts
-from ..analysis.tagging import describe_coverage, tally
+from ..analysis.tagging import describe_coverage, tally, warn_of_another_kind
 from ..judging.summary import describe_certainty, describe_score
 from ..judging.training_rows import SEEN
 from ..labelling.strategies import colours
@@ -35,6 +35,7 @@ def show_results(results: Iterable[Result], model: PersuasionModel) -> None:
         terminal.show_lines([describe_coverage(counts)])
     if counts["requests"] > counts["unscored"]:
         terminal.show_lines([describe_certainty(config), *([HOW_TO_READ] if explained else _blindness(model))])
+    warn_of_another_kind(counts, config)
 
 
 def _sentences(sentences: list[Result], width: int, tones: dict[str, str]) -> list[tuple[str, str]]:
