@@ -150,7 +150,13 @@ def test_a_model_that_cannot_tell_a_point_does_not_call_it_missing(strategies):
     advice = review(text, [strategies[2]] * len(DONATION), familiar=False, strategies=strategies)
     assert all(own["found"] for own in advice.checklist)
     assert advice.suggestions == []
-    assert "cannot check it for" in advice.note
+    assert "only by set phrases, and saw none" in advice.note
+
+
+@pytest.mark.parametrize(("code", "found"), [("Thank you", True), ("shows_gratitude", True), ("Sign-off", False)])
+def test_a_sentence_tagged_with_a_codebooks_own_thanks_meets_that_point(code, found):
+    advice = check([("Please donate $5 today.", "Plea"), ("You are a star.", code)], strategies=["Plea", code])
+    assert quotes(advice)["politeness"] == ("You are a star." if found else None)
 
 
 def test_a_label_that_a_codebook_defines_otherwise_meets_no_point():

@@ -95,7 +95,10 @@ class Advisor:
         note = f"Read as {GENRES[genre]}, and checked for {listed([own['point'] for own in points])}."
         checked = {own["about"] for own in points}
         if rest := [point.title for about, point in POINTS[genre].items() if about not in checked]:
-            return f"{note} This model cannot check it for {listed(rest, 'or')}; the bundled persuasion-appeals can."
+            return (
+                f"{note} This model knows {listed(rest)} only by set phrases, and saw none, so that is left open; "
+                "the bundled persuasion-appeals looks further."
+            )
         return note
 
     def _claim(self, suggestions: list[Row], familiar: bool) -> str | None:

@@ -89,6 +89,8 @@ def checklist(draft: Draft, genre: str, trusted: Collection[str]) -> list[Row]:
         index = _by_tag(draft, about, check) if check.tag in trusted else None
         if index is None:
             index = _by_words(draft, about, check)
+        if index is None and about == "politeness":
+            index = _tagged_as_thanks(draft)
         if index is not None or check.tag is None or check.tag in trusted:
             sentence = None if index is None else draft.sentences[index]
             rows.append({"about": about, "point": point.title, "found": index is not None, "sentence": sentence})
@@ -118,6 +120,12 @@ def _by_words(draft: Draft, about: str, check: _Check) -> int | None:
         if (index == first or check.sure(line)) and _counts(about, line):
             return index
     return None
+
+
+def _tagged_as_thanks(draft: Draft) -> int | None:
+    """A codebook may have a code for thanks, and the list should not deny what the tags show."""
+    names = (" ".join(codes).replace("_", " ") for codes in draft.codes)
+    return next((index for index, name in enumerate(names) if wording.THANKS(name)), None)
 
 
 def _counts(about: str, line: str) -> bool:
