@@ -222,3 +222,11 @@ def test_a_machines_tick_for_no_code_is_an_answer(tmp_path, prefix):
     ticks = {f"{prefix}need": [1, 0, 0], f"{prefix}thanks": [1, 1, 0], f"{prefix}none": [0, 0, 1]}
     [found] = predictors(PLAIN, save_csv(tmp_path / "ticks.csv", table(**ticks)), multi_label=True, unit="message")
     assert (found.tags.values.tolist(), found.tags.judged.all()) == ([[1, 1], [0, 1], [0, 0]], True)
+
+
+@pytest.mark.parametrize("refs", [["A1", "A1", "A2", "A3", "A3", "A3"], ["B1", "B1", "B1", "B1", "B2", "B2"]])
+def test_a_files_sentences_are_found_whatever_its_id_is_called_or_joins(tmp_path, refs):
+    rows = [
+        {name: cell for name, cell in row.items() if name != "id"} for row in sentence_rows(Ref=refs, prediction=FLAT)
+    ]
+    assert labels(predictors(PLAIN, [save_csv(tmp_path / "machine.csv", rows)])[0]) == FLAT

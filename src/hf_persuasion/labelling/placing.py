@@ -72,6 +72,9 @@ def open_predictions(source: Any, corpus: Corpus, read: ReadOptions) -> Corpus:
             if any(len(request.sentences) > 1 for request in corpus.requests):
                 raise
             return read_requests(source, replace(own, unit="message"))
+        if error.option == "id_column" and error.choices and not corpus.dialogues:
+            # A wrong join does no harm: sentences that form no request of the table are found one by one.
+            return read_requests(source, replace(own, id_column=error.choices[0]))
         if error.option is None:
             raise
         # That option would change how the table is read, and not this file.
