@@ -285,3 +285,14 @@ def test_any_size_of_dialogues_gives_a_clean_page(model_of, tmp_path, count, lab
     for result in (estimate(table, model, read, by="who", output=tmp_path), orderings(table, model, read)):
         assert not re.search(r"\bnan\b|\binf\b|n/a", words_of(result))
         assert f"Used: {count} of {count} dialogues" in summary(result)[0]
+
+
+@pytest.mark.parametrize("extra", [[], ["joke"], ["joke", "boast"]])
+def test_the_summary_is_plain_and_says_how_many_shares_it_leaves_out(model_of, extra):
+    rows, _ = requests_of(120, 60)
+    for row in [row for row in rows if row["strategies"]][:20]:
+        row["strategies"][0] = ["ask", *extra]
+    said = " ".join(summary(estimate(rows, model_of(strategies=["this", "that"]), SEVERAL)))
+    assert re.findall(r"The table of shares has (\d) more", said) == [str(len(extra))] * bool(extra)
+    assert "a simple word tagger" in said
+    assert re.findall("micro-F1|cross-fitted|folder|logistic", said) == []

@@ -105,7 +105,9 @@ def _origin(use: "Use", result: "Estimates") -> str:
         parts.append(f". The language model {record.llm} gave them{f' {days}' * bool(record.first_day)}")
     if use.accuracy is not None:
         how, labels = match(use.accuracy, result.multi_label), "the labels that they cover"
-        parts.append(f". They match {labels} {how}" if result.multi_label else f". They match {how} of {labels}")
+        parts.append(
+            f". They match {labels} {how} (micro-F1)" if result.multi_label else f". They match {how} of {labels}"
+        )
     return f"{''.join(parts)}."
 
 

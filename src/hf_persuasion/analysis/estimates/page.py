@@ -12,6 +12,7 @@ from .page_outcomes import add_effects, add_phrases
 from .page_shares import add_groups, commonest, share_columns, share_plot, share_table
 from .planning import advice
 from .tables import ALL
+from .tags import WORD_TAGGER
 from .together import add_together
 from .trends import add_trends
 
@@ -93,20 +94,20 @@ def _used(result: "Estimates") -> list[str]:
     if result.unfit_model:
         lines.append(
             f"The model {result.unfit_model}, so a simple word tagger, fitted to the labels, stands in for it. "
-            "A model trained on these labels, in the folder that training wrote, may narrow the intervals."
+            "A model that you train on these labels may narrow the intervals."
         )
     if result.accuracy is not None:
         which = "covers" if result.predictors else "has not learned from"
         how = (
-            f"On the labels that it {which}, its micro-F1 is {result.accuracy:.2f} (1 is perfect), where always "
+            f"It matches the labels that it {which} at {result.accuracy:.2f} (1 is perfect), where always "
             f"guessing the commonest strategy would get {result.commonest:.2f}"
             if result.multi_label
             else f"It matches {percent(result.accuracy)} of the labels that it {which}, where always guessing the "
             f"commonest would match {percent(result.commonest or 0)}"
         )
+        tagger = "a simple word tagger" if result.tagger == WORD_TAGGER else result.tagger
         lines.append(
-            f"The tagger is {result.tagger}. {how}. "
-            "Corrected figures allow for its errors; uncorrected ones just count tags."
+            f"The tagger is {tagger}. {how}. Corrected figures allow for its errors; uncorrected ones just count tags."
         )
     if result.untaggable and not result.exact:
         basis = "Nothing is known of those" if result.doubt else "Their figures rest on the labels alone"

@@ -23,7 +23,8 @@ def commonest(overall: pd.DataFrame, result: "Estimates") -> str:
     nouns, no_code = result.nouns, overall[(overall["strategy"] == NO_CODE) & result.multi_label]
     named = overall[(overall["strategy"] != "other") & (overall["share"] > 0.0005)].drop(no_code.index, errors="ignore")
     rows = list((named if len(named) else overall).head(_TOLD).itertuples())
-    rest = "".join(
+    untold = len(overall) - len(no_code) - len(rows)
+    rest = f" The table of shares has {untold:,} more." * bool(untold) + "".join(
         f" A {nouns.unit} can have several strategies, and {percent(row.share)} have none"
         + ("." if result.doubt or result.exact else f" (likely {_range(row)}).")
         for row in no_code.itertuples()

@@ -197,7 +197,7 @@ def _fully_tagged(
         elif lost_record(pipe):
             why = (
                 f"the model has no {PRIVATE_FILE} to show that its tagger did not learn from their outcomes, which "
-                "could inflate a finding. Use the folder that training wrote"
+                "could inflate a finding. Use the copy of the model that has that file"
             )
         else:
             why = (

@@ -46,7 +46,7 @@ def percent(share: float) -> str:
 
 
 def match(accuracy: float, multi_label: bool) -> str:
-    return f"with a micro-F1 of {accuracy:.2f}" if multi_label else percent(accuracy)
+    return f"at {accuracy:.2f} out of 1" if multi_label else percent(accuracy)
 
 
 def share_range(low: float, high: float) -> str:
@@ -92,8 +92,8 @@ class Wording:
             successes = listed([f"“{value}”" for value in source.successes])
             return f"The outcome is the column {self.column}, where success is {successes}."
         if self.scale.name == PLAIN:
-            why = "since it has no long tail that logs could shorten" if self.scale.chosen else "as was asked"
-            return f"The outcome is the column {self.column}, compared in its own units, {why}."
+            why = "" if self.scale.chosen else ", as was asked"
+            return f"The outcome is the column {self.column}, compared in its own units{why}."
         why = "since a few of its values are far above the rest" if self.scale.chosen else "as was asked"
         return (
             f"The outcome is the column {self.column}, compared as log(1 + outcome), {why}. So a difference is in per "

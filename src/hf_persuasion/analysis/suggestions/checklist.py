@@ -4,6 +4,7 @@ One sentence can meet two points, and the tagger errs, so a tag's probability an
 """
 
 from collections.abc import Collection
+from functools import lru_cache
 from typing import NamedTuple
 
 from ...data.request import Row
@@ -124,8 +125,12 @@ def _by_words(draft: Draft, about: str, check: _Check) -> int | None:
 
 def _tagged_as_thanks(draft: Draft) -> int | None:
     """A codebook may have a code for thanks, and the list should not deny what the tags show."""
-    names = (" ".join(codes).replace("_", " ") for codes in draft.codes)
-    return next((index for index, name in enumerate(names) if wording.THANKS(name)), None)
+    return next((index for index, codes in enumerate(draft.codes) if any(map(_names_thanks, codes))), None)
+
+
+@lru_cache(maxsize=1024)
+def _names_thanks(code: str) -> bool:
+    return bool(wording.THANKS(code.replace("_", " ")))
 
 
 def _counts(about: str, line: str) -> bool:
