@@ -3,14 +3,16 @@
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy.stats import skew
 
-from ..models.configuration_persuasion import PersuasionConfig
 from ..models.context import Field, as_number, category_name, encode_context
 from .request import Request
+
+if TYPE_CHECKING:
+    from ..models.configuration_persuasion import PersuasionConfig
 
 _MAX_CATEGORIES = 100
 _MIN_CATEGORY_COUNT = 3
@@ -49,5 +51,5 @@ def context_field(name: str, values: list[Any], curves: bool = False) -> Field:
     }
 
 
-def context_kinds(config: PersuasionConfig) -> dict[str, str]:
+def context_kinds(config: "PersuasionConfig") -> dict[str, str]:
     return {field["name"]: field["kind"] for field in config.context}
