@@ -230,3 +230,5 @@ def test_a_files_sentences_are_found_whatever_its_id_is_called_or_joins(tmp_path
         {name: cell for name, cell in row.items() if name != "id"} for row in sentence_rows(Ref=refs, prediction=FLAT)
     ]
     assert labels(predictors(PLAIN, [save_csv(tmp_path / "machine.csv", rows)])[0]) == FLAT
+    with pytest.raises(InputError, match=r"holds a machine's predictions.*not as a filled sheet"):
+        read_labelled(PLAIN, ReadOptions(), [tmp_path / "machine.csv"])

@@ -11,7 +11,7 @@ from typing import Any
 from ..data.formats import column_key
 from ..data.reader import Reader, ReadOptions
 from ..data.reader.codes import folded
-from ..data.reader.columns import DIALOGUE_IDS, TEXT_NAMES, Columns
+from ..data.reader.columns import DIALOGUE_IDS, LABEL_NAMES, TEXT_NAMES, Columns, open_columns
 from ..data.reader.options import as_values, is_off
 from ..data.request import NO_CODE, Corpus, Label, Request, Row, codes_of, several
 from ..data.tables import open_table
@@ -247,6 +247,11 @@ def _table_marks(source: Any, coder: str, read: ReadOptions) -> Iterator[Mark]:
         names = {*TEXT_NAMES, column_key(read.speaker_column)}
         table = open_table(source, names, read.format, read.sheet, encoding=read.encoding, separator=read.separator)
         read = in_its_own_columns(read, Columns(table, read))
+    if isinstance(source, str | os.PathLike):
+        columns = open_columns(source, read)
+        if columns.first("prediction") and not (read.label_column or columns.first(*LABEL_NAMES, "label", "labels")):
+            cause = f"{columns.table.name} holds a machine's predictions, and no person's labels"
+            raise InputError(cause, "give it as a machine's labels, and not as a filled sheet")
     corpus = read_requests(source, read)
     if not any(request.labelled or request.coders for request in corpus.requests):
         raise InputError(f"{corpus.name} is no sheet and holds no labels", "give a filled sheet or a labelled table")
