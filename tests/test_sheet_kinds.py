@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sheets import read_sheet, save_csv
 
-from hf_persuasion import InputError, agreement, sample
+from hf_persuasion import InputError, agreement, estimate, sample
 from hf_persuasion.data.reader import ReadOptions
 from hf_persuasion.data.request import several
 from hf_persuasion.labelling import joining
@@ -431,3 +431,12 @@ def test_speakers_follow_the_sentences_that_the_coders_saw(saved):
     assert read.speaker_column == "who" and is_true(labelled, 15)
     done = next(request for request in labelled.corpus.requests if request.labelled)
     assert done.speakers == ["Zoë"] * 2 + ["donor"] * 4 + ["Zoë"] * 2
+
+
+def test_sheets_of_one_side_say_what_they_cost_a_sheet_of_both(saved):
+    sheets = [saved(talk_sheet(None), "both.csv"), saved(talk_sheet()[:8], "one.csv")]
+    [note] = read_labelled(TALKS, None, sheets).notes
+    assert "labels in both.csv are not used. To study both sides, leave out one.csv" in note
+    assert not read_labelled(TALKS, ReadOptions(speaker="zoë"), sheets).notes
+    with pytest.raises(InputError, match=r"leave out that side's own sheets \(one.csv\)"):
+        estimate(TALKS, labels=sheets, by="who")

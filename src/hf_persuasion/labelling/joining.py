@@ -14,6 +14,7 @@ from ..data.reader.codes import majority
 from ..data.request import Corpus, Label, Request, codes_of, several
 from ..errors import InputError
 from ..models.splitter import Span
+from ..phrasing import listed
 from ..progress import log
 from . import rounds
 from .accidents import refuse_accidents, refuse_disputed_table, refuse_other_units, refuse_settled_alone
@@ -42,6 +43,8 @@ class Labelled:
     set_aside: int = 0
     # How the table was read, with what the files remember.
     read: ReadOptions = field(default_factory=ReadOptions)
+    # The sheets that are for one side of the dialogues alone.
+    one_sided: list[str] = field(default_factory=list)
 
     @cached_property
     def agreement(self) -> dict[str, Any] | None:
@@ -72,6 +75,7 @@ def read_labelled(
     Labels that are to be counted must be `comparable`: those from before a code was added are then set aside. So
     are those of any multi-label study, where they would say no to that code. With a speaker, the corpus is that side.
     """
+    side_was_named = bool(read and read.speaker)
     found, read = read_labels(labels, codebook, read, predictions)
     for name in found.unfilled:
         log.warning("%s has no labels. Is it the copy that was filled in?", name)
@@ -84,6 +88,12 @@ def read_labelled(
         rounds.refuse_older_own_labels(corpus, found)
     if read.multi_label and found.codebook:
         found.codebook = found.codebook.of_codes(found.codes)
+    one_sided = [name for name, side in found.sides.items() if side]
+    if corpus.speaker and not side_was_named and (both := [name for name in found.sides if name not in one_sided]):
+        fix = f" To study both sides, leave out {listed(one_sided)}." if one_sided else ""
+        notes.append(
+            f"Only “{corpus.speaker}” is studied, so other speakers' labels in {listed(both)} are not used.{fix}"
+        )
     for note in () if comparable else notes:
         log.warning("%s", note)
     unnamed = [request for request in corpus.requests if request.labelled and not request.coders]
@@ -91,6 +101,7 @@ def read_labelled(
     if not read.trust_labels:
         refuse_disputed_table(corpus.name, [agrees for request in unnamed for agrees in _verdicts(request)])
     labelled.notes, labelled.set_aside, labelled.read = notes, coded - _coded(found), read
+    labelled.one_sided = one_sided
     return labelled
 
 

@@ -66,6 +66,8 @@ class Marks:
     carried: dict[str, list[str]] = field(default_factory=dict)
     # What the user said of the study, and what the sheets remember.
     study: Study = field(default_factory=Study)
+    # The one side that each sheet is for, or None.
+    sides: dict[str, str | None] = field(default_factory=dict)
 
     def among_codes(self, written: Iterable[str]) -> set[str]:
         speller = Speller(self.codes)
@@ -90,6 +92,7 @@ def read_marks(
             found.marks += _table_marks(source, coder, keeping(read, found.codes))
         for sheet in sheets:
             name = sheet.table.name
+            found.sides[Path(name).name] = sheet.study.speaker
             reader = _SheetReader(sheet, [*found.carried.get(name, ()), *known], read.speaker)
             marks = reader.marks(f"{coder} {sheet.table.sheet}" if len(sheets) > 1 else coder)
             found.marks += marks

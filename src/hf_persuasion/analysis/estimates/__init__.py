@@ -87,7 +87,7 @@ def estimate(
     corpus, known = labelled.corpus, _labels_of(labelled)
     requests = known.requests
     check_scale(corpus, scale)
-    groups, names = _groups(known, by, by_speaker) if by else (None, [])
+    groups, names = _groups(known, by, by_speaker, labelled.one_sided) if by else (None, [])
     on_context = _free_of_groups(requests, by) if by and kinds else []
     on_context += context_notes(requests)
     periods = Periods.of([request.time for request in requests]) if read.time else None
@@ -173,14 +173,15 @@ def _labels_of(labelled: Labelled) -> Labels:
     return Labels(requests, labelled.codes, drawn, reached, corpus.multi_label, Nouns.of(corpus))
 
 
-def _groups(labels: Labels, by: str, by_speaker: bool) -> tuple[np.ndarray, list[str]]:
+def _groups(labels: Labels, by: str, by_speaker: bool, one_sided: list[str]) -> tuple[np.ndarray, list[str]]:
     """Each sentence's group, and the groups' names."""
     if not by_speaker:
         groups, names = groups_of([request.context[by] for request in labels.requests], by)
         return groups[labels.sentences.owner], names
     if side := labels.nouns.side:
         cause = f"the speakers cannot be compared, since only {side!r} is studied"
-        raise InputError(cause, "name no speaker, and label both sides; or compare another column", "by")
+        fix = f"leave out that side's own sheets ({listed(one_sided)})" if one_sided else "name no speaker"
+        raise InputError(cause, f"{fix} and give labels of both sides, or compare another column", "by")
     return groups_of([name for request in labels.requests for name in request.speakers or ()], by)
 
 
