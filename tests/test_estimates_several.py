@@ -296,3 +296,11 @@ def test_the_summary_is_plain_and_says_how_many_shares_it_leaves_out(model_of, e
     assert re.findall(r"The table of shares has (\d) more", said) == [str(len(extra))] * bool(extra)
     assert "a simple word tagger" in said
     assert re.findall("micro-F1|cross-fitted|folder|logistic", said) == []
+
+
+def test_too_few_groups_are_not_blamed_on_the_labels(model_of):
+    table = dialogues_of(132, 40).assign(agent=lambda rows: rows["id"] % 6)
+    read = replace(SEVERAL, speaker_column="who", group="agent")
+    said = " ".join(summary(estimate(table, model_of(thresholds=[0.5] * 4), read)))
+    assert "form only 6 independent groups" in said and "not as --group" in said and "random sample" not in said
+    assert "the 132 dialogues into 6 independent pieces of evidence, the largest of 22" in said

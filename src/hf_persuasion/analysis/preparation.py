@@ -75,7 +75,8 @@ def cluster_note(clusters: np.ndarray, nouns: Nouns) -> list[str]:
     if largest <= max(len(clusters) / 10, 20):
         return []
     return [
-        f"{largest:,} {nouns.wholes} are linked by shared texts or groups, so they count as one piece of evidence. "
+        f"Shared texts or groups link the {len(clusters):,} {nouns.wholes} into "
+        f"{counted(len(np.unique(clusters)), 'independent piece')} of evidence, the largest of {largest:,}. "
         "That widens the intervals."
     ]
 

@@ -30,9 +30,16 @@ def _no_sample(labels: Labels, recorded: list[str], tags: np.ndarray, groups: di
     nouns = labels.nouns
     if labels.known.all():
         return None
+    usable = len(set(labels.draws[labels.touched if labels.scattered else labels.whole])) if labels.known.any() else 0
+    if usable < MIN_LABELLED and (groups_in_all := labels.clusters.max() + 1) < min(MIN_LABELLED, len(labels.requests)):
+        return (
+            f"The {nouns.wholes} form only {counted(groups_in_all, 'independent group')}, and a correction needs "
+            f"{MIN_LABELLED}, which a larger sample cannot give. To speak of these groups alone, give their "
+            "column as --by or --context, and not as --group."
+        )
     if not labels.known.any():
         return f"No {nouns.whole} is labelled."
-    if (usable := len(set(labels.draws[labels.touched if labels.scattered else labels.whole]))) < MIN_LABELLED:
+    if usable < MIN_LABELLED:
         return (
             f"The labels cover {counted(usable, f'independent {nouns.whole}')}, and a correction needs {MIN_LABELLED}."
         )

@@ -7,6 +7,7 @@ from ...phrasing import counted, listed
 from ..report.page import Page
 from ..report.wording import LIKELY, Wording, not_causes, percent
 from . import sentences
+from .labels import MIN_LABELLED
 from .methods import methods
 from .page_outcomes import add_effects, add_phrases
 from .page_shares import add_groups, commonest, share_columns, share_plot, share_table
@@ -28,6 +29,9 @@ def page(result: "Estimates") -> Page:
     nouns = result.nouns
     everything = f"The share of all {nouns.units}{nouns.by_side}."
     everything += f" A {nouns.unit} can have several strategies, so these need not add up to 100%." * result.multi_label
+    to_correct = "Label a random sample to correct them."
+    if result.clusters < MIN_LABELLED:
+        to_correct = f"Only labels on all the {nouns.wholes} would correct them as they stand."
     report = Page(
         title=f"Which strategies are used{nouns.by_side}"
         + (f", and which go with {Wording(result.scale).good}?" if result.scale else "?"),
@@ -35,7 +39,7 @@ def page(result: "Estimates") -> Page:
         used=_used(result),
         warning=result.doubt
         and f"Not corrected for the tagger's errors. {result.doubt} These figures describe the tagger's guesses, which "
-        "can be far from what a coder would say. Label a random sample to correct them.",
+        f"can be far from what a coder would say. {to_correct}",
         findings=[*_unsettled(result), commonest(overall, result)],
         reading_aid="",
         strategies=overall["strategy"].tolist(),
