@@ -304,3 +304,12 @@ def test_too_few_groups_are_not_blamed_on_the_labels(model_of):
     said = " ".join(summary(estimate(table, model_of(thresholds=[0.5] * 4), read)))
     assert "form only 6 independent groups" in said and "not as --group" in said and "random sample" not in said
     assert "the 132 dialogues into 6 independent pieces of evidence, the largest of 22" in said
+
+
+def test_a_report_names_the_tagger_that_stood_in_and_each_predictor_once(model_of, caplog):
+    table, _ = messages_of(120, 60)
+    result = estimate(table, model_of(strategies=["w", "x", "y", "z"]), MESSAGES)
+    assert "Model: a logistic regression on words" in words_of(result)
+    with caplog.at_level("INFO", "hf_persuasion"):
+        result = estimate(table.assign(gpt="ask"), read=replace(MESSAGES, prediction_column="gpt"))
+    assert " ".join([caplog.text, *summary(result)]).count("cover 120 of 120") == 1

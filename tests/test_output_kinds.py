@@ -17,6 +17,7 @@ from hf_persuasion import (
 )
 from hf_persuasion.analysis.suggestions.advisor import Advisor
 from hf_persuasion.analysis.suggestions.evidence import advice_evidence
+from hf_persuasion.analysis.tagging import describe_coverage
 from hf_persuasion.data.reader import Reader
 from hf_persuasion.data.request import Request, several
 from hf_persuasion.models.outcome_kinds import YES_NO
@@ -169,9 +170,11 @@ PAIRS = [{"pair": turn["id"], "who": turn["who"], "text": turn["text"]} for turn
 
 
 @pytest.mark.parametrize("unit", ["sentence", "message"])
-def test_a_model_of_dialogues_needs_no_flags(pipe_of, unit):
+def test_a_model_of_dialogues_needs_no_flags(pipe_of, tmp_path, unit):
     said = analyze(PAIRS, pipe_of(unit=unit), ReadOptions(**LEARNED), as_frame=True)
     assert analyze(PAIRS, pipe_of(unit=unit, **LEARNED), as_frame=True).equals(said)
+    counts = analyze(PAIRS, pipe_of(**LEARNED), output=tmp_path / "a.csv")
+    assert describe_coverage(counts).startswith("Tagged 1 dialogue,")
     assert said["persuasion_score"].notna().tolist() == [True, False, False, True]
 
 

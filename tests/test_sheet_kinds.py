@@ -440,3 +440,20 @@ def test_sheets_of_one_side_say_what_they_cost_a_sheet_of_both(saved):
     assert not read_labelled(TALKS, ReadOptions(speaker="zoë"), sheets).notes
     with pytest.raises(InputError, match=r"leave out that side's own sheets \(one.csv\)"):
         estimate(TALKS, labels=sheets, by="who")
+
+
+def test_slips_of_every_kind_are_named_in_one_run(rows, saved):
+    rows[2] |= {"urgent": "maybe"}
+    rows[4] |= {"need": "x", "none": "x"}
+    with pytest.raises(InputError, match=r"row 4: 'maybe'.*empty\. Also row 6: both .*; clear one of them$"):
+        read_labelled(TEXTS, None, saved(rows))
+
+
+def test_a_sheet_saved_as_another_workbook_names_the_fix(rows, saved):
+    with pytest.raises(InputError, match=r"save it as xlsx$"):
+        read_labelled(TEXTS, None, saved(rows, "a.ods"))
+
+
+def test_a_message_that_is_too_long_is_not_to_be_split():
+    with pytest.raises(ValueError, match=r"row 2: the text has 100,001 characters.*shorten it or leave it out"):
+        read_labelled(["Hello.", "a" * 100_001], ReadOptions(unit="message"))

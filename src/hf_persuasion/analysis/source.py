@@ -31,6 +31,8 @@ class Source:
     successes: list[str]
     files: list[Any] = field(default_factory=list, repr=False)
     nouns: Nouns = field(default_factory=Nouns)
+    # What gave the tags in the model's place, if anything.
+    stand_in: str | None = None
 
     @classmethod
     def of(

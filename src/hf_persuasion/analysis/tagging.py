@@ -103,13 +103,15 @@ def _tagged_requests(reader: Reader, pipe: PersuasionPipeline, explain: bool) ->
         yield result
 
 
-def tally(results: Iterable[Result], counts: Counter[str]) -> Iterator[Result]:
+def tally(results: Iterable[Result], counts: Counter[str], dialogues: bool = False) -> Iterator[Result]:
     """Pass results on, counting the "requests" and those that are "blank", "unscored" or "cross_validated".
 
-    The unscored are also counted under their note.
+    The unscored are also counted under their note, and "dialogues" under that name.
     """
     for result in results:
         counts["requests"] += 1
+        if dialogues or "dialogue" in result:
+            counts["dialogues"] += 1
         if result["score"] is None:
             counts["unscored"] += 1
             counts[result["note"]] += 1
@@ -119,9 +121,13 @@ def tally(results: Iterable[Result], counts: Counter[str]) -> Iterator[Result]:
         yield result
 
 
+def noun_of(counts: Counter[str]) -> str:
+    return "dialogue" if counts["dialogues"] else "request"
+
+
 def describe_coverage(counts: Counter[str]) -> str:
     tagged, scored = counts["requests"] - counts["blank"], counts["requests"] - counts["unscored"]
-    return f"Tagged {counted(tagged, 'request')}" + (f", and scored {scored:,}." if scored else ".")
+    return f"Tagged {counted(tagged, noun_of(counts))}" + (f", and scored {scored:,}." if scored else ".")
 
 
 def warn_of_another_kind(counts: Counter[str], config: PersuasionConfig) -> None:
@@ -157,9 +163,9 @@ def _scoring(
 
 
 def _tallied(
-    pipe: PersuasionPipeline, requests: Iterable[Any], counts: Counter[str], **options: Any
+    pipe: PersuasionPipeline, requests: Iterable[Any], counts: Counter[str], dialogues: bool, **options: Any
 ) -> Iterator[Result]:
-    return tally(_results(pipe, requests, **options), counts)
+    return tally(_results(pipe, requests, dialogues, **options), counts, dialogues)
 
 
 def _results(pipe: PersuasionPipeline, requests: Iterable[Any], dialogues: bool, **options: Any) -> Iterator[Result]:

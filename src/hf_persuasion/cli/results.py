@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from ..analysis.result_columns import codes_of_sentence, tag_text
 from ..analysis.score_parts import HOW_TO_READ, describe_parts
-from ..analysis.tagging import describe_coverage, tally, warn_of_another_kind
+from ..analysis.tagging import describe_coverage, noun_of, tally, warn_of_another_kind
 from ..judging.summary import describe_certainty, describe_score
 from ..judging.training_rows import SEEN
 from ..labelling.strategies import colours
@@ -57,10 +57,10 @@ def describe_tally(counts: Counter[str], model: PersuasionModel, output: str, ro
             lines.append(f"{_share(counts, 'blank')} had no {config.unit} to tag.")
         return [*lines, f"Wrote {output}"]
     if counts["unscored"]:
-        lines.append(f"{describe_coverage(counts)} persuasion_note says why a request has no score:")
+        lines.append(f"{describe_coverage(counts)} persuasion_note says why a {noun_of(counts)} has no score:")
         known = (*notes(config).values(), SEEN, NO_DIALOGUE)
         reasons = Counter({note: counts[note] for note in known if note and counts[note]})
-        lines += [f"  {counted(count, 'request')}: {note}" for note, count in reasons.most_common()]
+        lines += [f"  {counted(count, noun_of(counts))}: {note}" for note, count in reasons.most_common()]
     if counts["requests"] > counts["unscored"]:
         kind = config.kind
         usual = kind.format(float(kind.from_targets(config.outcome_mean)))
@@ -79,4 +79,4 @@ def _blindness(model: PersuasionModel) -> list[str]:
 
 
 def _share(counts: Counter[str], name: str) -> str:
-    return f"{counts[name]:,} of {counted(counts['requests'], 'request')}"
+    return f"{counts[name]:,} of {counted(counts['requests'], noun_of(counts))}"

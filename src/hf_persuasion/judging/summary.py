@@ -256,18 +256,19 @@ def describe_score(score: float | None, config: PersuasionConfig) -> str:
 
 def describe_certainty(config: PersuasionConfig) -> str:
     """What this model's scores mean and how far they can be trusted, in plain sentences."""
+    wholes = "dialogues" if config.dialogues else "requests"
     if not config.evidence.get("outcome", {}).get("gives_scores", True):
-        return "On held-out requests this model did not reliably beat its base rate, so it gives no scores."
-    meaning = f"A score is not a grade: it says how similar requests fared, among {config.learned_from}."
-    return joined(meaning, _record(config), describe_shortfall(config.evidence.get("outcome", {})))
+        return f"On held-out {wholes} this model did not reliably beat its base rate, so it gives no scores."
+    meaning = f"A score is not a grade: it says how similar {wholes} fared, among {config.learned_from}."
+    return joined(meaning, _record(config, wholes), describe_shortfall(config.evidence.get("outcome", {})))
 
 
-def _record(config: PersuasionConfig) -> str:
+def _record(config: PersuasionConfig, wholes: str) -> str:
     record = config.evidence.get("outcome")
     figure = record and next((record[key] for key in ("auc", "pairs", "log_rmse") if key in record), None)
     if not record or not figure or figure["low"] is None:
-        return "This model carries no record of how well it scored on held-out requests."
-    opening = f"On {record['requests']:,} held-out requests, this model"
+        return f"This model carries no record of how well it scored on held-out {wholes}."
+    opening = f"On {record['requests']:,} held-out {wholes}, this model"
     if "log_rmse" in record:
         guessing = record["baselines"]["base rate"]["log_rmse"]["value"]
         value, low, high = (figure[key] / guessing for key in ("value", "low", "high"))

@@ -195,8 +195,10 @@ class _SheetReader:
                 marks += [mark] if mark else []
         if problems:
             # A shift of cells causes the others.
-            fix = _UNDO if _UNDO in problems else next(iter(problems))
-            raise InputError(f"{file}, {some_of(problems[fix], len(problems[fix]))}", fix)
+            *others, last = [_UNDO] if _UNDO in problems else problems
+            causes = {fix: some_of(own, len(own)) for fix, own in problems.items()}
+            before = "".join(f"{causes[fix]}; {fix}. Also " for fix in others)
+            raise InputError(f"{file}, {before}{causes[last]}", last)
         return marks
 
     def _mark(self, number: int, cells: dict[str, str], coder: str) -> Mark | None:

@@ -54,11 +54,12 @@ class Predictor:
 
 
 def read_predictors(
-    corpus: Corpus, files: Any = (), codes: Sequence[str] = (), read: ReadOptions | None = None
+    corpus: Corpus, files: Any = (), codes: Sequence[str] = (), read: ReadOptions | None = None, quiet: bool = False
 ) -> list[Predictor]:
     """The corpus's prediction columns, then `files`. Join any sheets first, since that may split a request anew.
 
-    Without `codes`, they are those of people's labels, and of the predictions too if people's are few.
+    Without `codes`, they are those of people's labels, and of the predictions too if people's are few. A caller
+    that reports each one's `account` itself asks for `quiet`.
     """
     # Keys and columns refer to whole dialogues.
     whole, known = corpus.whole or corpus, list(codes) or codes_in_use(corpus.requests)
@@ -77,7 +78,7 @@ def read_predictors(
     codes = list(codes) or implied_codes(corpus.requests, seen)
     filled = np.array([bool(sentence.strip()) for request in corpus.requests for sentence in request.sentences], bool)
     predictors = [_predictor(*parts, codes, filled, corpus.noun) for parts in placed]
-    for predictor in predictors:
+    for predictor in () if quiet else predictors:
         log.info("%s", predictor.account)
     return predictors
 

@@ -61,8 +61,8 @@ def locate_sentences(text: str, sentences: Sequence[str]) -> list[Span]:
 def check_length(characters: int) -> None:
     if characters > MAX_CHARACTERS:
         raise ValueError(
-            f"the request has {characters:,} characters and the limit is {MAX_CHARACTERS:,}; "
-            "split it into shorter requests"
+            f"the text has {characters:,} characters and the limit is {MAX_CHARACTERS:,}; "
+            "shorten it or leave it out, or if it is several texts, give each by itself"
         )
 
 

@@ -44,7 +44,7 @@ def describe_outcome(known: list[Request], sources: np.ndarray, corpus: Corpus, 
         "context": shareable_context(known, sources),
         "abstains": True,
         "contrasts": CONTRASTS,
-        "learned_from": whose_requests(corpus.name),
+        "learned_from": whose_requests(corpus.name, "dialogues" if corpus.dialogues else "requests"),
         "request_layer": "gru" if attends else "pooled",
     }
 

@@ -46,9 +46,9 @@ _WHOSE = {
 }
 
 
-def whose_requests(table: str) -> str:
+def whose_requests(table: str, wholes: str = "requests") -> str:
     """The phrase may be published, so it names a file without its folder."""
-    return _WHOSE.get(table) or f"the requests in {Path(table).resolve().name if Path(table).exists() else table}"
+    return _WHOSE.get(table) or f"the {wholes} in {Path(table).resolve().name if Path(table).exists() else table}"
 
 
 def learn_token_kinds(model: PersuasionModel, tokenizer: PersuasionTokenizer) -> None:

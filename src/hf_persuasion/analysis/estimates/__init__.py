@@ -93,7 +93,7 @@ def estimate(
     periods = Periods.of([request.time for request in requests]) if read.time else None
     parts = {} if groups is None or by_speaker else {str(by): groups[known.sentences.starts]}
     parts |= {str(read.time): periods.thirds} if periods else {}
-    if predictors := read_predictors(corpus, predictions, labelled.codes, read):
+    if predictors := read_predictors(corpus, predictions, labelled.codes, read, quiet=True):
         known.strategies = predictors[0].tags.codes
         tagging = predictor_tags(_without_blanks(predictors, corpus), known, seed, read.trust_labels)
     else:
@@ -145,6 +145,7 @@ def estimate(
         width=width,
         trends=Trends.of(str(read.time), periods, tagged) if periods else None,
     )
+    result.source.stand_in = tagger.name if unfit else None
     result.shares["more_to_label"] = more_to_label(result.shares, tagged, groups, width)
     notes += [] if periods else time_note(by, names)
     if corpus.outcome:

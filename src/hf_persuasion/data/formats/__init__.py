@@ -24,6 +24,7 @@ __all__ = [
 ]
 
 FORMATS = ("csv", "tsv", "xlsx", "json", "jsonl", "parquet", "txt", "zip")
+_OTHER_WORKBOOKS = ("ods", "fods", "xls", "xlsb", "numbers")
 _ALIASES = {"ndjson": "jsonl", "tab": "tsv", "text": "txt", "xlsm": "xlsx", "pq": "parquet"}
 
 
@@ -35,6 +36,8 @@ def file_format(path: Path) -> str:
 def open_file(path: Path, hints: Hints, name: str = "") -> Table:
     """A table that has none of the hinted names still opens, under its likeliest header."""
     kind, name = hints.kind or file_format(path), name or str(path)
+    if kind in _OTHER_WORKBOOKS:
+        raise InputError(f"{name}: cannot read this kind of workbook", "open it, and save it as xlsx")
     if kind not in FORMATS:
         fix = f"save it as one of {', '.join(FORMATS)}, or name its format"
         raise InputError(f"{name}: cannot read this kind of file", fix, "format", FORMATS)
