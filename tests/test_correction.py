@@ -251,3 +251,17 @@ def test_random_samples_pass_the_balance_test_and_picked_ones_fail(copies):
     assert (p_values < 0.01).mean(0).max() <= 0.02
     longer = (features[:, 0] > np.median(features[:, 0])) & (clusters % 3 == 0)
     assert imbalance(longer * 1.0, clusters, features)[0] < 1e-5
+
+
+@pytest.mark.parametrize("accuracy", [0.0, 0.95])
+def test_a_group_with_few_labels_is_no_vaguer_than_its_labels_alone(accuracy):
+    (labels, tags), groups, held = uses([0.02, 0.1, 0.5], accuracy), EACH % 8, []
+    members = np.eye(8)[groups].T
+    truth = members @ labels / members.sum(1)[:, None]
+    for weights in draws(60, 80):
+        found = Shares(Measured(labels, tags, weights, EACH), exclusive=False).in_table(groups, EACH)
+        sizes = (members @ weights)[:, None]
+        low, high = proportion_confint(members @ (labels * weights[:, None]), sizes, method="agresti_coull")
+        assert (found.high - found.low <= np.maximum(high, found.value) - np.minimum(low, found.value) + 1e-6).all()
+        held.append((found.low <= truth) & (truth <= found.high))
+    assert np.mean(held, (0, 1)).min() > 0.93

@@ -16,6 +16,7 @@ from .regression import critical_t, indicators, two_sided_p
 # A sample that shows few errors may have missed some, so no variance falls below that of this many.
 UNSEEN_ERRORS = 2.0
 _FEWEST_DEGREES = 5
+_Z = critical_t(np.inf)
 
 
 @dataclass
@@ -69,6 +70,11 @@ class Shares:
         weights = self.sample.weights
         unsampled = 1 - weights.mean() / np.maximum(weights, weights.mean()) * (weights > 0)
         found = self._intervals(groups, draws, unsampled, in_general=False)[0]
+        if groups.any():
+            low, high = self._from_labels_alone(groups, draws)
+            low, high = np.minimum(low, found.value), np.maximum(high, found.value)
+            narrower = high - low < found.high - found.low
+            found.low, found.high = np.where(narrower, low, found.low), np.where(narrower, high, found.high)
         found.low, found.high = (bound.clip(*self._proven(groups)) for bound in (found.low, found.high))
         return found
 
@@ -78,6 +84,23 @@ class Shares:
             groups, self.sample.clusters, np.ones(len(groups)), in_general=True
         )
         return shares, _differences(shares, correlations, degrees)
+
+    def _from_labels_alone(self, groups: np.ndarray, draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Agresti and Coull's interval, with each draw as one observation, which no clustering can flatter.
+
+        In a group with few labels it is narrower than the allowance for a tagger's unseen errors.
+        """
+        sample, members = self.sample, indicators(groups)
+        portions = sample.weights / np.maximum(members @ sample.weights, 1e-12)[groups]
+        squares = sparse.csr_array((portions, (draws, groups))).power(2).sum(0)[:, None]
+        size = 1 / np.maximum(squares, 1e-12)
+        least = members @ (sample.labels * (portions * sample.known)[:, None])
+        most = least + (members @ (portions * sample.skipped))[:, None]
+        centres = (size * np.stack((least, most)) + _Z**2 / 2) / (size + _Z**2)
+        margins = _Z * np.sqrt(centres * (1 - centres).clip(0) / (size + _Z**2))
+        # One draw, or none, shows nothing.
+        margins = np.where((squares > 0) & (size > 1.5), margins, 1)
+        return (centres[0] - margins[0]).clip(0, 1), (centres[1] + margins[1]).clip(0, 1)
 
     def _proven(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The shares if no other row had the label, and if every other did."""
