@@ -1,6 +1,8 @@
 """What we import, what we declare and what the Space installs agree."""
 
 import ast
+import json
+import subprocess
 import sys
 from importlib.metadata import packages_distributions
 
@@ -36,3 +38,35 @@ def test_an_extra_brings_all_that_its_check_asks_for(extra):
 
 def test_the_spaces_requirements_are_current():
     assert (ROOT / "spaces" / "requirements.txt").read_text() == pins(), "run scripts/space_requirements.py"
+
+
+WITHOUT_EXTRAS = """
+import json, sys
+absent, commands = map(json.loads, sys.argv[1:])
+sys.modules.update(dict.fromkeys(absent))
+from hf_persuasion.cli import main
+sys.exit(max(map(main, commands)))
+"""
+
+
+def test_the_commands_that_need_no_extra_run_without_any(tmp_path):
+    extra = needed("all") - needed()
+    absent = [module for module, owners in DISTRIBUTIONS.items() if canonicalize_name(owners[0]) in extra]
+    # transformers brings these itself.
+    absent = sorted(set(absent) - {"jinja2", "markupsafe", "yaml", "_yaml"})
+    study, draft = ROOT / "examples" / "study", "I need 80 for tyres. I will repay 95 on Friday."
+    table, book = str(study / "messages.csv"), ["--codebook", str(study / "codes.csv")]
+    commands = [
+        ["analyze", "--text", draft, "--explain"],
+        ["analyze", table, "--output", "tagged.xlsx"],
+        ["suggest", "--text", draft],
+        ["suggest", table, "--output", "advice.csv"],
+        ["compare", "--text", draft, "--text", "I need 80 for tyres."],
+        ["sample", table, "--size", "5", "--multi-label", *book, "--output", "sheet.xlsx"],
+        ["agreement", str(study / "sheet-a.xlsx"), str(study / "sheet-b.xlsx"), "--output", "settle.xlsx"],
+        ["code", table, *book, "--llm", "any", "--endpoint", "http://127.0.0.1:1", "--output", "c.csv", "--dry-run"],
+    ]
+    assert {"scipy", "pandas", "sklearn"} <= set(absent)
+    arguments = [sys.executable, "-c", WITHOUT_EXTRAS, json.dumps(absent), json.dumps(commands)]
+    run = subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert run.returncode == 0, run.stderr

@@ -6,7 +6,6 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy.stats import skew
 
 from ..models.context import Field, as_number, category_name, encode_context
 from .request import Request
@@ -28,6 +27,9 @@ def encoded_columns(requests: list[Request]) -> Iterator[tuple[Field, np.ndarray
 
 def context_field(name: str, values: list[Any], curves: bool = False) -> Field:
     """With `curves`, a number gets knots at its quantiles."""
+    # SciPy comes with the extras that training needs, and reading a table does without.
+    from scipy.stats import skew
+
     present = [value for value in values if value is not None]
     if not present:
         raise ValueError(f"the context column {name!r} is empty in the training rows; leave it out")
