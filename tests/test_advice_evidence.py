@@ -132,3 +132,17 @@ def test_a_trained_model_quotes_its_finding_and_calls_a_clear_pair(tiny_encoder,
     assert offer["edit"]["about"] == "offer"
     assert offer["score_change"] == pytest.approx(0.7, abs=0.1)
     assert compare([draft, f"{draft} I will return 90 on Friday."], pipe)["best"] == 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_opening_that_only_shares_a_tag_with_what_works_is_no_finding_about_order(seed):
+    rng, requests, tags = np.random.default_rng(seed), [], []
+    for number in range(3000):
+        opening = [("We are raising money for a roof.", "impact"), ("Our neighbour told us of a roof.", "concreteness")]
+        parts = [opening[rng.integers(2)], (f"Will you give {number}?", "ask")]
+        parts[1:1] = [("Every gift feeds a family here.", "impact")] * (works := rng.integers(2))
+        parts += [("The hall is a century old now.", "concreteness")] * rng.integers(2)
+        sentences, labels = zip(*parts, strict=True)
+        requests.append(Request(list(sentences), outcome=float(rng.random() < (0.3, 0.6)[works])))
+        tags.append(labels)
+    assert {own["shape"] for own in advice_evidence(requests, tags, YES_NO, seed)["findings"]} <= {"has"}

@@ -1,5 +1,6 @@
 """What is held equal when requests are compared. Estimates, orderings and advice all take it from here."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -8,13 +9,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from ..data.corpora.reddit import PRE_ARRANGED
 from ..data.outcomes import outcome_word
-from ..data.request import Request
+from ..data.request import Request, duplicate_key
+from ..stats.confirmation import HALF, search
 from ..stats.correction import Measured
 from ..stats.effects import Effects, effects
-from ..stats.regression import Design, ranks
+from ..stats.regression import ALPHA, Design, Slopes, ranks, slopes
 
 _ROWS_A_KNOT = 100
 _FEWEST_KNOTS, _MOST_KNOTS = 3, 15
@@ -22,6 +25,8 @@ _LONGEST_OWN_TERM, _MOST_LEVELS, _MOST_INTERACTING = 15, 200, 12
 # Requests with exactly the same strategies, or of one date, are compared among themselves if there are this many.
 _MIN_STRATUM = 4
 _ROWS_A_PERIOD, _MIN_MARKED = 10, 5
+# Of this many common words, those that go most with an order are held equal.
+_COMMON_WORDS, _TELLING_WORDS = 300, 40
 # A category's value gets a term if this many requests have it, and it is among this many commonest.
 MIN_SHOWN, MOST_SHOWN = 10, 60
 
@@ -45,6 +50,7 @@ class Adjustment:
 
     design: Design
     lengths: np.ndarray
+    texts: list[str] = field(repr=False)
     names: list[str]
     # For each number or category: what it is called, each request's value, its levels if any, and its covariates.
     parts: list[tuple[str, Sequence[Any], np.ndarray | None, slice | None]] = field(default_factory=list, repr=False)
@@ -97,7 +103,7 @@ class Adjustment:
         if arranged.sum() >= _MIN_MARKED:
             names.append("use of the word “pre-arranged”")
             hold("the word “pre-arranged”", np.where(arranged, "used", "not used"), 1 * arranged, arranged)
-        return cls(Design(targets, np.column_stack(columns), strata, clusters), lengths, names, parts)
+        return cls(Design(targets, np.column_stack(columns), strata, clusters), lengths, texts, names, parts)
 
     @property
     def terms(self) -> list[Term]:
@@ -126,6 +132,32 @@ class Adjustment:
             return lean, strict
         _, bags, sizes = np.unique(mix, axis=0, return_inverse=True, return_counts=True)
         return lean, replace(strict, strata=np.where(sizes[bags] >= _MIN_STRATUM, bags, -1))
+
+    def search_orders(
+        self, present: sparse.csc_array, lean: Design, strict: Design, seed: int, share: float = HALF
+    ) -> tuple[Slopes, np.ndarray, np.ndarray]:
+        """As `search`, but an order must also hold among requests with the same words.
+
+        Sentences with one tag differ. If the empty ones come first, opening with that tag seems to do harm.
+        """
+        found, adjusted, confirmed = search(present, lean, strict, seed, share)
+        if confirmed.any():
+            words = _common_words(self.texts)
+            left = lean.residual(words)
+            left /= np.linalg.norm(left, axis=0) + 1e-6
+            for column in np.flatnonzero(confirmed):
+                own = present[:, [column]]
+                telling = np.argsort(-np.abs(own.T @ left)[0])[:_TELLING_WORDS]
+                again = slopes(own, lean.holding(words[:, telling]))
+                confirmed[column] = again.p_value[0] < ALPHA and again.effect[0] * found.effect[column] > 0
+        return found, adjusted, confirmed
+
+
+def _common_words(texts: list[str]) -> np.ndarray:
+    """Which of the commonest words each text has."""
+    words = [set(duplicate_key(text).split()) for text in texts]
+    common = Counter(word for own in words for word in sorted(own)).most_common(_COMMON_WORDS)
+    return np.array([[word in own for word, _ in common] for own in words], np.float32)
 
 
 def context_columns(requests: list[Request]) -> list[np.ndarray]:

@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
 from ...data.request import Label
-from ...stats.confirmation import confirm, search
+from ...stats.confirmation import confirm
 from ..adjustment import Adjustment
 from .steps import END, START, Steps, framed, steps_of
 
@@ -60,7 +60,7 @@ def rank_patterns(
             | dict(zip(("effect", "ci_low", "ci_high", "p_value", "q_value", "confirmed"), figures, strict=True))
         )
 
-    found, *verdict = search(
+    found, *verdict = adjustment.search_orders(
         present[:, ordered], *adjustment.holding_mix(np.column_stack((mix, *_shared(steps)))), seed
     )
     bounds = found.effect - found.margin, found.effect + found.margin

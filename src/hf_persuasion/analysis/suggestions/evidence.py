@@ -12,8 +12,8 @@ from scipy import sparse
 from ...data.clusters import cluster_numbers
 from ...data.request import Label, Request, codes_of
 from ...models.outcome_kinds import OutcomeKind
-from ...stats.confirmation import confirm, search
-from ...stats.regression import Design, slopes
+from ...stats.confirmation import confirm
+from ...stats.regression import slopes
 from ..adjustment import Adjustment
 from ..preparation import cut_to, written_before
 from . import wording
@@ -66,7 +66,7 @@ def advice_evidence(
     common = names[:_MOST_ORDERED_STRATEGIES]
     candidates = [Pattern(end, [name]) for name in common for end in ("first", "last")]
     candidates += [Pattern("before", list(pair)) for pair in combinations(common, 2)]
-    orders = [] if several else _confirmed_orders(candidates, tags, *adjustment.holding_mix(mix), seed)
+    orders = [] if several else _confirmed_orders(candidates, tags, adjustment, mix, seed)
     # Where opening with a strategy tells, so would having it, though adding it elsewhere gains nothing.
     adjustment.design = adjustment.design.holding(*([order.holds(own) for own in tags] for order, _ in orders))
     alone = adjustment.strategy_effects(mix)
@@ -96,7 +96,7 @@ def _testable(present: np.ndarray) -> np.ndarray:
 
 
 def _confirmed_orders(
-    patterns: list[Pattern], tags: Tags, lean: Design, strict: Design, seed: int
+    patterns: list[Pattern], tags: Tags, adjustment: Adjustment, mix: np.ndarray, seed: int
 ) -> list[tuple[Pattern, list[float]]]:
     """Take them one at a time, each given those before it: one real effect makes its neighbours look real."""
     sequences: dict[tuple[str, ...], int] = {}
@@ -105,10 +105,11 @@ def _confirmed_orders(
     patterns, present = list(compress(patterns, _testable(present))), present[:, _testable(present)]
     # "a before b" is false wherever either is missing, which is a matter of the mix and not of order.
     concerns = np.array([[pattern.concerns(own) for pattern in patterns] for own in sequences], dtype=float)[rows]
+    lean, strict = adjustment.holding_mix(mix)
     lean = lean.holding(concerns)
     orders: list[tuple[Pattern, list[float]]] = []
     while len(orders) < min(_MOST_ORDERS, len(patterns)):
-        found, _, confirmed = search(sparse.csc_array(present), lean, strict, seed, _ORDER_SHARE)
+        found, _, confirmed = adjustment.search_orders(sparse.csc_array(present), lean, strict, seed, _ORDER_SHARE)
         if not confirmed.any():
             break
         best = int(np.where(confirmed, found.p_value, 1).argmin())
