@@ -69,6 +69,12 @@ def _tag_lines(report: dict[str, Any]) -> list[str]:
             return [f"Tags come from {report['start_from']} and were not measured on this data."]
         return ["Sentences are not tagged: no bundled tagger reads this language."] if "run" in report else []
     lines = _code_lines("Tags", tags, report)
+    if long := tags.get("long"):
+        which = f"  Over {long['characters']:,} characters ({long['in_table']:,} in the table)"
+        if (judged := long["sentences"] or 0) < _RARE_SENTENCES:
+            lines.append(f"{which}: too few were judged ({judged}) to measure. These are harder, so label more.")
+        else:
+            lines.append(f"{which}: macro-F1 {format_figure(long['macro_f1'])}  n={judged}")
     if (gain := tags.get("gain_from_doubling")) and gain["low"] is not None:
         if gain["low"] > 0 or gain["value"] > _WORTHWHILE_GAIN:
             advice = "more labels would probably help"

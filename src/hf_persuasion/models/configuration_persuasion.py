@@ -206,6 +206,11 @@ class HierarchicalConfig(PersuasionConfig):
     sentence_encoder: dict[str, Any] | None = None
     # How much of the sentence vector a request GRU reads beside the strategies; 0 for none.
     content_size: int = 16
+    # A long message is tagged in passages of about this many tokens, which end at these if they can; 0 for never.
+    passage_tokens: int = 0
+    stop_token_ids: list[int] = field(default_factory=list)
+    # The place of the strategy, if any, that a long message with one code has when no passage has another.
+    catch_all: int | None = None
 
     @property
     def attends(self) -> bool:

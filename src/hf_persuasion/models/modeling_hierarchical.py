@@ -11,6 +11,7 @@ from .configuration_persuasion import HierarchicalConfig
 from .context import context_size
 from .encoders import Convolution, FrozenEncoder, TransformerEncoder, read_words
 from .modeling_persuasion import PersuasionModel
+from .passages import PassagePooling, cut_passages
 from .ragged import Batch, Segments, on_device
 from .recurrent import GRU
 from .states import RequestStates, SentenceStates
@@ -48,6 +49,8 @@ class HierarchicalModel(PersuasionModel):
             self.word_attention = AttentionPooling(width, 0 if convolves else config.attention_size)
             self.mixer = nn.Linear(width, width) if convolves else None
             self.tagger = nn.Linear(3 * width if self._reads_neighbours else width, strategies)
+        if config.passage_tokens:
+            self.pooling = PassagePooling(strategies, config.multi_label, config.catch_all)
 
         self.request_level = nn.ModuleDict()
         if config.attends:
@@ -67,6 +70,11 @@ class HierarchicalModel(PersuasionModel):
         return self.embedding
 
     def read_sentences(self, batch: Batch) -> SentenceStates:
+        config = self.config
+        passages = cut_passages(batch, config.passage_tokens, config.stop_token_ids, config.sep_token_id)
+        return self.pooling(self._read(passages.batch), passages) if passages else self._read(batch)
+
+    def _read(self, batch: Batch) -> SentenceStates:
         encoder, config = self.encoder, self.config
         if isinstance(encoder, Convolution):
             words = encoder(self.embedding, self.dropout, batch, border=config.sep_token_id)

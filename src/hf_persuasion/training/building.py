@@ -18,7 +18,7 @@ from .familiarity import CONTRASTS, whose_requests
 from .pretrained import described, sentence_encoder
 from .privacy import common, shareable_context, source_counts, source_numbers
 from .settings import WORD_LAYERS, Settings
-from .vocabulary import cbow_vectors, corpus_tokenizer, pretrained_tokenizer, pretrained_vectors
+from .vocabulary import cbow_vectors, corpus_tokenizer, pretrained_tokenizer, pretrained_vectors, stop_token_ids
 
 _GRU = {"word_layer": "gru", "hidden_size": 56}
 
@@ -68,7 +68,7 @@ def new_model(
     elif settings.encoder == "gru" and not vae and settings.preset != "paper":
         options |= _GRU
     config_class = VaeConfig if vae else HierarchicalConfig
-    options |= _for(config_class, changes) | settings.config
+    options |= _for(config_class, changes, tokenizer) | settings.config
     config = config_class.paper(**options) if settings.preset == "paper" else config_class(**options)
 
     if isinstance(config, VaeConfig):
@@ -100,7 +100,7 @@ def frozen_model(
     description = described(encoder)
     if prompt := description.get("prompt_ids"):
         description["prompt_ids"] = [int(np.argmax(ids == token)) for token in prompt]
-    options = _token_options(tokenizer) | _for(HierarchicalConfig, changes) | settings.config
+    options = _token_options(tokenizer) | _for(HierarchicalConfig, changes, tokenizer) | settings.config
     # Random weights for the encoder would take longer than the rest of learning.
     with initialization.no_init_weights():
         model = HierarchicalModel(HierarchicalConfig(**options, sentence_encoder=description, frozen_encoder=True))
@@ -136,16 +136,20 @@ def continued_model(
 ) -> tuple[PersuasionModel, PersuasionTokenizer]:
     """Keep the checkpoint's sentence level, apart from what depends on labels that have changed."""
     previous = start.model.config
-    changes = _for(type(previous), changes) | {"seen_by_tagger": 0, "seen_by_outcome": 0} | settings.config
+    changes = (
+        _for(type(previous), changes, start.tokenizer) | {"seen_by_tagger": 0, "seen_by_outcome": 0} | settings.config
+    )
     torch.manual_seed(settings.seed)
     model = AutoModel.from_config(type(previous).from_dict(previous.to_dict() | changes))
     renewed = ["request_level.", "linear.", "calibration.", "seen.", "familiarity.", "outcome_encoder."]
     if not same_tags(previous, changes):
-        renewed += ["tagger.", "posterior.", "decoder.lstm."]
+        renewed += ["tagger.", "pooling.", "posterior.", "decoder.lstm."]
     kept = {key: value for key, value in start.model.state_dict().items() if not key.startswith(tuple(renewed))}
     model.load_state_dict(kept, strict=False)
     return model, start.tokenizer
 
 
-def _for(config_class: type, changes: dict[str, Any]) -> dict[str, Any]:
+def _for(config_class: type, changes: dict[str, Any], tokenizer: PersuasionTokenizer) -> dict[str, Any]:
+    if changes.get("passage_tokens"):
+        changes = changes | {"stop_token_ids": stop_token_ids(tokenizer)}
     return {key: value for key, value in changes.items() if key in config_class.__dataclass_fields__}  # type: ignore[attr-defined]

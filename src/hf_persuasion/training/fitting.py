@@ -76,6 +76,8 @@ def fit_model(material: Material, settings: Settings, workspace: Workspace) -> F
     table, stages = splits.train + splits.validation + splits.test, workspace.stages
     stages.expect(other_costs(table, len(held.train)))
     texts = _texts(material, splits, start, changes, settings) if labels else None
+    if texts:
+        changes = texts.tag_entries(changes["strategies"]) | changes
     frozen, choice = _choose_tagger(texts, table, labels, settings, workspace) if texts else (None, None)
     pipe = _build(splits, changes, start, frozen, settings, workspace)
     config = pipe.model.config

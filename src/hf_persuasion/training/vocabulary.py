@@ -79,3 +79,9 @@ def cbow_vectors(batch: Batch, vocab_size: int, size: int, seed: int) -> np.ndar
     vectors = np.zeros((vocab_size, size), dtype=np.float32)
     vectors[np.array(model.wv.index_to_key, dtype=int)] = model.wv.vectors / model.wv.vectors.std()
     return vectors
+
+
+def stop_token_ids(tokenizer: PersuasionTokenizer) -> list[int]:
+    """The tokens that end a sentence."""
+    ids = tokenizer.backend_tokenizer.token_to_id
+    return [number for stop in ".!?。।؟" if (number := ids(stop)) is not None]

@@ -1,7 +1,7 @@
 """Trains the tagger on every label, and measures it on the test split or else by cross-validation."""
 
 import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import Any
 
@@ -12,6 +12,7 @@ from ...data.splits import Splits
 from ...judging.evaluation import score_tags
 from ...judging.training_rows import load_tagger, was_seen
 from ...models.modeling_persuasion import PersuasionModel
+from ...models.passages import POOLING, longest_whole
 from ...models.pipeline_persuasion import PersuasionPipeline
 from ..examples import Examples
 from ..loop import Workspace
@@ -19,9 +20,9 @@ from ..recipes import fit_sentences
 from ..settings import Settings
 from ..stages import TAGGER
 from .courses import Course, plan_courses
-from .folds import Guesses, HeldOut, guess_by_folds, judge_guesses, logits_of, trained_weights
+from .folds import Guesses, HeldOut, guess_by_folds, judge_guesses, logits_of, tally_of, trained_weights
 from .frozen import FrozenTagger
-from .texts import Texts
+from .texts import TOKEN_CHARACTERS, Texts
 
 
 @dataclass
@@ -71,7 +72,24 @@ def fit_tagger(
             fit.folds, fit.fold_weights = texts.folds[: len(texts.labelled)].tolist(), guesses.weights
     if test:
         fit.verdict = (score_tags(pipe, test) or {}) | {"method": "test"}
+    if fit.verdict and (size := getattr(pipe.model.config, "passage_tokens", 0)):
+        longest = TOKEN_CHARACTERS * longest_whole(size)
+        is_long = [len(text) > longest for r in splits.train + splits.validation + splits.test for text in r.sentences]
+        if any(is_long) and not all(is_long):
+            long = [_labelled_if_longer(request, longest) for request in test or texts.labelled]
+            if test:
+                figures = score_tags(pipe, long)
+            else:
+                tally = guesses and tally_of(guesses.tagger, long, fresh & [request.labelled for request in long])
+                figures = tally.metrics() if tally else None
+            measured = {key: figures and figures[key] for key in ("sentences", "macro_f1")}
+            fit.verdict["long"] = {"characters": longest, "in_table": sum(is_long)} | measured
     return fit
+
+
+def _labelled_if_longer(request: Request, characters: int) -> Request:
+    tags = [tag if len(text) > characters else None for text, tag in zip(request.sentences, request.tags, strict=True)]
+    return replace(request, strategies=tags)
 
 
 def _train_students(
@@ -89,6 +107,8 @@ def _train_students(
 
     def student(name: str, course: Course, learner: PersuasionModel | None = None) -> PersuasionModel:
         learner = copy.deepcopy(model) if learner is None else learner
+        if course.pooling is not None and POOLING in learner.state_dict():
+            load_tagger(learner, {POOLING: course.pooling})
         fit_sentences(name, learner, course.examples.select(course.rows), validation, settings, workspace)
         return learner.eval()
 

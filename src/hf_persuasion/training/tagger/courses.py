@@ -1,6 +1,7 @@
 """What each student learns from: some of the labels, and the lessons of a teacher that saw only those."""
 
 from dataclasses import replace
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ class Course(NamedTuple):
 
     rows: np.ndarray
     examples: Examples
+    pooling: np.ndarray | None
 
 
 def plan_courses(
@@ -42,15 +44,17 @@ def plan_courses(
         given = Lessons([train.lessons] * count, train.hints)
     else:
         pool, sets = texts.label_sets(config.strategies, texts.taught)
-        given = teach(texts.sentences(texts.taught), pool, sets[:count], config.strategies, settings, workspace)
-        given = Lessons([np.pad(each, untaught) for each in given.probabilities], np.pad(given.hints, untaught))
+        tags = texts.tag_entries(config.strategies)
+        given = teach(texts.sentences(texts.taught), pool, sets[:count], tags, settings, workspace)
+        padded = [np.pad(each, untaught) for each in given.probabilities]
+        given = Lessons(padded, np.pad(given.hints, untaught), given.pooling)
 
     courses, machine = [], texts.machine_labels(config.strategies) * ~train.labelled[:, None]
-    for mask, visible, view, own in zip(masks, shown, views, given.probabilities, strict=True):
+    for mask, visible, view, own, pooling in zip_longest(masks, shown, views, given.probabilities, given.pooling):
         # A machine's label is one more teacher's vote.
         votes = machine * visible[:, None]
         lessons = (own + votes) / (1 + own.any(1) * votes.any(1))[:, None].astype(np.float32)
         teaches = train.batch.requests.total(lessons.any(1) | view.labelled) > 0
         rows = np.flatnonzero(mask & (teaches | (np.arange(len(train)) >= texts.taught)))
-        courses.append(Course(rows, replace(view, lessons=lessons, hints=given.hints)))
+        courses.append(Course(rows, replace(view, lessons=lessons, hints=given.hints), pooling))
     return courses

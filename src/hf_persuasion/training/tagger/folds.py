@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from itertools import compress
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from ...judging.tags import TagTally, by_request, tags_of
 from ...judging.training_rows import THRESHOLDS
 from ...models.configuration_persuasion import PersuasionConfig
 from ...models.modeling_persuasion import PersuasionModel
+from ...models.passages import POOLING, PassagePooling
 from ..examples import Examples
 from ..recipes import convolves
 from ..stages import fold_stage
@@ -57,6 +58,8 @@ class HeldOut:
         rows = self.usable & among
         platt = Platt.of(self.logits[rows], self.examples.strategies[rows])
         own = expit(platt(own_logits))
+        if POOLING in weights:
+            weights = weights | {POOLING: PassagePooling.rescaled(weights[POOLING], *platt)}
         return weights | {
             "tagger.weight": platt.slope[:, None] * weights["tagger.weight"],
             "tagger.bias": platt(weights["tagger.bias"]),
@@ -129,7 +132,8 @@ def tally_of(tags: np.ndarray, labelled: list[Request], fresh: Any = True) -> Ta
 
 
 def trained_weights(model: PersuasionModel) -> Weights:
-    return {name: values.numpy(force=True) for name, values in model.named_parameters() if values.requires_grad}
+    named = chain(model.named_parameters(), model.named_buffers())
+    return {name: values.numpy(force=True) for name, values in named if values.requires_grad or name == POOLING}
 
 
 def logits_of(model: PersuasionModel, examples: Examples) -> np.ndarray:

@@ -13,6 +13,7 @@ from ...data.request import Request
 from ...judging.tags import tags_of
 from ...judging.training_rows import THRESHOLDS, load_tagger
 from ...models.modeling_persuasion import PersuasionModel
+from ...models.passages import POOLING
 from ...models.pipeline_persuasion import PersuasionPipeline
 from ...models.ragged import Batch
 from ...models.tokenization_persuasion import PersuasionTokenizer
@@ -23,6 +24,7 @@ from ..settings import Settings
 from ..teacher import learn
 from ..teacher.features import DEPTH, Features
 from ..teacher.learning import Learned
+from ..teacher.long_messages import read_texts
 from ..teacher.pool import count_sentences
 from ..teacher.probe import Probe
 from ..vocabulary import pretrained_tokenizer
@@ -49,13 +51,12 @@ class FrozenTagger:
     def learn(cls, texts: Texts, codes: list[str], settings: Settings, workspace: Workspace) -> "FrozenTagger":
         assert settings.teacher is not None
         features, requests = Features(settings.teacher, workspace), texts.requests[: texts.real]
-        batch = features.tokenizer.encode_requests([request.sentences for request in requests])
-        probe = Probe(features.of(batch), texts.sentences(texts.real))
+        probe, long = read_texts(features, [s for r in requests for s in r.sentences], texts.tag_entries(codes))
         pool, sets = texts.label_sets(codes, texts.real)
-        pool.sources = texts.sources[batch.requests.owner]
-        tagger = cls(texts, codes, features, probe, learn(probe, pool, sets, spelling=0, again=True))
+        pool.sources = texts.sources.repeat([len(request.sentences) for request in requests])
+        tagger = cls(texts, codes, features, probe, learn(probe, pool, sets, spelling=0, again=True, long=long))
         if texts.checked and settings.tag_model == "auto":
-            by_spelling = learn(probe, pool, sets[1 : 1 + len(texts.checked)], spelling=1, again=False)
+            by_spelling = learn(probe, pool, sets[1 : 1 + len(texts.checked)], spelling=1, again=False, long=long)
             ours, rival = (
                 tally_of(tagger._held_out(each), texts.labelled) for each in (tagger.learned[1:], by_spelling)
             )
@@ -97,7 +98,9 @@ class FrozenTagger:
             features = self.features.of(replace(batch, ids=self._teachers_ids[batch.ids]))
             return torch.from_numpy(features).to(pipe.device).float()
 
-        self.features.read(self.features.tokenizer.encode_requests([request.sentences for request in requests]))
+        whole = self.features.tokenizer.encode_requests([request.sentences for request in requests])
+        cut = self.features.passages(whole, pipe.model.config.passage_tokens)
+        self.features.read(cut.batch if cut else whole)
         pipe.model.encoder.recall = recall
         try:
             yield
@@ -116,4 +119,6 @@ class FrozenTagger:
 
     def _weights(self, learned: Learned) -> dict[str, np.ndarray]:
         layer = {"tagger.weight": np.ascontiguousarray(learned.weights.T), "tagger.bias": learned.bias}
+        if learned.pooling is not None:
+            layer[POOLING] = learned.pooling
         return layer if learned.thresholds is None else layer | {THRESHOLDS: learned.thresholds}

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from ...data.request import Request
 from ...data.splits import assign_folds
 from ...judging.training_rows import NO_FOLD
 from ...labelling.matrix import LabelMatrix
+from ...labelling.strategies import catch_all
 from ...models.markup import strip_markup
 from ..material import Material
 from ..privacy import source_numbers
@@ -19,12 +21,16 @@ from ..teacher.learning import LabelSet, Pool
 from ..teacher.pool import count_labels, count_sentences, made_up, sizes
 
 FOLDS = 4
+TOKEN_CHARACTERS = 4
 # Short of this many sentences, made-up ones fill in.
 _ENOUGH_SENTENCES = 3000
 # More requests that teach only through their outcome or their words barely help the tags.
 _MAX_UNTAUGHT_REQUESTS = 3000
 # What a person's label counts for, where a machine's counts for one.
 _BESIDE_A_MACHINE = 4.0
+# A passage is about as long as the usual message. Labels of several codes can teach from shorter ones, which hide a cue
+# less; one code is more often about the whole, and did better so.
+_LEAST_PASSAGE, _CUE_PASSAGE = 12, 48
 
 
 @dataclass
@@ -81,6 +87,16 @@ class Texts:
         """Every request; then all but each checked fold; then only half of each of the other folds."""
         without = [self.folds != fold for fold in self.checked]
         return [np.ones(len(self.requests), bool), *without, *(mask & (self.halves < FOLDS) for mask in without)]
+
+    def tag_entries(self, codes: list[str]) -> dict[str, Any]:
+        """Those of the configuration. The thresholds are stand-ins."""
+        thresholds, tokens, rest = [0.5] * len(codes) if self.multi_label else None, 0, None
+        if self.unit == "message":
+            usual = np.median([len(text) for row in self.own for text in self.requests[row].sentences] or 0)
+            most = _CUE_PASSAGE if self.multi_label and (self.labelled or self.predicted) else None
+            tokens = int(np.clip(usual / TOKEN_CHARACTERS, _LEAST_PASSAGE, most))
+            rest = codes.index(name) if not self.multi_label and (name := catch_all(codes)) else None
+        return {"strategies": codes, "thresholds": thresholds, "passage_tokens": tokens, "catch_all": rest}
 
     def sentences(self, requests: int) -> list[str]:
         """Those of the first requests, as the teacher reads them."""

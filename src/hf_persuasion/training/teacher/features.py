@@ -10,11 +10,12 @@ from accelerate.utils import gather_object
 
 from ...files import atomic_file
 from ...models.encoders import FROZEN_WINDOW, FrozenEncoder
+from ...models.passages import Passages, cut_passages
 from ...models.ragged import Batch, Segments
 from ..loop import Workspace
 from ..pretrained import described, sentence_encoder
 from ..stages import READING, READING_COST
-from ..vocabulary import pretrained_tokenizer
+from ..vocabulary import pretrained_tokenizer, stop_token_ids
 
 # Early layers tell how something is said, which suits a strategy better than the last layers' topic. Those are not run.
 DEPTH = 2 / 3
@@ -53,6 +54,9 @@ class Features:
             # The next reader must find the same cache in every process.
             accelerator.wait_for_everyone()
         return keys
+
+    def passages(self, batch: Batch, size: int) -> Passages | None:
+        return cut_passages(batch, size, stop_token_ids(self.tokenizer), self.tokenizer.sep_token_id)
 
     @cached_property
     def _encoder(self) -> FrozenEncoder:

@@ -22,19 +22,26 @@ class Pool:
 
     `lines` has the code of each definition and example, and `own` marks the table's own sentences. `sources` are
     given if what is learned will be stored. `clusters`, which are left out together, are given for several codes.
+    Where some rows are passages of others, `whole` marks the rest.
     """
 
     lines: np.ndarray
     own: np.ndarray
     sources: np.ndarray | None = None
     clusters: np.ndarray | None = None
+    whole: np.ndarray | None = None
 
     @property
     def multi_label(self) -> bool:
         return self.clusters is not None
 
-    def first(self, rows: int) -> "Pool":
-        return Pool(*(None if part is None else part[:rows] for part in vars(self).values()))  # type: ignore[arg-type]
+    @property
+    def counted(self) -> np.ndarray:
+        """The rows among which a code's share should be as it is among the labels."""
+        return self.own if self.whole is None else self.own & self.whole
+
+    def at(self, rows: np.ndarray | slice) -> "Pool":
+        return Pool(*(None if part is None else part[rows] for part in vars(self).values()))  # type: ignore[arg-type]
 
 
 class LabelSet(NamedTuple):
@@ -55,12 +62,16 @@ class LabelSet(NamedTuple):
 
 
 class Learned(NamedTuple):
-    """Each sentence's `logits`. Where spelling has no share, they are its features times `weights`, plus `bias`."""
+    """Each sentence's `logits`. Where spelling has no share, they are its features times `weights`, plus `bias`.
+
+    A long message's are those of its passages, combined with the weight in `pooling`.
+    """
 
     weights: np.ndarray
     bias: np.ndarray
     logits: np.ndarray
     thresholds: np.ndarray | None = None
+    pooling: np.ndarray | None = None
 
 
 def offered_rows(labels: LabelSet, known: np.ndarray) -> np.ndarray:

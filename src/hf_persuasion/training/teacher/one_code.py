@@ -25,7 +25,7 @@ def learn_one(probe: Probe, pool: Pool, sets: list[LabelSet], spelling: float, a
         sharpness = for_columns([9 - 5 * each.scarcity for each in sets])
         parts = (np.hsplit(sharpness * values, len(sets)) for values in fitted)
         return [
-            Learned(weights, bias := aligning_bias(scores[pool.own], each, targets.any(0)), scores + bias)
+            Learned(weights, bias := aligning_bias(scores[pool.counted], each, targets.any(0)), scores + bias)
             for weights, scores, each, targets in zip(*parts, sets, target_sets, strict=True)
         ]
 

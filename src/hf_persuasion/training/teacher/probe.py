@@ -34,14 +34,14 @@ class Regression(NamedTuple):
 
 
 class Probe:
-    def __init__(self, features: np.ndarray, sentences: list[str]) -> None:
-        """`features` is [sentences, blocks, width], and is standardised in place."""
+    def __init__(self, features: np.ndarray, sentences: list[str], typical: int | None = None) -> None:
+        """`features` is [sentences, blocks, width], and is standardised in place by its first `typical` rows."""
         self.features, self.sentences = features, sentences
         self.centre, self.spread = torch.zeros(2, *features.shape[1:])
         for number, block in enumerate(torch.from_numpy(features).unbind(1)):
             values = block.float()
-            self.centre[number] = values.mean(0)
-            self.spread[number] = (values - self.centre[number]).square_().mean(0).sqrt() + 1e-3
+            self.centre[number] = values[:typical].mean(0)
+            self.spread[number] = (values[:typical] - self.centre[number]).square_().mean(0).sqrt() + 1e-3
             block.copy_(standardised(values, self.centre[number], self.spread[number]))
 
     def fit(self, target_sets: list[np.ndarray], among: np.ndarray, spelling: float) -> tuple[np.ndarray, np.ndarray]:
