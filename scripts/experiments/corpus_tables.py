@@ -49,7 +49,7 @@ def tables() -> Tables:
     borrow = {name: f"model-{name}" for name, (corpus, _) in RECIPES.items() if corpus == "borrow"}
     borrow |= {"BERT-base": "baseline-borrow-BERT", "fastText, uncleaned": "baseline-borrow-raw-fastText"}
     borrow |= _baselines("borrow")
-    # The fine-tuned encoders are here for their tags.
+    # The fine-tuned encoder is here for its tags.
     scorers = {"persuasion-appeals": "bundled-appeals"}
     scorers |= {name: step for name, step in borrow.items() if not name.startswith("fine-tuned")}
     raop = {"persuasion-hier-raop": "model-persuasion-hier-raop"} | _baselines("raop")

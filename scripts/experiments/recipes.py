@@ -14,7 +14,7 @@ from hf_persuasion.files import atomic_folder
 from hf_persuasion.judging.summary import summarise
 from hf_persuasion.judging.training_rows import PRIVATE_FILE
 from hf_persuasion.training import Settings, train
-from hf_persuasion.training.settings import DEFAULT_BASE_MODEL, DEFAULT_TEACHER
+from hf_persuasion.training.settings import DEFAULT_BASE_MODEL
 
 from .appeals_recipe import build_appeals
 from .common import RUNS, speak_plainly
@@ -26,7 +26,6 @@ RECIPES = {
     "persuasion-hier-raop": ("raop", Settings(teacher_sentences=8000, outcome_model="fast")),
     "persuasion-hier-kiva": ("kiva", Settings(outcome_model="fast")),
     "fine-tuned-minilm": ("borrow", Settings(encoder=DEFAULT_BASE_MODEL, outcome_model="fast")),
-    "fine-tuned-mpnet": ("borrow", Settings(encoder=DEFAULT_TEACHER, outcome_model="fast", mixed_precision="bf16")),
     "paper-hier": ("borrow", Settings(preset="paper")),
     "paper-vae": ("borrow", Settings(arch="vae", preset="paper", epochs=12)),
 }
