@@ -39,6 +39,7 @@ TESTS = {
     "Dialogues": Test("charity_dialogues", tuple(dict.fromkeys(CHARITY_STRATEGIES.values()))),
     "Borrow": Test("borrow", ("other", "credibility", "reciprocity", "concreteness", "impact", "politeness")),
 }
+_SHOWN = "(kind == 'strategy' and requests >= 400) or confirmed"
 _BY_STRATEGY = ("Written", "Real pages", "Dialogues")
 
 
@@ -90,8 +91,8 @@ def card_table(found: Figures) -> str:
 
 
 def _lenders() -> list[list[str]]:
-    """What goes with lenders on Kiva: every strategy, and any ordering that is confirmed."""
-    patterns = orderings("kiva", "persuasion-appeals", scale="log").patterns.query("kind == 'strategy' or confirmed")
+    """What goes with lenders on Kiva: the commoner strategies, and any pattern that is confirmed."""
+    patterns = orderings("kiva", "persuasion-appeals", scale="log").patterns.query(_SHOWN)
     return [
         [
             row.pattern,

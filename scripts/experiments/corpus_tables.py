@@ -63,7 +63,6 @@ def tables() -> Tables:
             borrow, "sentences", "macro_f1", [["Published: VAE", "", "0.75"], ["Published: LSTM", "", "0.74"]]
         ),
         "borrow-auc": _halves(scorers, "outcome", "auc"),
-        "borrow-brier": _halves(scorers, "outcome", "brier"),
         "borrow-f1": _halves(scorers, "outcome", "macro_f1", published),
         "raop-tags": _halves(raop, "sentences", "macro_f1"),
         "raop-auc": _halves(raop, "outcome", "auc"),

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 
 from hf_persuasion import load_pipeline
-from hf_persuasion.checkpoints import BUNDLED_MODELS
 from hf_persuasion.models.reasons import FAMILIAR
 
 from .common import Figures, Steps, Tables, markdown_table, shared_table, splits_of, stored
@@ -45,6 +44,8 @@ _PADDING = {
     "Two sentences on other matters": lambda text: " ".join([text, *random.Random(text).sample(_OTHER_MATTERS, 2)]),
     "Eight sentences on other matters": lambda text: " ".join([text, *_OTHER_MATTERS]),
 }
+# The other bundled models decline the same texts as the first.
+MODELS = ("persuasion-appeals", "persuasion-hier-raop")
 
 
 def _test_texts(corpus: str) -> list[str]:
@@ -74,7 +75,7 @@ def _texts() -> dict[str, list[str]]:
 
 def declined() -> Figures:
     """For each kind of text, how many there are and the share that each model scores."""
-    pipes = {model: load_pipeline(model) for model in BUNDLED_MODELS}
+    pipes = {model: load_pipeline(model) for model in MODELS}
     return {
         name: [len(texts), {m: np.mean(pipe.predictions(texts).reasons == FAMILIAR) for m, pipe in pipes.items()}]
         for name, texts in _texts().items()
@@ -84,7 +85,7 @@ def declined() -> Figures:
 def padded() -> Figures:
     """The mean change in points over each model's test requests, whether or not the padded text keeps its score."""
     changes: Figures = {name: {} for name in _PADDING}
-    for model in BUNDLED_MODELS:
+    for model in MODELS:
         pipe, texts = load_pipeline(model), _test_texts("raop" if model.endswith("raop") else "borrow")
         before = pipe.predictions(texts).scores
         for name, pad in _PADDING.items():
@@ -101,6 +102,6 @@ def tables() -> Tables:
     by_text = [[name, f"{n:,}", *(f"{x:.1%}" for x in row.values())] for name, (n, row) in shares.items()]
     by_filler = [[name, *(f"{round(x, 1) + 0.0:+.1f}" for x in row.values())] for name, row in changes.items()]
     return {
-        "declined": markdown_table(["Text", "Requests", *BUNDLED_MODELS], by_text),
-        "padded": markdown_table(["Added", *BUNDLED_MODELS], by_filler),
+        "declined": markdown_table(["Text", "Requests", *MODELS], by_text),
+        "padded": markdown_table(["Added", *MODELS], by_filler),
     }

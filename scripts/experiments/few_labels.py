@@ -146,7 +146,7 @@ def point(system: str, name: str, size: int, draw: int) -> Figures:
 
 
 def tables() -> Tables:
-    return {"curve": _curve_table(), "curve-codes": _code_table()}
+    return {"curve": _curve_table()}
 
 
 def steps() -> Steps:
@@ -179,15 +179,3 @@ def _curve_table() -> str:
                 cells = ["not run" if np.isnan(value) else f"{value:.3f}" for value in (*first, np.mean(first))]
                 rows.append([size, title, *cells, f"{np.mean(every):.3f}" if size and draws > 1 else ""])
     return markdown_table(["Labelled sentences", "System", *CODEBOOKS, "Mean", f"Mean of {DRAWS} draws"], rows)
-
-
-def _code_table() -> str:
-    """Each codebook's two rarest codes."""
-    columns = {"Ours, no labels": ("default", 0), "Ours, 400": ("default", 400), "SetFit, 400": ("setfit", 400)}
-    columns["TF-IDF, 400"] = ("tfidf", 400)
-    rows = []
-    for name in CODEBOOKS:
-        found = [_by_code(*point, name, 1) for point in columns.values()]
-        for code, count in pd.Series(task(name).held[1]).value_counts().tail(2).items():
-            rows.append([f"{name}: {code}", count, *("" if f1 is None else f"{f1[code]:.2f}" for f1 in found)])
-    return markdown_table(["Code", "Held out", *columns], rows)

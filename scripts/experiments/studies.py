@@ -5,7 +5,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from hf_persuasion import load_pipeline
+from hf_persuasion import checkpoint, load_pipeline
+from hf_persuasion.checkpoints import BUNDLED_MODELS
 from hf_persuasion.data.request import ordered_strategies, with_outcomes
 from hf_persuasion.judging.evaluation import score_tags
 from hf_persuasion.judging.tags import predicted_tags
@@ -35,7 +36,8 @@ def model_figures(folder: Path, corpus: str) -> Figures:
 
 
 def recipe(name: str) -> Figures:
-    return model_figures(build(name), RECIPES[name][0])
+    """A bundled model is measured as it ships. `headline` shows what running its recipe again gives."""
+    return model_figures(Path(checkpoint(name)) if name in BUNDLED_MODELS else build(name), RECIPES[name][0])
 
 
 def headline(name: str, seed: int) -> Figures:
