@@ -19,9 +19,11 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the tests fork,
 
 # A script without a main guard, which says when its two workers are at work.
 ENDLESS = """
-import itertools, os, sys, time
+import itertools, os, signal, time
 from hf_persuasion import workers
 
+# A shell starts its background jobs with this signal ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 print("ran", flush=True)
 seen = set()
 for process in workers.spread(lambda _: time.sleep(0.01) or os.getpid(), itertools.count(), 2):
