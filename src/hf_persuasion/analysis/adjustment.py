@@ -142,14 +142,12 @@ class Adjustment:
         """
         found, adjusted, confirmed = search(present, lean, strict, seed, share)
         if confirmed.any():
-            words = _common_words(self.texts)
+            words, own = _common_words(self.texts), present[:, confirmed]
             left = lean.residual(words)
-            left /= np.linalg.norm(left, axis=0) + 1e-6
-            for column in np.flatnonzero(confirmed):
-                own = present[:, [column]]
-                telling = np.argsort(-np.abs(own.T @ left)[0])[:_TELLING_WORDS]
-                again = slopes(own, lean.holding(words[:, telling]))
-                confirmed[column] = again.p_value[0] < ALPHA and again.effect[0] * found.effect[column] > 0
+            likeness = np.abs(own.T @ left) / (np.linalg.norm(left, axis=0) + 1e-6)
+            telling = np.unique(np.argsort(-likeness)[:, :_TELLING_WORDS])
+            again = slopes(own, lean.holding(words[:, telling]))
+            confirmed[confirmed] = (again.p_value < ALPHA) & (again.effect * found.effect[confirmed] > 0)
         return found, adjusted, confirmed
 
 
