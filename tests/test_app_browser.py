@@ -230,8 +230,13 @@ def test_copying_warns_of_blanks(page):
     expect(shown(page, ".warning")).to_contain_text(re.search(r"\[.*?]", draft.input_value())[0])
     draft.fill(text := f"{RENT} [Not a blank of ours]")
     button(page, "Copy").click()
-    draft.fill("")
-    page.keyboard.press("Control+v")
+    # The clipboard is written some time after the click.
+    for _ in range(100):
+        draft.fill("")
+        page.keyboard.press("Control+v")
+        page.wait_for_timeout(100)
+        if draft.input_value() == text:
+            break
     expect(draft).to_have_value(text)
     expect(shown(page, ".warning")).to_have_count(0)
 
