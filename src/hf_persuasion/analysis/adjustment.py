@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import cached_property
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -142,7 +143,7 @@ class Adjustment:
         """
         found, adjusted, confirmed = search(present, lean, strict, seed, share)
         if confirmed.any():
-            words, own = _common_words(self.texts), present[:, confirmed]
+            words, own = self._common_words, present[:, confirmed]
             left = lean.residual(words)
             likeness = np.abs(own.T @ left) / (np.linalg.norm(left, axis=0) + 1e-6)
             telling = np.unique(np.argsort(-likeness)[:, :_TELLING_WORDS])
@@ -150,12 +151,12 @@ class Adjustment:
             confirmed[confirmed] = (again.p_value < ALPHA) & (again.effect * found.effect[confirmed] > 0)
         return found, adjusted, confirmed
 
-
-def _common_words(texts: list[str]) -> np.ndarray:
-    """Which of the commonest words each text has."""
-    words = [set(duplicate_key(text).split()) for text in texts]
-    common = Counter(word for own in words for word in sorted(own)).most_common(_COMMON_WORDS)
-    return np.array([[word in own for word, _ in common] for own in words], np.float32)
+    @cached_property
+    def _common_words(self) -> np.ndarray:
+        """Which of the commonest words each text has."""
+        words = [set(duplicate_key(text).split()) for text in self.texts]
+        common = Counter(word for own in words for word in sorted(own)).most_common(_COMMON_WORDS)
+        return np.array([[word in own for word, _ in common] for own in words], np.float32)
 
 
 def context_columns(requests: list[Request]) -> list[np.ndarray]:

@@ -125,14 +125,18 @@ def noun_of(counts: Counter[str]) -> str:
     return "dialogue" if counts["dialogues"] else "request"
 
 
+def _tagged_and_scored(counts: Counter[str]) -> tuple[int, int]:
+    return counts["requests"] - counts["blank"], counts["requests"] - counts["unscored"]
+
+
 def describe_coverage(counts: Counter[str]) -> str:
-    tagged, scored = counts["requests"] - counts["blank"], counts["requests"] - counts["unscored"]
+    tagged, scored = _tagged_and_scored(counts)
     return f"Tagged {counted(tagged, noun_of(counts))}" + (f", and scored {scored:,}." if scored else ".")
 
 
 def warn_of_another_kind(counts: Counter[str], config: PersuasionConfig) -> None:
     """Rows are judged one by one, so in a table of another kind of text a few pass by chance."""
-    tagged, scored = counts["requests"] - counts["blank"], counts["requests"] - counts["unscored"]
+    tagged, scored = _tagged_and_scored(counts)
     unlike = sum(counts[note] for reason, note in notes(config).items() if note and reason in UNLIKE)
     if tagged < _FEWEST_OF_A_KIND or unlike < _NEARLY_ALL * tagged:
         return

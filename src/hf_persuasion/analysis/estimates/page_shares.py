@@ -26,7 +26,7 @@ def commonest(overall: pd.DataFrame, result: "Estimates") -> str:
     untold = len(overall) - len(no_code) - len(rows)
     rest = f" The table of shares has {untold:,} more." * bool(untold) + "".join(
         f" A {nouns.unit} can have several strategies, and {percent(row.share)} have none"
-        + ("." if result.doubt or result.exact else f" (likely {_range(row)}).")
+        + ("." if result.doubt or result.exact else f" (likely {range_of(row)}).")
         for row in no_code.itertuples()
     )
     if result.doubt or result.exact:
@@ -35,11 +35,11 @@ def commonest(overall: pd.DataFrame, result: "Estimates") -> str:
         tagged = result.sentences if result.exact else int(result.tagged.given.sum())
         which = " with a prediction" * (tagged < result.sentences)
         return f"Of {counted(tagged, nouns.unit)}{nouns.by_side}{which}, the {source} {shares}.{rest}"
-    shares = listed([f"{percent(row.share)} are “{row.strategy}” (likely {_range(row)})" for row in rows])
+    shares = listed([f"{percent(row.share)} are “{row.strategy}” (likely {range_of(row)})" for row in rows])
     return f"Of all {nouns.units}{nouns.by_side}, about {shares}.{rest}"
 
 
-def _range(row: Any) -> str:
+def range_of(row: Any) -> str:
     return share_range(row.ci_low, row.ci_high)
 
 
@@ -72,7 +72,7 @@ def share_columns(result: "Estimates") -> tuple[dict[str, Any], str]:
             f"The first interval is for this table's {nouns.units}. The second is for others like them, so it is wider."
         )
         columns["Share"] = lambda row: percent(row.share) if _measured(row) else UNMEASURED
-        columns["95% interval"] = lambda row: "exact" if result.exact else _range(row)
+        columns["95% interval"] = lambda row: "exact" if result.exact else range_of(row)
         columns["Beyond this table"] = lambda row: share_range(row.general_low, row.general_high)
         columns |= {
             "Uncorrected": lambda row: percent(row.uncorrected),

@@ -10,7 +10,8 @@ from ...stats.correction import Intervals
 from ...stats.together import together
 from ..report.figures import Plot, Point
 from ..report.page import Page, Table
-from ..report.wording import ADJUSTED_P, UNMEASURED, VERDICT_COLUMNS, percent, points, share_range
+from ..report.wording import ADJUSTED_P, UNMEASURED, VERDICT_COLUMNS, percent, points
+from .page_shares import range_of
 from .tables import Tagged, tested
 
 if TYPE_CHECKING:
@@ -55,11 +56,8 @@ def add_together(report: Page, result: "Estimates") -> None:
     def named(row: Any) -> str:
         return f"{row.strategy} + {row.other_strategy}"
 
-    def bounds(row: Any) -> str:
-        return share_range(row.ci_low, row.ci_high)
-
     columns = {"Pair": named, "Share with both": lambda row: percent(row.share)}
-    columns |= {} if result.doubt else {"95% interval": bounds, "Uncorrected": lambda row: percent(row.uncorrected)}
+    columns |= {} if result.doubt else {"95% interval": range_of, "Uncorrected": lambda row: percent(row.uncorrected)}
     columns |= {
         "By chance": lambda row: percent(row.by_chance),
         "Excess, in points": lambda row: (
